@@ -1,0 +1,56 @@
+// Small device intrinsics that HIP lacks or spells otherwise.
+#ifndef KERNELWRIGHT_COMPAT_INTRINSICS_H
+#define KERNELWRIGHT_COMPAT_INTRINSICS_H
+
+#include "base.h"
+
+#ifdef __HIPCC__
+template <class = void>
+__attribute__((noreturn)) KERNELWRIGHT_DEVICE void __trap() { __builtin_trap(); }
+
+template <class = void>
+KERNELWRIGHT_DEVICE void __brkpt() { __builtin_debugtrap(); }
+
+// CUDA promises only a sleep of between nothing and twice the time asked for, and at most about a millisecond.
+template <class = void>
+KERNELWRIGHT_DEVICE void __nanosleep(unsigned nanoseconds) {
+  constexpr unsigned longest = 1000000;
+  constexpr unsigned nap = 64;  // One s_sleep unit is 64 cycles: about this long at 1 GHz, and less above.
+  for (unsigned left = nanoseconds < longest ? nanoseconds : longest; left >= nap; left -= nap) {
+    __builtin_amdgcn_s_sleep(1);
+  }
+}
+
+// The place of the offset-th set bit, counting from `base` upwards, or downwards if negative. For HIP 5.2.
+template <class = void>
+KERNELWRIGHT_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0) return (mask >> base & 1) ? base : 0xffffffffu;
+  const int step = offset < 0 ? -1 : 1;
+  for (unsigned place = base; place < 32; place += step) {
+    if ((mask >> place & 1) && (offset -= step) == 0) return place;
+  }
+  return 0xffffffffu;
+}
+
+// The host pass parses these too, and there the builtins reject an ordinary pointer.
+#ifdef __HIP_DEVICE_COMPILE__
+#define KERNELWRIGHT_IS_IN(space, pointer) \
+  __builtin_amdgcn_is_##space((const __attribute__((address_space(0))) void*)pointer)
+#else
+#define KERNELWRIGHT_IS_IN(space, pointer) (pointer == nullptr)
+#endif
+
+template <class = void>
+KERNELWRIGHT_DEVICE unsigned __isShared(const void* pointer) { return KERNELWRIGHT_IS_IN(shared, pointer); }
+
+template <class = void>
+KERNELWRIGHT_DEVICE unsigned __isLocal(const void* pointer) { return KERNELWRIGHT_IS_IN(private, pointer); }
+
+// Also true for __constant__ data, which AMD GPUs keep in global memory.
+template <class = void>
+KERNELWRIGHT_DEVICE unsigned __isGlobal(const void* pointer) { return !__isShared(pointer) && !__isLocal(pointer); }
+
+#undef KERNELWRIGHT_IS_IN
+#endif
+
+#endif

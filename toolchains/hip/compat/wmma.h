@@ -1,0 +1,165 @@
+// nvcuda::wmma without matrix cores. Each group of 32 lanes holds its own tiles, so a wavefront of 64 acts as two
+// CUDA warps. CUDA leaves the placing of elements unspecified. Here a lane holds one row of A, one column of B, and
+// a run of one row of the accumulator.
+#ifndef KERNELWRIGHT_COMPAT_WMMA_H
+#define KERNELWRIGHT_COMPAT_WMMA_H
+
+#include "bf16.h"
+#include "lanes.h"
+
+#ifdef __HIPCC__
+namespace nvcuda {
+namespace wmma {
+
+struct matrix_a;
+struct matrix_b;
+struct accumulator;
+struct row_major;
+struct col_major;
+namespace precision {
+struct tf32;
+}
+
+enum layout_t { mem_row_major, mem_col_major };
+
+template <class Use, int M, int N, int K, class T, class Layout = void>
+struct fragment {
+  static_assert(32 % M == 0 && 32 % N == 0 && M * N % 32 == 0, "not one of wmma's tile shapes");
+  using element_type = T;
+  using storage_element_type = std::conditional_t<std::is_same<T, precision::tf32>::value, float, T>;
+  enum { num_elements = std::is_same<Use, accumulator>::value ? M * N / 32 : K, num_storage_elements = num_elements };
+  storage_element_type x[num_elements];
+};
+
+}  // namespace wmma
+}  // namespace nvcuda
+
+namespace kernelwright_compat {
+namespace tiles {
+
+KERNELWRIGHT_DEVICE int lane() { return lane_id() & 31; }
+
+template <int M>
+KERNELWRIGHT_DEVICE int row() { return lane() % M; }
+
+template <int M, int N>
+KERNELWRIGHT_DEVICE int accumulator_column(int element) { return lane() / M * (M * N / 32) + element; }
+
+KERNELWRIGHT_DEVICE size_t offset(int row, int column, size_t stride, bool is_row_major) {
+  return is_row_major ? row * stride + column : column * stride + row;
+}
+
+// The number that an element stands for. A float operand is tf32, whose low 13 bits do not count.
+KERNELWRIGHT_DEVICE float operand(__half value) { return widen(value); }
+KERNELWRIGHT_DEVICE float operand(__hip_bfloat16 value) { return widen(value); }
+KERNELWRIGHT_DEVICE float operand(float value) { return bit_cast<float>(bit_cast<unsigned>(value) & 0xffffe000u); }
+KERNELWRIGHT_DEVICE double operand(double value) { return value; }
+KERNELWRIGHT_DEVICE int operand(signed char value) { return value; }
+KERNELWRIGHT_DEVICE int operand(unsigned char value) { return value; }
+
+KERNELWRIGHT_DEVICE float start_sum(__half value) { return widen(value); }
+KERNELWRIGHT_DEVICE float start_sum(float value) { return value; }
+KERNELWRIGHT_DEVICE double start_sum(double value) { return value; }
+KERNELWRIGHT_DEVICE long long start_sum(int value) { return value; }
+
+template <class T>
+KERNELWRIGHT_DEVICE T clamp_magnitude(T sum, T largest) {
+  return sum != sum ? 0 : sum > largest ? largest : sum < -largest ? -largest : sum;
+}
+
+KERNELWRIGHT_DEVICE void finish_sum(__half& to, float sum, bool saturates) {
+  to = __float2half(saturates ? clamp_magnitude(sum, 65504.0f) : sum);
+}
+KERNELWRIGHT_DEVICE void finish_sum(float& to, float sum, bool saturates) {
+  to = saturates ? clamp_magnitude(sum, __FLT_MAX__) : sum;
+}
+KERNELWRIGHT_DEVICE void finish_sum(double& to, double sum, bool saturates) {
+  to = saturates ? clamp_magnitude(sum, __DBL_MAX__) : sum;
+}
+KERNELWRIGHT_DEVICE void finish_sum(int& to, long long sum, bool saturates) {
+  to = saturates && sum != static_cast<int>(sum) ? (sum < 0 ? -__INT_MAX__ - 1 : __INT_MAX__) : static_cast<int>(sum);
+}
+
+// Converts as an assignment would, even where __HIP_NO_HALF_CONVERSIONS__ forbids one.
+template <class To, class From, only_if<!std::is_same<To, __half>::value || !std::is_arithmetic<From>::value> = 0>
+KERNELWRIGHT_DEVICE To converted(const From& value) { return static_cast<To>(value); }
+
+template <class To, class From, only_if<std::is_same<To, __half>::value && std::is_arithmetic<From>::value> = 0>
+KERNELWRIGHT_DEVICE To converted(const From& value) { return rounded<__half>(value, Rounding::rn); }
+
+}  // namespace tiles
+}  // namespace kernelwright_compat
+
+namespace nvcuda {
+namespace wmma {
+
+// Rounds to 10 bits of fraction, ties away from zero.
+template <class = void>
+KERNELWRIGHT_DEVICE float __float_to_tf32(float value) {
+  using kernelwright_compat::bit_cast;
+  return value != value ? value : bit_cast<float>((bit_cast<unsigned>(value) + 0x1000u) & 0xffffe000u);
+}
+
+template <class Use, int M, int N, int K, class T, class Layout, class Value>
+KERNELWRIGHT_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& tile, const Value& value) {
+  using Element = typename fragment<Use, M, N, K, T, Layout>::storage_element_type;
+  for (Element& element : tile.x) element = kernelwright_compat::tiles::converted<Element>(value);
+}
+
+// Loads and stores synchronise the warp, as CUDA's do: lanes read what other lanes have just written.
+template <class Use, int M, int N, int K, class T, class Layout>
+KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& tile,
+                                          const typename fragment<Use, M, N, K, T, Layout>::storage_element_type* from,
+                                          unsigned stride) {
+  namespace tiles = kernelwright_compat::tiles;
+  static_assert(!std::is_same<Use, accumulator>::value, "loading an accumulator needs a layout argument");
+  constexpr bool is_row_major = std::is_same<Layout, row_major>::value;
+  kernelwright_compat::sync_wavefront();
+  for (int k = 0; k < K; ++k) {
+    tile.x[k] = from[std::is_same<Use, matrix_a>::value ? tiles::offset(tiles::row<M>(), k, stride, is_row_major)
+                                                        : tiles::offset(k, tiles::lane() % N, stride, is_row_major)];
+  }
+  kernelwright_compat::sync_wavefront();
+}
+
+template <int M, int N, int K, class T>
+KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T>& tile, const T* from, unsigned stride,
+                                          layout_t layout) {
+  namespace tiles = kernelwright_compat::tiles;
+  kernelwright_compat::sync_wavefront();
+  for (int i = 0; i < M * N / 32; ++i) {
+    tile.x[i] = from[tiles::offset(tiles::row<M>(), tiles::accumulator_column<M, N>(i), stride, layout == mem_row_major)];
+  }
+  kernelwright_compat::sync_wavefront();
+}
+
+template <int M, int N, int K, class T>
+KERNELWRIGHT_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, M, N, K, T>& tile, unsigned stride,
+                                           layout_t layout) {
+  namespace tiles = kernelwright_compat::tiles;
+  kernelwright_compat::sync_wavefront();
+  for (int i = 0; i < M * N / 32; ++i) {
+    to[tiles::offset(tiles::row<M>(), tiles::accumulator_column<M, N>(i), stride, layout == mem_row_major)] = tile.x[i];
+  }
+  kernelwright_compat::sync_wavefront();
+}
+
+template <int M, int N, int K, class D, class T, class LayoutOfA, class LayoutOfB, class C>
+KERNELWRIGHT_DEVICE void mma_sync(fragment<accumulator, M, N, K, D>& d, const fragment<matrix_a, M, N, K, T, LayoutOfA>& a,
+                                  const fragment<matrix_b, M, N, K, T, LayoutOfB>& b,
+                                  const fragment<accumulator, M, N, K, C>& c, bool saturates = false) {
+  namespace tiles = kernelwright_compat::tiles;
+  const int first_lane = kernelwright_compat::lane_id() & 32;
+  for (int i = 0; i < M * N / 32; ++i) {
+    const auto column = kernelwright_compat::read_lane(b, first_lane + tiles::accumulator_column<M, N>(i));
+    auto sum = tiles::start_sum(c.x[i]);
+    for (int k = 0; k < K; ++k) sum += tiles::operand(a.x[k]) * tiles::operand(column.x[k]);
+    tiles::finish_sum(d.x[i], sum, saturates);
+  }
+}
+
+}  // namespace wmma
+}  // namespace nvcuda
+#endif
+
+#endif
