@@ -6,14 +6,14 @@
 
 #ifdef __HIPCC__
 
-#define KERNELWRIGHT_ATOMIC(name, scope, T, changed)                                  \
-  template <class = void>                                                             \
-  KERNELWRIGHT_DEVICE T name(T* address, T value) {                                   \
-    return kernelwright_compat::atomic_update<kernelwright_compat::scope>(            \
-        address, [value](T old) { return changed; });                                 \
+#define KERNELWRIGHT_ATOMIC(name, scope, T, changed)                       \
+  template <class = void>                                                  \
+  KERNELWRIGHT_DEVICE T name(T* address, T value) {                        \
+    return kernelwright_compat::atomic_update<kernelwright_compat::scope>( \
+        address, [value](T old) { return changed; });                      \
   }
-#define KERNELWRIGHT_SIGNED_64(name, changed)                  \
-  KERNELWRIGHT_ATOMIC(name, device_scope, long long, changed)  \
+#define KERNELWRIGHT_SIGNED_64(name, changed)                 \
+  KERNELWRIGHT_ATOMIC(name, device_scope, long long, changed) \
   KERNELWRIGHT_ATOMIC(name##_system, system_scope, long long, changed)
 KERNELWRIGHT_SIGNED_64(atomicMin, old < value ? old : value)
 KERNELWRIGHT_SIGNED_64(atomicMax, old > value ? old : value)
@@ -24,25 +24,25 @@ KERNELWRIGHT_ATOMIC(atomicInc_system, system_scope, unsigned, old >= value ? 0 :
 KERNELWRIGHT_ATOMIC(atomicDec_system, system_scope, unsigned, old == 0 || old > value ? value : old - 1)
 
 // CUDA, too, makes these atomic for each element and not for the vector.
-#define KERNELWRIGHT_VECTOR_ADD(name)                                                                    \
-  template <class = void>                                                                                \
-  KERNELWRIGHT_DEVICE float2 name(float2* address, float2 value) {                                       \
-    float* at = reinterpret_cast<float*>(address);                                                       \
-    return make_float2(name(at, value.x), name(at + 1, value.y));                                        \
-  }                                                                                                      \
-  template <class = void>                                                                                \
-  KERNELWRIGHT_DEVICE float4 name(float4* address, float4 value) {                                       \
-    float* at = reinterpret_cast<float*>(address);                                                       \
+#define KERNELWRIGHT_VECTOR_ADD(name)                                                                           \
+  template <class = void>                                                                                       \
+  KERNELWRIGHT_DEVICE float2 name(float2* address, float2 value) {                                              \
+    float* at = reinterpret_cast<float*>(address);                                                              \
+    return make_float2(name(at, value.x), name(at + 1, value.y));                                               \
+  }                                                                                                             \
+  template <class = void>                                                                                       \
+  KERNELWRIGHT_DEVICE float4 name(float4* address, float4 value) {                                              \
+    float* at = reinterpret_cast<float*>(address);                                                              \
     return make_float4(name(at, value.x), name(at + 1, value.y), name(at + 2, value.z), name(at + 3, value.w)); \
   }
 KERNELWRIGHT_VECTOR_ADD(atomicAdd)
 KERNELWRIGHT_VECTOR_ADD(atomicAdd_system)
 
 // What is atomic for the device is atomic for the block.
-#define KERNELWRIGHT_FOR_BLOCK(name)                                  \
-  template <class T, class... Operands>                               \
+#define KERNELWRIGHT_FOR_BLOCK(name)                                     \
+  template <class T, class... Operands>                                  \
   KERNELWRIGHT_DEVICE T name##_block(T* address, Operands... operands) { \
-    return name(address, static_cast<T>(operands)...);                \
+    return name(address, static_cast<T>(operands)...);                   \
   }
 KERNELWRIGHT_FOR_BLOCK(atomicAdd)
 KERNELWRIGHT_FOR_BLOCK(atomicSub)

@@ -32,10 +32,10 @@ KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_FROM, __hip_bfloat16, __float
 KERNELWRIGHT_FLOAT16_TO(__hip_bfloat16, __bfloat162char_rz, signed char, rz)
 KERNELWRIGHT_FLOAT16_TO(__hip_bfloat16, __bfloat162uchar_rz, unsigned char, rz)
 
-#define KERNELWRIGHT_CONVERSIONS(word, Integer)                                                          \
-  KERNELWRIGHT_FLOAT16_TO(__hip_bfloat16, __bfloat162##word##_rn, Integer, rn)                           \
-  KERNELWRIGHT_FLOAT16_FROM(__hip_bfloat16, __##word##2bfloat16_rn, Integer, rn)                         \
-  KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_TO, __hip_bfloat16, __bfloat162##word, Integer)     \
+#define KERNELWRIGHT_CONVERSIONS(word, Integer)                                                      \
+  KERNELWRIGHT_FLOAT16_TO(__hip_bfloat16, __bfloat162##word##_rn, Integer, rn)                       \
+  KERNELWRIGHT_FLOAT16_FROM(__hip_bfloat16, __##word##2bfloat16_rn, Integer, rn)                     \
+  KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_TO, __hip_bfloat16, __bfloat162##word, Integer) \
   KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_FROM, __hip_bfloat16, __##word##2bfloat16, Integer)
 KERNELWRIGHT_EACH_INTEGER(KERNELWRIGHT_CONVERSIONS)
 #undef KERNELWRIGHT_CONVERSIONS

@@ -43,6 +43,10 @@ struct alignas(4) __hip_bfloat162 {
   // Written out as ROCm 6.4's is, because that decides how the type is passed between the two kinds of unit.
   KERNELWRIGHT_ANYWHERE __hip_bfloat162(const __hip_bfloat162& other) : x(other.x), y(other.y) {}
   __hip_bfloat162& operator=(const __hip_bfloat162&) = default;
+
+  KERNELWRIGHT_ANYWHERE operator __hip_bfloat162_raw() const {
+    return kernelwright_compat::bit_cast<__hip_bfloat162_raw>(*this);
+  }
 };
 
 template <class = void>

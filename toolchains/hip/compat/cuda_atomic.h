@@ -14,6 +14,9 @@ namespace kernelwright_compat {
 template <class Self, class T>
 class AtomicOperations {
   static_assert(sizeof(T) <= 8 && (sizeof(T) & (sizeof(T) - 1)) == 0, "AMD GPUs have no atomics of this size");
+#if defined(__HIP_DEVICE_COMPILE__) && __clang_major__ < 16
+  static_assert(sizeof(T) >= 4, "this compiler crashes on atomics of under 4 bytes");
+#endif
   using Order = std::memory_order;
   using Step = std::conditional_t<std::is_pointer<T>::value, std::ptrdiff_t, T>;
   static constexpr Order strictest = std::memory_order_seq_cst;

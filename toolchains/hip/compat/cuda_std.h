@@ -86,39 +86,33 @@ KERNELWRIGHT_ANYWHERE void swap(T& a, T& b) {
   b = ::std::move(kept);
 }
 
-template <class T, size_t N>
-KERNELWRIGHT_ANYWHERE void swap(T (&a)[N], T (&b)[N]) {
-  for (size_t i = 0; i < N; ++i) ::cuda::std::swap(a[i], b[i]);
+template <class T, size_t Count>
+KERNELWRIGHT_ANYWHERE void swap(T (&a)[Count], T (&b)[Count]) {
+  for (size_t i = 0; i < Count; ++i) ::cuda::std::swap(a[i], b[i]);
 }
 #endif
 
 }  // namespace std
 
-#define KERNELWRIGHT_PICKER(name, takes_second)                                                            \
-  template <class T = void>                                                                                \
-  struct name {                                                                                            \
-    KERNELWRIGHT_ANYWHERE constexpr T operator()(const T& a, const T& b) const { return takes_second ? b : a; } \
-  };                                                                                                       \
-  template <>                                                                                              \
-  struct name<void> {                                                                                      \
-    template <class A, class B>                                                                            \
-    KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<A, B> operator()(const A& a, const B& b) const {  \
-      return takes_second ? b : a;                                                                         \
-    }                                                                                                      \
+#define KERNELWRIGHT_PICKER(name, takes_second)                                                                         \
+  template <class T = void>                                                                                             \
+  struct name {                                                                                                         \
+    KERNELWRIGHT_ANYWHERE constexpr T operator()(const T& a, const T& b) const { return takes_second ? b : a; }         \
+  };                                                                                                                    \
+  template <>                                                                                                           \
+  struct name<void> {                                                                                                   \
+    template <class Left, class Right>                                                                                  \
+    KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<Left, Right> operator()(const Left& a, const Right& b) const { \
+      return takes_second ? b : a;                                                                                      \
+    }                                                                                                                   \
   };
 KERNELWRIGHT_PICKER(minimum, !(a < b))
 KERNELWRIGHT_PICKER(maximum, a < b)
 #undef KERNELWRIGHT_PICKER
 
 // For a dividend that is not negative and a positive divisor.
-template <class A, class B>
-KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<A, B> ceil_div(A a, B b) { return a / b + (a % b != 0); }
-
-template <class A, class B>
-KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<A, B> round_up(A a, B b) { return ::cuda::ceil_div(a, b) * b; }
-
-template <class A, class B>
-KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<A, B> round_down(A a, B b) { return a / b * b; }
+template <class Left, class Right>
+KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<Left, Right> ceil_div(Left a, Right b) { return a / b + (a % b != 0); }
 
 }  // namespace cuda
 #endif

@@ -46,21 +46,21 @@ KERNELWRIGHT_DEVICE unsigned __dp4a(unsigned a, unsigned b, unsigned c) {
 #endif
 }
 
-#define KERNELWRIGHT_DOT_OF_VECTORS(name, A, B, Word)                                                 \
-  template <class = void>                                                                             \
-  KERNELWRIGHT_DEVICE Word name(A a, B b, Word c) {                                                   \
-    return name(kernelwright_compat::bit_cast<Word>(a), kernelwright_compat::bit_cast<Word>(b), c);   \
+#define KERNELWRIGHT_DOT_OF_VECTORS(name, A, B, Word)                                               \
+  template <class = void>                                                                           \
+  KERNELWRIGHT_DEVICE Word name(A a, B b, Word c) {                                                 \
+    return name(kernelwright_compat::bit_cast<Word>(a), kernelwright_compat::bit_cast<Word>(b), c); \
   }
-#define KERNELWRIGHT_DP2A(name, first_of_b)                                                           \
-  template <class = void>                                                                             \
-  KERNELWRIGHT_DEVICE int name(int a, int b, int c) {                                                 \
-    return kernelwright_compat::dot<short, signed char>(a, b, first_of_b, c);                         \
-  }                                                                                                   \
-  template <class = void>                                                                             \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned a, unsigned b, unsigned c) {                             \
-    return kernelwright_compat::dot<unsigned short, unsigned char>(a, b, first_of_b, c);              \
-  }                                                                                                   \
-  KERNELWRIGHT_DOT_OF_VECTORS(name, short2, char4, int)                                               \
+#define KERNELWRIGHT_DP2A(name, first_of_b)                                              \
+  template <class = void>                                                                \
+  KERNELWRIGHT_DEVICE int name(int a, int b, int c) {                                    \
+    return kernelwright_compat::dot<short, signed char>(a, b, first_of_b, c);            \
+  }                                                                                      \
+  template <class = void>                                                                \
+  KERNELWRIGHT_DEVICE unsigned name(unsigned a, unsigned b, unsigned c) {                \
+    return kernelwright_compat::dot<unsigned short, unsigned char>(a, b, first_of_b, c); \
+  }                                                                                      \
+  KERNELWRIGHT_DOT_OF_VECTORS(name, short2, char4, int)                                  \
   KERNELWRIGHT_DOT_OF_VECTORS(name, ushort2, uchar4, unsigned)
 KERNELWRIGHT_DOT_OF_VECTORS(__dp4a, char4, char4, int)
 KERNELWRIGHT_DOT_OF_VECTORS(__dp4a, uchar4, uchar4, unsigned)

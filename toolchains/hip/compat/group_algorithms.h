@@ -18,10 +18,10 @@ KERNELWRIGHT_DEVICE T read_rank(const Group& group, T value, int rank) {
 
 namespace cooperative_groups {
 
-#define KERNELWRIGHT_OPERATION(name, result)                               \
-  template <class T>                                                       \
-  struct name {                                                            \
-    KERNELWRIGHT_DEVICE T operator()(T a, T b) const { return result; }    \
+#define KERNELWRIGHT_OPERATION(name, result)                            \
+  template <class T>                                                    \
+  struct name {                                                         \
+    KERNELWRIGHT_DEVICE T operator()(T a, T b) const { return result; } \
   };
 KERNELWRIGHT_OPERATION(plus, a + b)
 // These two give the lesser or greater value, not a bool.

@@ -36,9 +36,9 @@ KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_FROM, __half, kw_float2half, 
 KERNELWRIGHT_FLOAT16_TO(__half, __half2char_rz, signed char, rz)
 KERNELWRIGHT_FLOAT16_TO(__half, __half2uchar_rz, unsigned char, rz)
 
-#define KERNELWRIGHT_CONVERSIONS(word, Integer)                                              \
-  KERNELWRIGHT_FLOAT16_TO(__half, kw_half2##word##_rn, Integer, rn)                          \
-  KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_TO, __half, kw_half2##word, Integer)    \
+#define KERNELWRIGHT_CONVERSIONS(word, Integer)                                           \
+  KERNELWRIGHT_FLOAT16_TO(__half, kw_half2##word##_rn, Integer, rn)                       \
+  KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_TO, __half, kw_half2##word, Integer) \
   KERNELWRIGHT_FLOAT16_DIRECTED(KERNELWRIGHT_FLOAT16_FROM, __half, kw_##word##2half, Integer)
 KERNELWRIGHT_EACH_INTEGER(KERNELWRIGHT_CONVERSIONS)
 #undef KERNELWRIGHT_CONVERSIONS

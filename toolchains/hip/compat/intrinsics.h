@@ -32,12 +32,11 @@ KERNELWRIGHT_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
   return 0xffffffffu;
 }
 
-// The host pass parses these too, and there the builtins reject an ordinary pointer.
+// The host pass parses these too, though it never runs them, and there the builtins reject an ordinary pointer.
 #ifdef __HIP_DEVICE_COMPILE__
-#define KERNELWRIGHT_IS_IN(space, pointer) \
-  __builtin_amdgcn_is_##space((const __attribute__((address_space(0))) void*)pointer)
+#define KERNELWRIGHT_IS_IN(space, pointer) __builtin_amdgcn_is_##space(pointer)
 #else
-#define KERNELWRIGHT_IS_IN(space, pointer) (pointer == nullptr)
+#define KERNELWRIGHT_IS_IN(space, pointer) (static_cast<void>(pointer), false)
 #endif
 
 template <class = void>

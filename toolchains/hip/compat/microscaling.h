@@ -51,7 +51,8 @@ KERNELWRIGHT_ANYWHERE unsigned to_e8m0(double value, kw_saturation_t saturation,
   const unsigned long long bits = bit_cast<unsigned long long>(value) << 1;
   const bool rounds_up = mode == KERNELWRIGHT_ROUND_UP && bits << 11 != 0;
   const int code = static_cast<int>(bits >> 53) - 1023 + 127 + rounds_up;
-  const int highest = saturation == KERNELWRIGHT_SATFINITE ? 254 : 255;
+  const bool can_overflow = mode == KERNELWRIGHT_ROUND_UP || bits >> 53 == 0x7ff;
+  const int highest = saturation == KERNELWRIGHT_NOSAT && can_overflow ? 255 : 254;
   return static_cast<unsigned>(code < 0 ? 0 : code > highest ? highest : code);
 }
 

@@ -1,5 +1,5 @@
-// CUDA's global min and max. HIP has none for mixed types, and on the host only min(int, int), which silently
-// truncates a size_t or a float.
+// CUDA's global min and max. For mixed integer types HIP's give a double, and on the host there is only
+// min(int, int), which silently truncates a size_t or a float.
 #ifndef KERNELWRIGHT_COMPAT_MIN_MAX_H
 #define KERNELWRIGHT_COMPAT_MIN_MAX_H
 
@@ -12,10 +12,11 @@ namespace kernelwright_compat {
 template <class T>
 constexpr bool is_number = std::is_arithmetic<T>::value || std::is_enum<T>::value || std::is_empty<T>::value;
 
-template <class A, class B, only_if<is_number<A> && is_number<B>> = 0>
-auto common_number(A* a, B* b) -> decltype(+*a + +*b);
+template <class Left, class Right, only_if<is_number<Left> && is_number<Right>> = 0>
+auto common_number(Left* a, Right* b) -> decltype(+*a + +*b);
 
-template <class A, class B, class Common = decltype(common_number(static_cast<A*>(nullptr), static_cast<B*>(nullptr)))>
+template <class Left, class Right,
+          class Common = decltype(common_number(static_cast<Left*>(nullptr), static_cast<Right*>(nullptr)))>
 using CommonNumber = only_if<std::is_arithmetic<Common>::value, Common>;
 
 // A NaN loses to a number, as in fmin and fmax.
@@ -27,27 +28,35 @@ KERNELWRIGHT_ANYWHERE constexpr T larger(T a, T b) { return b > a || a != a ? b 
 
 }  // namespace kernelwright_compat
 
+// On the device HIP has a template for mixed types that computes in double. This breaks the tie with it.
+#ifdef __clang__
+#define KERNELWRIGHT_WINS_TIES __attribute__((enable_if(true, "")))
+#else
+#define KERNELWRIGHT_WINS_TIES
+#endif
+
 // Any overload for one type, HIP's or std's, is more specialised and wins. The leading int leaves min<T>(a, b) to
-// those too.
-template <int = 0, class A, class B>
-KERNELWRIGHT_ANYWHERE kernelwright_compat::CommonNumber<A, B> min(A a, B b) {
-  return kernelwright_compat::smaller<kernelwright_compat::CommonNumber<A, B>>(a, b);
+// those too, and the parentheses guard against macros of these names.
+template <int = 0, class Left, class Right>
+KERNELWRIGHT_ANYWHERE kernelwright_compat::CommonNumber<Left, Right> (min)(Left a, Right b) KERNELWRIGHT_WINS_TIES {
+  return kernelwright_compat::smaller<kernelwright_compat::CommonNumber<Left, Right>>(a, b);
 }
 
-template <int = 0, class A, class B>
-KERNELWRIGHT_ANYWHERE kernelwright_compat::CommonNumber<A, B> max(A a, B b) {
-  return kernelwright_compat::larger<kernelwright_compat::CommonNumber<A, B>>(a, b);
+template <int = 0, class Left, class Right>
+KERNELWRIGHT_ANYWHERE kernelwright_compat::CommonNumber<Left, Right> (max)(Left a, Right b) KERNELWRIGHT_WINS_TIES {
+  return kernelwright_compat::larger<kernelwright_compat::CommonNumber<Left, Right>>(a, b);
 }
 
-#define KERNELWRIGHT_MIN_MAX(prefix, T)                                                              \
-  template <class = void>                                                                            \
-  KERNELWRIGHT_ANYWHERE T prefix##min(T a, T b) { return kernelwright_compat::smaller(a, b); }       \
-  template <class = void>                                                                            \
+#define KERNELWRIGHT_MIN_MAX(prefix, T)                                                        \
+  template <class = void>                                                                      \
+  KERNELWRIGHT_ANYWHERE T prefix##min(T a, T b) { return kernelwright_compat::smaller(a, b); } \
+  template <class = void>                                                                      \
   KERNELWRIGHT_ANYWHERE T prefix##max(T a, T b) { return kernelwright_compat::larger(a, b); }
 KERNELWRIGHT_MIN_MAX(u, unsigned)
 KERNELWRIGHT_MIN_MAX(ll, long long)
 KERNELWRIGHT_MIN_MAX(ull, unsigned long long)
 #undef KERNELWRIGHT_MIN_MAX
+#undef KERNELWRIGHT_WINS_TIES
 #endif
 
 #endif

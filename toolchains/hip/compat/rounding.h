@@ -89,14 +89,14 @@ KERNELWRIGHT_DEVICE float multiply_add(float a, float b, float c, Direction dire
 }  // namespace directed
 }  // namespace kernelwright_compat
 
-#define KERNELWRIGHT_DIRECTED(T, name, parameters, operation, mode, ...)                                 \
-  template <class = void>                                                                                \
-  KERNELWRIGHT_DEVICE T name##_##mode parameters {                                                       \
-    return kernelwright_compat::directed::operation(__VA_ARGS__, kernelwright_compat::directed::mode);   \
+#define KERNELWRIGHT_DIRECTED(T, name, parameters, operation, mode, ...)                               \
+  template <class = void>                                                                              \
+  KERNELWRIGHT_DEVICE T name##_##mode parameters {                                                     \
+    return kernelwright_compat::directed::operation(__VA_ARGS__, kernelwright_compat::directed::mode); \
   }
-#define KERNELWRIGHT_EACH_DIRECTION(T, name, parameters, operation, ...)  \
-  KERNELWRIGHT_DIRECTED(T, name, parameters, operation, rz, __VA_ARGS__)  \
-  KERNELWRIGHT_DIRECTED(T, name, parameters, operation, ru, __VA_ARGS__)  \
+#define KERNELWRIGHT_EACH_DIRECTION(T, name, parameters, operation, ...) \
+  KERNELWRIGHT_DIRECTED(T, name, parameters, operation, rz, __VA_ARGS__) \
+  KERNELWRIGHT_DIRECTED(T, name, parameters, operation, ru, __VA_ARGS__) \
   KERNELWRIGHT_DIRECTED(T, name, parameters, operation, rd, __VA_ARGS__)
 // CUDA never fuses these into a multiply-add, which compensated sums rely on. HIP's may be fused, hence the rename.
 #define KERNELWRIGHT_NEAREST(T, name, result) \
@@ -105,15 +105,15 @@ KERNELWRIGHT_DEVICE float multiply_add(float a, float b, float c, Direction dire
     KERNELWRIGHT_UNFUSED                      \
     return result;                            \
   }
-#define KERNELWRIGHT_ARITHMETIC(T, letter)                                       \
-  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##add, (T a, T b), add, a, b)         \
-  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##sub, (T a, T b), subtract, a, b)    \
-  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##mul, (T a, T b), multiply, a, b)    \
-  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##div, (T a, T b), divide, a, b)      \
-  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##rcp, (T a), divide, T(1), a)        \
-  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##sqrt, (T a), root, a)               \
-  KERNELWRIGHT_NEAREST(T, kw_##letter##add_rn, a + b)                            \
-  KERNELWRIGHT_NEAREST(T, kw_##letter##sub_rn, a - b)                            \
+#define KERNELWRIGHT_ARITHMETIC(T, letter)                                    \
+  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##add, (T a, T b), add, a, b)      \
+  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##sub, (T a, T b), subtract, a, b) \
+  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##mul, (T a, T b), multiply, a, b) \
+  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##div, (T a, T b), divide, a, b)   \
+  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##rcp, (T a), divide, T(1), a)     \
+  KERNELWRIGHT_EACH_DIRECTION(T, __##letter##sqrt, (T a), root, a)            \
+  KERNELWRIGHT_NEAREST(T, kw_##letter##add_rn, a + b)                         \
+  KERNELWRIGHT_NEAREST(T, kw_##letter##sub_rn, a - b)                         \
   KERNELWRIGHT_NEAREST(T, kw_##letter##mul_rn, a * b)
 
 KERNELWRIGHT_ARITHMETIC(float, f)

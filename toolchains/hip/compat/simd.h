@@ -25,19 +25,19 @@ KERNELWRIGHT_ANYWHERE unsigned sum_of_fields(unsigned word) {
 
 }  // namespace kernelwright_compat
 
-#define KERNELWRIGHT_UNARY_OF(name, Type, result)                             \
-  template <class = void>                                                     \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned x) {                             \
-    using namespace kernelwright_compat;                                      \
-    using Field = kernelwright_compat::Type;                                  \
-    return map_fields<Field>([](int a) { return result; }, x);                \
+#define KERNELWRIGHT_UNARY_OF(name, Type, result)              \
+  template <class = void>                                      \
+  KERNELWRIGHT_DEVICE unsigned name(unsigned x) {              \
+    using namespace kernelwright_compat;                       \
+    using Field = kernelwright_compat::Type;                   \
+    return map_fields<Field>([](int a) { return result; }, x); \
   }
-#define KERNELWRIGHT_BINARY_OF(name, Type, result)                            \
-  template <class = void>                                                     \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned x, unsigned y) {                 \
-    using namespace kernelwright_compat;                                      \
-    using Field = kernelwright_compat::Type;                                  \
-    return map_fields<Field>([](int a, int b) { return result; }, x, y);      \
+#define KERNELWRIGHT_BINARY_OF(name, Type, result)                       \
+  template <class = void>                                                \
+  KERNELWRIGHT_DEVICE unsigned name(unsigned x, unsigned y) {            \
+    using namespace kernelwright_compat;                                 \
+    using Field = kernelwright_compat::Type;                             \
+    return map_fields<Field>([](int a, int b) { return result; }, x, y); \
   }
 #define KERNELWRIGHT_UNARY(name, result) \
   KERNELWRIGHT_UNARY_OF(name##2, S16, result) KERNELWRIGHT_UNARY_OF(name##4, S8, result)
@@ -46,10 +46,10 @@ KERNELWRIGHT_ANYWHERE unsigned sum_of_fields(unsigned word) {
 // A true field is all ones from __vcmp* and 1 from __vset*.
 #define KERNELWRIGHT_COMPARISON(name, sign, holds) \
   KERNELWRIGHT_BINARY(__vcmp##name, sign, holds ? -1 : 0) KERNELWRIGHT_BINARY(__vset##name, sign, holds ? 1 : 0)
-#define KERNELWRIGHT_SUM_OF(name, Type, difference)                                          \
-  template <class = void>                                                                    \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned x, unsigned y) {                                \
-    return kernelwright_compat::sum_of_fields<kernelwright_compat::Type>(difference(x, y));  \
+#define KERNELWRIGHT_SUM_OF(name, Type, difference)                                         \
+  template <class = void>                                                                   \
+  KERNELWRIGHT_DEVICE unsigned name(unsigned x, unsigned y) {                               \
+    return kernelwright_compat::sum_of_fields<kernelwright_compat::Type>(difference(x, y)); \
   }
 
 KERNELWRIGHT_UNARY(__vabs, magnitude(a))

@@ -33,8 +33,8 @@ KERNELWRIGHT_ANYWHERE int highest_bit(unsigned long long word) { return 63 - __b
 
 template <class F>
 KERNELWRIGHT_ANYWHERE unsigned encode_overflow(bool is_negative, bool saturates) {
-  if (saturates || F::top == Top::numbers) return (is_negative ? F::sign : 0) | F::largest;
-  return F::top == Top::one_nan ? F::nan : (is_negative ? F::sign : 0) | (F::largest + 1);
+  // The code after the largest number is infinity, or NaN in a format without one.
+  return (is_negative ? F::sign : 0) | (saturates || F::top == Top::numbers ? F::largest : F::largest + 1);
 }
 
 // The code for significand * 2^exponent.

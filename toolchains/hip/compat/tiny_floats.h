@@ -114,52 +114,52 @@ struct TinyFloat4 {
 }  // namespace kernelwright_compat
 
 // Classes rather than aliases, because projects declare them with `struct`.
-#define KERNELWRIGHT_TINY_FLOAT_TYPES(family, name, Layout)                                                          \
-  struct family##_##name : kernelwright_compat::TinyFloat<kernelwright_compat::Saturating<Layout>> {                 \
-    using TinyFloat::TinyFloat;                                                                                      \
-  };                                                                                                                 \
-  struct family##x2_##name                                                                                           \
-      : kernelwright_compat::TinyFloat2<kernelwright_compat::Saturating<Layout>, family##x2_storage_t> {             \
-    using TinyFloat2::TinyFloat2;                                                                                    \
-  };                                                                                                                 \
-  struct family##x4_##name                                                                                           \
-      : kernelwright_compat::TinyFloat4<kernelwright_compat::Saturating<Layout>, family##x4_storage_t> {             \
-    using TinyFloat4::TinyFloat4;                                                                                    \
+#define KERNELWRIGHT_TINY_FLOAT_TYPES(family, name, Layout)                                              \
+  struct family##_##name : kernelwright_compat::TinyFloat<kernelwright_compat::Saturating<Layout>> {     \
+    using TinyFloat::TinyFloat;                                                                          \
+  };                                                                                                     \
+  struct family##x2_##name                                                                               \
+      : kernelwright_compat::TinyFloat2<kernelwright_compat::Saturating<Layout>, family##x2_storage_t> { \
+    using TinyFloat2::TinyFloat2;                                                                        \
+  };                                                                                                     \
+  struct family##x4_##name                                                                               \
+      : kernelwright_compat::TinyFloat4<kernelwright_compat::Saturating<Layout>, family##x4_storage_t> { \
+    using TinyFloat4::TinyFloat4;                                                                        \
   };
 
 // Defines the conversions of one number and of two into `target`, from kernelwright_compat::to_<target>. All
 // families take two further arguments, of the types First and Second.
-#define KERNELWRIGHT_TINY_FLOAT_FROM(target, One, Two, stride, First, Second, name, Source, pair_name, Pair)  \
-  template <class = void>                                                                                     \
-  KERNELWRIGHT_ANYWHERE One kw_cvt_##name##_to_##target(Source value, First first, Second second) {           \
+#define KERNELWRIGHT_TINY_FLOAT_FROM(target, One, Two, stride, First, Second, name, Source, pair_name, Pair)       \
+  template <class = void>                                                                                          \
+  KERNELWRIGHT_ANYWHERE One kw_cvt_##name##_to_##target(Source value, First first, Second second) {                \
     return static_cast<One>(kernelwright_compat::to_##target(kernelwright_compat::exactly(value), first, second)); \
-  }                                                                                                           \
-  template <class = void>                                                                                     \
-  KERNELWRIGHT_ANYWHERE Two kw_cvt_##pair_name##_to_##target##x2(Pair pair, First first, Second second) {     \
-    const auto values = kernelwright_compat::both(pair);                                                      \
-    return static_cast<Two>(kernelwright_compat::to_##target(values.low, first, second) |                     \
-                            kernelwright_compat::to_##target(values.high, first, second) << stride);          \
+  }                                                                                                                \
+  template <class = void>                                                                                          \
+  KERNELWRIGHT_ANYWHERE Two kw_cvt_##pair_name##_to_##target##x2(Pair pair, First first, Second second) {          \
+    const auto values = kernelwright_compat::both(pair);                                                           \
+    return static_cast<Two>(kernelwright_compat::to_##target(values.low, first, second) |                          \
+                            kernelwright_compat::to_##target(values.high, first, second) << stride);               \
   }
 
 // Defines all the conversion functions of a family, from its to_<family> and from_<family>.
 #define KERNELWRIGHT_TINY_FLOAT_SOURCE(family, ...) \
   KERNELWRIGHT_TINY_FLOAT_FROM(family, kw_##family##_storage_t, kw_##family##x2_storage_t, __VA_ARGS__)
-#define KERNELWRIGHT_TINY_FLOAT_CONVERSIONS(family, stride, First, Second)                                          \
-  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, float, float, float2, float2)                       \
-  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, double, double, double2, double2)                   \
-  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, halfraw, __half_raw, halfraw2, __half2_raw)         \
-  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, bfloat16raw, __hip_bfloat16_raw, bfloat16raw2,      \
-                                 __hip_bfloat162_raw)                                                               \
-  template <class = void>                                                                                           \
-  KERNELWRIGHT_ANYWHERE __half_raw kw_cvt_##family##_to_halfraw(kw_##family##_storage_t code,                       \
-                                                                kw_##family##_interpretation_t kind) {              \
-    return kernelwright_compat::as_half_raw(kernelwright_compat::from_##family(code, kind));                        \
-  }                                                                                                                 \
-  template <class = void>                                                                                           \
-  KERNELWRIGHT_ANYWHERE __half2_raw kw_cvt_##family##x2_to_halfraw2(kw_##family##x2_storage_t codes,                \
-                                                                    kw_##family##_interpretation_t kind) {          \
-    return kernelwright_compat::as_half2_raw(kernelwright_compat::from_##family(codes, kind),                       \
-                                             kernelwright_compat::from_##family(codes >> stride, kind));            \
+#define KERNELWRIGHT_TINY_FLOAT_CONVERSIONS(family, stride, First, Second)                                     \
+  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, float, float, float2, float2)                  \
+  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, double, double, double2, double2)              \
+  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, halfraw, __half_raw, halfraw2, __half2_raw)    \
+  KERNELWRIGHT_TINY_FLOAT_SOURCE(family, stride, First, Second, bfloat16raw, __hip_bfloat16_raw, bfloat16raw2, \
+                                 __hip_bfloat162_raw)                                                          \
+  template <class = void>                                                                                      \
+  KERNELWRIGHT_ANYWHERE __half_raw kw_cvt_##family##_to_halfraw(kw_##family##_storage_t code,                  \
+                                                                kw_##family##_interpretation_t kind) {         \
+    return kernelwright_compat::as_half_raw(kernelwright_compat::from_##family(code, kind));                   \
+  }                                                                                                            \
+  template <class = void>                                                                                      \
+  KERNELWRIGHT_ANYWHERE __half2_raw kw_cvt_##family##x2_to_halfraw2(kw_##family##x2_storage_t codes,           \
+                                                                    kw_##family##_interpretation_t kind) {     \
+    return kernelwright_compat::as_half2_raw(kernelwright_compat::from_##family(codes, kind),                  \
+                                             kernelwright_compat::from_##family(codes >> stride, kind));       \
   }
 #endif
 

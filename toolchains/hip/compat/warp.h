@@ -139,11 +139,11 @@ KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask kw_match_all_sync(Mask mask, T
   return *all_match ? warp.as_mask(warp.named) : 0;
 }
 
-#define KERNELWRIGHT_WARP_REDUCE(name, T, combined)                                                             \
-  template <class Mask>                                                                                         \
-  KERNELWRIGHT_DEVICE T name(Mask mask, T value) {                                                              \
-    return kernelwright_compat::reduce_lanes(kernelwright_compat::warp_of(mask), value,                         \
-                                             [](T a, T b) { return static_cast<T>(combined); });                \
+#define KERNELWRIGHT_WARP_REDUCE(name, T, combined)                                              \
+  template <class Mask>                                                                          \
+  KERNELWRIGHT_DEVICE T name(Mask mask, T value) {                                               \
+    return kernelwright_compat::reduce_lanes(kernelwright_compat::warp_of(mask), value,          \
+                                             [](T a, T b) { return static_cast<T>(combined); }); \
   }
 KERNELWRIGHT_WARP_REDUCE(kw_reduce_add_sync, int, static_cast<unsigned>(a) + static_cast<unsigned>(b))
 KERNELWRIGHT_WARP_REDUCE(kw_reduce_add_sync, unsigned, a + b)

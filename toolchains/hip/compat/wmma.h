@@ -22,12 +22,12 @@ struct tf32;
 
 enum layout_t { mem_row_major, mem_col_major };
 
-template <class Use, int M, int N, int K, class T, class Layout = void>
+template <class Use, int m, int n, int k, class T, class Layout = void>
 struct fragment {
-  static_assert(32 % M == 0 && 32 % N == 0 && M * N % 32 == 0, "not one of wmma's tile shapes");
+  static_assert(32 % m == 0 && 32 % n == 0 && m * n % 32 == 0, "not one of wmma's tile shapes");
   using element_type = T;
   using storage_element_type = std::conditional_t<std::is_same<T, precision::tf32>::value, float, T>;
-  enum { num_elements = std::is_same<Use, accumulator>::value ? M * N / 32 : K, num_storage_elements = num_elements };
+  enum { num_elements = std::is_same<Use, accumulator>::value ? m * n / 32 : k, num_storage_elements = num_elements };
   storage_element_type x[num_elements];
 };
 
@@ -39,11 +39,11 @@ namespace tiles {
 
 KERNELWRIGHT_DEVICE int lane() { return lane_id() & 31; }
 
-template <int M>
-KERNELWRIGHT_DEVICE int row() { return lane() % M; }
+template <int m>
+KERNELWRIGHT_DEVICE int row() { return lane() % m; }
 
-template <int M, int N>
-KERNELWRIGHT_DEVICE int accumulator_column(int element) { return lane() / M * (M * N / 32) + element; }
+template <int m, int n>
+KERNELWRIGHT_DEVICE int accumulator_column(int element) { return lane() / m * (m * n / 32) + element; }
 
 KERNELWRIGHT_DEVICE size_t offset(int row, int column, size_t stride, bool is_row_major) {
   return is_row_major ? row * stride + column : column * stride + row;
@@ -100,60 +100,60 @@ KERNELWRIGHT_DEVICE float __float_to_tf32(float value) {
   return value != value ? value : bit_cast<float>((bit_cast<unsigned>(value) + 0x1000u) & 0xffffe000u);
 }
 
-template <class Use, int M, int N, int K, class T, class Layout, class Value>
-KERNELWRIGHT_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout>& tile, const Value& value) {
-  using Element = typename fragment<Use, M, N, K, T, Layout>::storage_element_type;
+template <class Use, int m, int n, int k, class T, class Layout, class Value>
+KERNELWRIGHT_DEVICE void fill_fragment(fragment<Use, m, n, k, T, Layout>& tile, const Value& value) {
+  using Element = typename fragment<Use, m, n, k, T, Layout>::storage_element_type;
   for (Element& element : tile.x) element = kernelwright_compat::tiles::converted<Element>(value);
 }
 
 // Loads and stores synchronise the warp, as CUDA's do: lanes read what other lanes have just written.
-template <class Use, int M, int N, int K, class T, class Layout>
-KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout>& tile,
-                                          const typename fragment<Use, M, N, K, T, Layout>::storage_element_type* from,
+template <class Use, int m, int n, int k, class T, class Layout>
+KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<Use, m, n, k, T, Layout>& tile,
+                                          const typename fragment<Use, m, n, k, T, Layout>::storage_element_type* from,
                                           unsigned stride) {
   namespace tiles = kernelwright_compat::tiles;
   static_assert(!std::is_same<Use, accumulator>::value, "loading an accumulator needs a layout argument");
   constexpr bool is_row_major = std::is_same<Layout, row_major>::value;
   kernelwright_compat::sync_wavefront();
-  for (int k = 0; k < K; ++k) {
-    tile.x[k] = from[std::is_same<Use, matrix_a>::value ? tiles::offset(tiles::row<M>(), k, stride, is_row_major)
-                                                        : tiles::offset(k, tiles::lane() % N, stride, is_row_major)];
+  for (int step = 0; step < k; ++step) {
+    tile.x[step] = from[std::is_same<Use, matrix_a>::value ? tiles::offset(tiles::row<m>(), step, stride, is_row_major)
+                                                        : tiles::offset(step, tiles::lane() % n, stride, is_row_major)];
   }
   kernelwright_compat::sync_wavefront();
 }
 
-template <int M, int N, int K, class T>
-KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T>& tile, const T* from, unsigned stride,
+template <int m, int n, int k, class T>
+KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<accumulator, m, n, k, T>& tile, const T* from, unsigned stride,
                                           layout_t layout) {
   namespace tiles = kernelwright_compat::tiles;
   kernelwright_compat::sync_wavefront();
-  for (int i = 0; i < M * N / 32; ++i) {
-    tile.x[i] = from[tiles::offset(tiles::row<M>(), tiles::accumulator_column<M, N>(i), stride, layout == mem_row_major)];
+  for (int i = 0; i < m * n / 32; ++i) {
+    tile.x[i] = from[tiles::offset(tiles::row<m>(), tiles::accumulator_column<m, n>(i), stride, layout == mem_row_major)];
   }
   kernelwright_compat::sync_wavefront();
 }
 
-template <int M, int N, int K, class T>
-KERNELWRIGHT_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, M, N, K, T>& tile, unsigned stride,
+template <int m, int n, int k, class T>
+KERNELWRIGHT_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, m, n, k, T>& tile, unsigned stride,
                                            layout_t layout) {
   namespace tiles = kernelwright_compat::tiles;
   kernelwright_compat::sync_wavefront();
-  for (int i = 0; i < M * N / 32; ++i) {
-    to[tiles::offset(tiles::row<M>(), tiles::accumulator_column<M, N>(i), stride, layout == mem_row_major)] = tile.x[i];
+  for (int i = 0; i < m * n / 32; ++i) {
+    to[tiles::offset(tiles::row<m>(), tiles::accumulator_column<m, n>(i), stride, layout == mem_row_major)] = tile.x[i];
   }
   kernelwright_compat::sync_wavefront();
 }
 
-template <int M, int N, int K, class D, class T, class LayoutOfA, class LayoutOfB, class C>
-KERNELWRIGHT_DEVICE void mma_sync(fragment<accumulator, M, N, K, D>& d, const fragment<matrix_a, M, N, K, T, LayoutOfA>& a,
-                                  const fragment<matrix_b, M, N, K, T, LayoutOfB>& b,
-                                  const fragment<accumulator, M, N, K, C>& c, bool saturates = false) {
+template <int m, int n, int k, class Sum, class T, class LayoutOfA, class LayoutOfB, class Addend>
+KERNELWRIGHT_DEVICE void mma_sync(fragment<accumulator, m, n, k, Sum>& d, const fragment<matrix_a, m, n, k, T, LayoutOfA>& a,
+                                  const fragment<matrix_b, m, n, k, T, LayoutOfB>& b,
+                                  const fragment<accumulator, m, n, k, Addend>& c, bool saturates = false) {
   namespace tiles = kernelwright_compat::tiles;
   const int first_lane = kernelwright_compat::lane_id() & 32;
-  for (int i = 0; i < M * N / 32; ++i) {
-    const auto column = kernelwright_compat::read_lane(b, first_lane + tiles::accumulator_column<M, N>(i));
+  for (int i = 0; i < m * n / 32; ++i) {
+    const auto column = kernelwright_compat::read_lane(b, first_lane + tiles::accumulator_column<m, n>(i));
     auto sum = tiles::start_sum(c.x[i]);
-    for (int k = 0; k < K; ++k) sum += tiles::operand(a.x[k]) * tiles::operand(column.x[k]);
+    for (int step = 0; step < k; ++step) sum += tiles::operand(a.x[step]) * tiles::operand(column.x[step]);
     tiles::finish_sum(d.x[i], sum, saturates);
   }
 }
