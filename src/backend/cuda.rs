@@ -1,0 +1,142 @@
+//! nvcc. The host compiler links, so that link flags need no translation.
+
+use std::path::Path;
+
+use super::cpu::HostLinker;
+use super::plain_paths::{PlainPaths, is_plain_byte};
+use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::toolchain::archs::Arch;
+use crate::toolchain::{DeviceCompiler, HostTools};
+use crate::vocabulary::DeviceFormat;
+
+pub struct Nvcc {
+    /// nvcc and its `-ccbin`.
+    program: Vec<String>,
+    user_flags: Vec<String>,
+    include: Vec<String>,
+    /// `-L` for the folder of the runtime library.
+    runtime_folder: Option<String>,
+    linker: HostLinker,
+}
+
+impl Nvcc {
+    pub fn new(nvcc: &DeviceCompiler, host: &HostTools, paths: &mut PlainPaths) -> Self {
+        // A launcher such as ccache is left out: nvcc takes one program, and gives it nothing cacheable.
+        let host_compiler = paths.file(&host.for_nvcc.program).to_string_lossy().into_owned();
+        let mut program = words(&[&compiler_path(&nvcc.program, paths), "-ccbin", &host_compiler]);
+        program.extend(host.for_nvcc.arguments.iter().map(|argument| for_host_compiler(argument)));
+        let folders = nvcc.include.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")]);
+        let runtime = nvcc.library_folders.iter().find(|folder| folder.join("libcudart_static.a").is_file());
+        Self {
+            program,
+            user_flags: nvcc.flags.clone(),
+            include: folders.filter_map(|folder| system_folder(&folder, paths)).collect(),
+            runtime_folder: runtime.map(|folder| format!("-L{}", paths.folder(folder))),
+            linker: HostLinker(host.cpp.command()),
+        }
+    }
+
+    fn invocation(&self, head: Vec<String>, movable: Vec<String>, tail: Vec<String>) -> Invocation {
+        Invocation {
+            environment: Vec::new(),
+            head: [self.program.clone(), head].concat(),
+            movable,
+            tail,
+            response: Response::OptionsFile,
+        }
+    }
+}
+
+impl Dialect for Nvcc {
+    fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
+        let mut head = words(&["-x", "cu", &format!("-std={}", options.standard.replace("gnu", "c"))]);
+        head.extend(words(if options.is_debug { &["-O0", "-g", "-G"] } else { &["-O3"] }));
+        // clang allows both unasked, so one source can serve both vendors.
+        head.extend(words(&["--expt-relaxed-constexpr", "--expt-extended-lambda", "-Xcompiler=-fPIC"]));
+        head.extend(options.is_relocatable.then(|| "-rdc=true".to_owned()));
+        let mode = match compile.module {
+            None => {
+                head.extend(code_flags(&options.archs));
+                "-c"
+            }
+            Some((format, archs)) => {
+                head.extend(archs.iter().map(|arch| format!("-arch={}", arch.name)));
+                if format == DeviceFormat::Ptx { "-ptx" } else { "-cubin" }
+            }
+        };
+        let mut movable: Vec<_> = options.defines.iter().map(|define| format!("-D{}", escape_define(define))).collect();
+        movable.extend(options.quote_include.iter().map(|folder| format!("-Xcompiler=-iquote,{folder}")));
+        movable.extend(options.include.iter().map(|folder| format!("-I{folder}")));
+        movable.extend(options.system_include.iter().flat_map(|folder| words(&["-isystem", folder])));
+        let files = words(&["-MD", "-MF", compile.depfile, mode, compile.source, "-o", compile.output]);
+        Some(self.invocation(head, movable, [options.device_flags.clone(), self.user_flags.clone(), files].concat()))
+    }
+
+    fn host_flags(&self) -> Vec<String> {
+        self.include.iter().flat_map(|folder| words(&["-isystem", folder])).collect()
+    }
+
+    fn link_device_code(&self, options: &Options, objects: &[String], output: &str) -> Option<Invocation> {
+        let mut head = words(&["-dlink", "-Xcompiler=-fPIC"]);
+        head.extend(code_flags(&options.archs).chain(self.runtime_folder.clone()));
+        let tail = [options.device_flags.clone(), self.user_flags.clone(), words(&["-o", output])].concat();
+        Some(self.invocation(head, objects.to_vec(), tail))
+    }
+
+    /// The runtime is linked statically, as nvcc does, so that the result loads with no toolkit around.
+    fn link(&self, options: &Options, link: Link<'_>) -> Invocation {
+        let mut flags = [link.flags, self.runtime_folder.as_slice()].concat();
+        flags.extend(options.is_relocatable.then(|| "-lcudadevrt".to_owned()));
+        flags.extend(words(&["-lcudart_static", "-lrt", "-ldl"]));
+        self.linker.link(options, Link { flags: &flags, ..link })
+    }
+}
+
+fn code_flags(archs: &[Arch]) -> impl Iterator<Item = String> {
+    archs
+        .iter()
+        .flat_map(|arch| arch.images().map(|image| format!("-gencode=arch={},code={image}", arch.virtual_name())))
+}
+
+/// nvcc undoes one level of backslashes and splits at commas, then puts the rest in a shell's double quotes.
+fn escape_define(define: &str) -> String {
+    define.chars().fold(String::new(), |mut text, c| {
+        text.push_str(match c {
+            '\\' => r"\\\",
+            '$' | '`' => r"\\",
+            ',' | '"' => r"\",
+            _ => "",
+        });
+        text.push(c);
+        text
+    })
+}
+
+/// Likewise, but the shell gets it with no quotes at all.
+fn for_host_compiler(argument: &str) -> String {
+    argument.chars().fold(String::from("-Xcompiler="), |mut text, c| {
+        text.push_str(match c {
+            '\\' => r"\\\",
+            ',' | '"' => r"\",
+            c if !c.is_ascii() || c == '=' || is_plain_byte(c as u8) => "",
+            _ => r"\\",
+        });
+        text.push(c);
+        text
+    })
+}
+
+/// nvcc puts a source's real path in a shell's double quotes, whatever link led to it.
+/// A source can be included from the build folder instead, but that folder has no such way out.
+pub fn check_build_folder(folder: &Path) -> Result<()> {
+    let text = folder.to_string_lossy();
+    match ["`", "$(", "${", "$[", "\"", "\\", "\n"].into_iter().find(|part| text.contains(part)) {
+        None => Ok(()),
+        Some(part) => {
+            Err(Diagnostic::error("unusable-path", format!("nvcc would give the {part:?} in {text} to a shell"))
+                .hint("choose another --out")
+                .misuse())
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Each compiler's command-line dialect.
+
+mod cpu;
+mod cuda;
+pub mod plain_paths;
+mod rocm;
+
+use std::path::Path;
+
+use self::plain_paths::PlainPaths;
+use crate::toolchain::Toolchain;
+use crate::toolchain::archs::Arch;
+use crate::vocabulary::{Backend, DeviceFormat};
+
+pub use self::cpu::compile_for_host;
+pub use self::cuda::check_build_folder;
+
+/// A command, before it is known whether its arguments fit on a command line.
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    /// Arguments for `env`.
+    pub environment: Vec<String>,
+    /// The program, and the arguments that it must see for itself.
+    pub head: Vec<String>,
+    /// Arguments that may move to a response file.
+    pub movable: Vec<String>,
+    pub tail: Vec<String>,
+    pub response: Response,
+}
+
+/// How a program takes a response file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Response {
+    #[default]
+    AtSign,
+    /// Likewise; and hipcc takes any argument that ends in `.a` for an archive to unpack, unless it is in one.
+    Hipcc,
+    OptionsFile,
+}
+
+/// What all the compiles of one target share. Its paths are plain.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// Sorted, so that their order in the request rebuilds nothing.
+    pub archs: Vec<Arch>,
+    pub standard: String,
+    pub is_debug: bool,
+    pub is_relocatable: bool,
+    pub defines: Vec<String>,
+    pub quote_include: Vec<String>,
+    pub include: Vec<String>,
+    pub system_include: Vec<String>,
+    pub host_flags: Vec<String>,
+    pub device_flags: Vec<String>,
+}
+
+impl Options {
+    /// The flags that gcc and clang spell alike.
+    fn common_flags(&self) -> Vec<String> {
+        let mut flags = words(if self.is_debug { &["-O0", "-g", "-fPIC"] } else { &["-O3", "-fPIC"] });
+        flags.extend(self.defines.iter().map(|define| format!("-D{define}")));
+        flags.extend(self.quote_include.iter().flat_map(|folder| words(&["-iquote", folder])));
+        flags.extend(self.include.iter().map(|folder| format!("-I{folder}")));
+        flags.extend(self.system_include.iter().flat_map(|folder| words(&["-isystem", folder])));
+        flags
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Compile<'a> {
+    pub source: &'a str,
+    pub output: &'a str,
+    pub depfile: &'a str,
+    /// Asks for a loadable module instead of an object. NVIDIA's are for one architecture each.
+    pub module: Option<(DeviceFormat, &'a [Arch])>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link<'a> {
+    pub objects: &'a [String],
+    /// Everything between the objects and the output: `-shared`, libraries and the user's flags.
+    pub flags: &'a [String],
+    pub output: &'a str,
+}
+
+pub trait Dialect {
+    /// `None` if the backend has no device compiler.
+    fn compile_for_device(&self, _options: &Options, _compile: Compile<'_>) -> Option<Invocation> {
+        None
+    }
+
+    /// What the host compiler needs to use the vendor's runtime.
+    fn host_flags(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Links relocatable device code into one more object, where that is a step of its own.
+    fn link_device_code(&self, _options: &Options, _objects: &[String], _output: &str) -> Option<Invocation> {
+        None
+    }
+
+    /// Makes an archive, where `ar` would not do.
+    fn archive(&self, _options: &Options, _objects: &[String], _output: &str) -> Option<Invocation> {
+        None
+    }
+
+    fn link(&self, options: &Options, link: Link<'_>) -> Invocation;
+}
+
+pub fn dialect(toolchain: &Toolchain, paths: &mut PlainPaths) -> Box<dyn Dialect> {
+    match (toolchain.backend, &toolchain.device) {
+        (Backend::Cuda, Some(nvcc)) => Box::new(cuda::Nvcc::new(nvcc, &toolchain.host, paths)),
+        (Backend::Rocm, Some(hipcc)) => Box::new(rocm::Hipcc::new(hipcc, paths)),
+        _ => Box::new(cpu::HostLinker(toolchain.host.cpp.command())),
+    }
+}
+
+pub fn words(list: &[&str]) -> Vec<String> {
+    list.iter().map(|&word| word.to_owned()).collect()
+}
+
+/// `-isystem` for a toolkit's headers. Naming `/usr/include` would break the C++ library's `#include_next`.
+pub fn system_folder(folder: &Path, paths: &mut PlainPaths) -> Option<String> {
+    (folder != Path::new("/usr/include") && folder.is_dir()).then(|| paths.folder(folder))
+}
+
+/// The plain path of a toolkit's compiler, through its root, so that `../` from it still works.
+fn compiler_path(program: &Path, paths: &mut PlainPaths) -> String {
+    let root = program.ancestors().nth(2).unwrap_or(program);
+    let below = program.strip_prefix(root).unwrap_or(program);
+    Path::new(&paths.folder(root)).join(below).to_string_lossy().into_owned()
+}

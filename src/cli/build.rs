@@ -1,0 +1,123 @@
+//! `kernelwright build`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::Args;
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::printer::Printer;
+use super::{Defaults, SourceArguments};
+use crate::diagnostic::counted;
+use crate::{Backend, BuildOptions, BuildReport, DeviceFormat, Environment, Kind, OutFolder};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A folder with a kernelwright.toml, any folder of CUDA sources, or one file
+    path: Option<PathBuf>,
+    /// What to build for
+    #[arg(long)]
+    backend: Backend,
+    /// GPU architectures, such as sm_80,sm_90 or gfx90a
+    #[arg(long, value_name = "A,B")]
+    arch: Vec<String>,
+    /// Where to build [default: a folder for PATH in the user's cache]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// What to produce [default: the manifest's, or shared]
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// Build only this target of the manifest
+    #[arg(long, value_name = "NAME")]
+    target: Vec<String>,
+    #[command(flatten)]
+    sources: SourceArguments,
+    /// Commands to run at once [default: what fits the processors, the memory and MAX_JOBS]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Go on past failures
+    #[arg(long)]
+    keep_going: bool,
+    /// Build with debug information and no optimisation
+    #[arg(long)]
+    debug: bool,
+    /// Print the command lines, and compile nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Stop at the objects
+    #[arg(long)]
+    no_link: bool,
+    /// Install a missing compiler or ninja with apt, pip or conda
+    #[arg(long)]
+    install: bool,
+    /// Use relocatable device code, even if the sources do not seem to need it
+    #[arg(long)]
+    rdc: bool,
+    /// Let a library keep symbols that are resolved when it is loaded
+    #[arg(long)]
+    allow_undefined: bool,
+    /// The form of NVIDIA device-code [default: ptx]
+    #[arg(long, value_name = "FORMAT")]
+    device_format: Option<DeviceFormat>,
+    /// The value of __CUDA_ARCH__ under HIP [default: chosen for each source]
+    #[arg(long, value_name = "VALUE", value_parser = super::cuda_arch)]
+    cuda_arch: Option<u32>,
+}
+
+pub fn run(
+    arguments: Arguments,
+    defaults: &Defaults,
+    environment: &Environment,
+    printer: &mut Printer<'_>,
+) -> ExitCode {
+    let options = BuildOptions {
+        archs: arguments.arch,
+        out: arguments.out.map_or_else(|| defaults.out.clone(), OutFolder::At),
+        kind: arguments.kind,
+        targets: arguments.target,
+        sources: arguments.sources.into_options(arguments.cuda_arch),
+        rdc: arguments.rdc.then_some(true),
+        allow_undefined: arguments.allow_undefined,
+        device_format: arguments.device_format,
+        jobs: arguments.jobs.map(usize::from),
+        keep_going: arguments.keep_going,
+        debug: arguments.debug,
+        dry_run: arguments.dry_run,
+        no_link: arguments.no_link,
+        install: arguments.install,
+        ..BuildOptions::new(arguments.path.unwrap_or_else(|| defaults.path.clone()), arguments.backend)
+    };
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal ends us at once. With no handler the first does, and ninja still stops with us.
+        let _ = signal_hook::flag::register_conditional_default(signal, options.interrupt.flag());
+        let _ = signal_hook::flag::register(signal, options.interrupt.flag());
+    }
+
+    let start = Instant::now();
+    let (report, result) = match crate::build(&options, environment, printer) {
+        Ok(report) => (report, Ok(())),
+        Err(failure) => (failure.report, Err(failure.error)),
+    };
+    let success = result.is_ok();
+    if success && !options.dry_run {
+        let work = format!(
+            "{} compiled, {} verified",
+            counted(report.compiled, "source"),
+            counted(report.artifacts.len(), "artifact")
+        );
+        printer.status("Finished", &format!("in {:.1} s: {work}", start.elapsed().as_secs_f32()));
+    }
+    let status = printer.conclude(result);
+    finish(printer, success, &options.backend.to_string(), &report);
+    status
+}
+
+pub fn finish(printer: &mut Printer<'_>, success: bool, backend: &str, report: &BuildReport) {
+    let artifacts: Vec<_> = report.artifacts.iter().map(|path| path.to_string_lossy()).collect();
+    artifacts.iter().for_each(|path| printer.text(path));
+    let fields = json!({ "success": success, "backend": backend, "archs": report.archs, "compiled": report.compiled, "artifacts": artifacts });
+    printer.record("build-finished", fields);
+}

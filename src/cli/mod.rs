@@ -1,0 +1,142 @@
+//! The command line: one file for each verb. All printing is here.
+
+mod build;
+mod clean;
+mod hipify;
+mod init;
+mod printer;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
+
+use self::printer::{MessageFormat, Printer};
+use crate::{Define, Diagnostic, Environment, OutFolder, Result, SourceOptions};
+
+/// What a verb takes when the command line does not say.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Defaults {
+    /// The PATH argument.
+    pub path: PathBuf,
+    /// `--out`.
+    pub out: OutFolder,
+}
+
+impl Default for Defaults {
+    fn default() -> Self {
+        Self { path: ".".into(), out: OutFolder::default() }
+    }
+}
+
+/// Builds one tree of CUDA kernels for NVIDIA and AMD GPUs, with no hand edits and no GPU
+#[derive(Parser)]
+#[command(name = "kernelwright", version, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+    /// Print text, or one JSON object a line
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", display_order = 100)]
+    message_format: MessageFormat,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    color: ColorChoice,
+    /// Print only warnings, errors and results
+    #[arg(long, short, global = true, display_order = 100)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Build a library, a program or device code
+    Build(build::Arguments),
+    /// Translate a tree of CUDA sources to HIP, with no toolchain
+    Hipify(hipify::Arguments),
+    /// Write the kernelwright.toml that would be inferred
+    Init(init::Arguments),
+    /// Remove what builds wrote, and nothing else
+    Clean(clean::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct SourceArguments {
+    /// Search this folder for headers
+    #[arg(short = 'I', long = "include", value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    defines: Vec<Define>,
+    /// Leave out the files that match
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+}
+
+impl SourceArguments {
+    fn into_options(self, cuda_arch: Option<u32>) -> SourceOptions {
+        SourceOptions { include: self.include, defines: self.defines, exclude: self.exclude, cuda_arch }
+    }
+}
+
+/// Takes `800`, `sm_80` or `8.0`.
+fn cuda_arch(text: &str) -> std::result::Result<u32, String> {
+    let number: Option<u32> = text.trim_start_matches("sm_").replace('.', "").parse().ok();
+    let level = number.map(|number| if number < 200 { number * 10 } else { number }).filter(|&level| level >= 200);
+    level.ok_or_else(|| "write it like 800 or sm_80".to_owned())
+}
+
+/// Runs a command line, whose first word is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -> ExitCode {
+    let arguments: Vec<_> = arguments.into_iter().collect();
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        Err(error) => return reject(&error, &arguments),
+    };
+    let environment = match Environment::capture() {
+        Ok(environment) => environment,
+        Err(error) => return Printer::new(cli.message_format, cli.color, cli.quiet, None).conclude(Err(error)),
+    };
+    let mut printer = Printer::new(cli.message_format, cli.color, cli.quiet, Some(&environment));
+    match cli.verb {
+        Verb::Build(arguments) => build::run(arguments, defaults, &environment, &mut printer),
+        Verb::Hipify(arguments) => hipify::run(arguments, &environment, &mut printer),
+        Verb::Init(arguments) => init::run(arguments, defaults, &environment, &mut printer),
+        Verb::Clean(arguments) => clean::run(arguments, defaults, &environment, &mut printer),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kernelwright", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            printer.data(script.trim_end(), "completions", serde_json::json!({ "script": script }));
+            ExitCode::SUCCESS
+        }
+    }
+}
+
+/// A script that asked for JSON gets it for a wrong call too.
+fn reject(error: &clap::Error, arguments: &[OsString]) -> ExitCode {
+    let words: Vec<_> = arguments.iter().flat_map(|word| word.to_str().unwrap_or_default().splitn(2, '=')).collect();
+    let value = |flag| words.windows(2).rfind(|pair| pair[0] == flag).map(|pair| pair[1]);
+    if !error.use_stderr() || value("--message-format") != Some("json") {
+        let _ = error.print();
+        return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+    }
+    let text = error.to_string();
+    let message = text
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let mut printer = Printer::new(MessageFormat::Json, ColorChoice::Never, false, None);
+    let result: Result<()> = Err(Diagnostic::error("usage", message).hint("see --help").misuse());
+    let status = printer.conclude(result);
+    if words.contains(&"build") {
+        build::finish(&mut printer, false, value("--backend").unwrap_or_default(), &crate::BuildReport::default());
+    }
+    status
+}

@@ -1,0 +1,139 @@
+//! Progress and diagnostics to stderr and data to stdout; or, as JSON, diagnostics to stdout too.
+
+use std::io::{IsTerminal, Stderr, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anstream::AutoStream;
+use anstyle::{AnsiColor, Style};
+use clap::{ColorChoice, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::{Diagnostic, Environment, ErrorKind, Event, Level, Reporter, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    Json,
+}
+
+/// A closed pipe is the reader's choice, so write errors are ignored throughout.
+pub struct Printer<'a> {
+    format: MessageFormat,
+    is_quiet: bool,
+    environment: Option<&'a Environment>,
+    stderr: AutoStream<Stderr>,
+    bar: Option<ProgressBar>,
+}
+
+fn bold(color: AnsiColor) -> Style {
+    color.on_default().bold()
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(
+        format: MessageFormat,
+        color: ColorChoice,
+        is_quiet: bool,
+        environment: Option<&'a Environment>,
+    ) -> Self {
+        let choice = match color {
+            ColorChoice::Auto => anstream::ColorChoice::Auto,
+            ColorChoice::Always => anstream::ColorChoice::Always,
+            ColorChoice::Never => anstream::ColorChoice::Never,
+        };
+        Self { format, is_quiet, environment, stderr: AutoStream::new(std::io::stderr(), choice), bar: None }
+    }
+
+    pub fn path(&self, path: &Path) -> String {
+        self.environment.map_or(path, |environment| environment.display_path(path)).to_string_lossy().into_owned()
+    }
+
+    /// One JSON line, with `reason` first. In text, nothing.
+    pub fn record(&self, reason: &str, fields: Value) {
+        if self.format == MessageFormat::Json {
+            let mut line = serde_json::Map::from_iter([("reason".to_owned(), reason.into())]);
+            line.extend(fields.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())));
+            let _ = writeln!(std::io::stdout(), "{}", Value::Object(line));
+        }
+    }
+
+    /// A line of text on stdout. In JSON, nothing.
+    pub fn text(&self, text: &str) {
+        if self.format == MessageFormat::Human {
+            let _ = writeln!(std::io::stdout(), "{text}");
+        }
+    }
+
+    /// A result, in whichever form was asked for.
+    pub fn data(&self, text: &str, reason: &str, fields: Value) {
+        self.text(text);
+        self.record(reason, fields);
+    }
+
+    pub fn status(&mut self, verb: &str, message: &str) {
+        if !self.is_quiet {
+            let style = bold(AnsiColor::Green);
+            self.say(&format!("{style}{verb:>12}{style:#} {message}\n"));
+        }
+    }
+
+    fn say(&mut self, text: &str) {
+        self.bar.take().inspect(ProgressBar::finish_and_clear);
+        let _ = self.stderr.write_all(text.as_bytes());
+    }
+
+    pub fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+        let Diagnostic { level, code, message, line, detail, hint, .. } = diagnostic;
+        let file = diagnostic.file.as_ref().map(|file| self.path(file));
+        if self.format == MessageFormat::Json {
+            let fields = json!({ "level": level, "code": code, "message": message, "file": file, "line": line, "hint": hint, "detail": detail });
+            return self.record("diagnostic", fields);
+        }
+        let style = bold(match level {
+            Level::Note if self.is_quiet => return,
+            Level::Note => AnsiColor::Cyan,
+            Level::Warning => AnsiColor::Yellow,
+            Level::Error => AnsiColor::Red,
+        });
+        let place = file.map(|file| line.map_or_else(|| format!("{file}: "), |line| format!("{file}:{line}: ")));
+        let mut text = format!("{}{style}{level}[{code}]{style:#}: {message}\n", place.unwrap_or_default());
+        text.extend(detail.iter().flat_map(|detail| detail.trim_end().lines()).map(|line| format!("  {line}\n")));
+        text.extend(hint.iter().map(|hint| format!("  {0}hint{0:#}: {hint}\n", bold(AnsiColor::Cyan))));
+        self.say(&text);
+    }
+
+    fn progress(&mut self, finished: usize, total: usize, description: String) {
+        if self.is_quiet || !std::io::stderr().is_terminal() {
+            return self.status(&format!("[{finished}/{total}]"), &description);
+        }
+        let style = || {
+            ProgressStyle::with_template("             [{bar:24}] {pos}/{len} {wide_msg}")
+                .map(|style| style.progress_chars("=> "))
+        };
+        let bar =
+            self.bar.get_or_insert_with(|| style().into_iter().fold(ProgressBar::new(0), ProgressBar::with_style));
+        bar.set_length(total as u64);
+        bar.set_position(finished as u64);
+        bar.set_message(description);
+    }
+
+    /// Prints the errors, if any, and gives the exit status.
+    pub fn conclude(&mut self, result: Result<()>) -> ExitCode {
+        let Err(error) = result else { return ExitCode::SUCCESS };
+        error.diagnostics.iter().for_each(|diagnostic| self.diagnostic(diagnostic));
+        ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
+    }
+}
+
+impl Reporter for Printer<'_> {
+    fn report(&mut self, event: Event) {
+        match event {
+            Event::Diagnostic(diagnostic) => self.diagnostic(&diagnostic),
+            Event::Status { verb, message } => self.status(verb, &message),
+            Event::Progress { finished, total, description } => self.progress(finished, total, description),
+            Event::Command(line) => self.data(&line, "command", json!({ "command": line })),
+        }
+    }
+}

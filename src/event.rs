@@ -1,0 +1,53 @@
+//! What the library tells its caller while it works. The library itself prints nothing.
+
+use crate::diagnostic::Diagnostic;
+
+/// Something that happened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// A note or a warning. Errors are returned, not reported.
+    Diagnostic(Diagnostic),
+    /// A step or a choice, such as `Using` and `hipcc 5.2`.
+    Status {
+        /// One capitalised word.
+        verb: &'static str,
+        /// The rest of the line.
+        message: String,
+    },
+    /// A build step has ended.
+    Progress {
+        /// Steps ended so far.
+        finished: usize,
+        /// Steps that this build needs.
+        total: usize,
+        /// What the step did.
+        description: String,
+    },
+    /// A shell command line that a dry run would have run.
+    Command(String),
+}
+
+/// Receives [`Event`]s. Any `FnMut(Event)` is one.
+pub trait Reporter {
+    /// Handles one event.
+    fn report(&mut self, event: Event);
+}
+
+impl<F: FnMut(Event)> Reporter for F {
+    fn report(&mut self, event: Event) {
+        self(event);
+    }
+}
+
+impl dyn Reporter + '_ {
+    pub(crate) fn status(&mut self, verb: &'static str, message: impl Into<String>) {
+        self.report(Event::Status { verb, message: message.into() });
+    }
+
+    pub(crate) fn diagnostics(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            self.report(Event::Diagnostic(diagnostic));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Splits the output of gcc, clang and nvcc into messages.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::diagnostic::Level;
+
+/// `file:line:column: level: text`, or nvcc's `file(line): level #number: text`.
+static HEADLINE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"^(\S.*?)(?::([0-9]+)(?::[0-9]+)?|\(([0-9]+)\)): (?:fatal |catastrophic )?(error|warning)(?: #[0-9]+(?:-D)?)?: (.*)$",
+    )
+});
+/// What gcc and clang print before a message, to say how they got there.
+static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"^In file included from |^ +from .*:[0-9]+[:,]$|: (In |At global scope)|:[0-9]+: +(recursively )?required (from|by)",
+    )
+});
+static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"^[0-9]+ (catastrophic )?(error|warning)s? (and .*)?(generated|detected)|^[Cc]ompilation terminated|^Remark: The warnings|^failed to execute",
+    )
+});
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"at line ([0-9]+) of (.+)$|^(?:In file included from | +from )?(\S.*?)(?::([0-9]+)[:,]|\(([0-9]+)\): )")
+});
+
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is a valid constant")
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Message<'a> {
+    pub level: Level,
+    pub file: &'a str,
+    pub line: u32,
+    pub text: &'a str,
+    /// The include chain and instantiations that led to it.
+    pub before: Vec<&'a str>,
+    /// The excerpt and notes.
+    pub after: Vec<&'a str>,
+}
+
+impl<'a> Message<'a> {
+    /// Its own place, then those of its notes, then the includes that led to it.
+    pub fn places(&self) -> impl Iterator<Item = (&'a str, u32)> {
+        let mentioned = self.after.iter().chain(self.before.iter().rev()).filter_map(|line| {
+            let found = PLACE.captures(line)?;
+            let number = found.get(1).or(found.get(4)).or(found.get(5))?;
+            Some((found.get(2).or(found.get(3))?.as_str(), number.as_str().parse().ok()?))
+        });
+        std::iter::once((self.file, self.line)).chain(mentioned)
+    }
+}
+
+pub fn parse(output: &str) -> Vec<Message<'_>> {
+    let (mut messages, mut before) = (Vec::<Message<'_>>::new(), Vec::new());
+    for line in output.lines().filter(|line| !line.trim().is_empty() && !SUMMARY.is_match(line)) {
+        if let Some(found) = HEADLINE.captures(line) {
+            let part = |group| found.get(group).map_or("", |part| part.as_str());
+            messages.push(Message {
+                level: if part(4) == "error" { Level::Error } else { Level::Warning },
+                file: part(1),
+                line: part(2).parse().or_else(|_| part(3).parse()).unwrap_or(1),
+                text: part(5),
+                before: std::mem::take(&mut before),
+                after: Vec::new(),
+            });
+        } else if PREAMBLE.is_match(line) {
+            before.push(line);
+        } else if let Some(message) = messages.last_mut() {
+            // A preamble that no message followed belonged to a note.
+            message.after.append(&mut before);
+            message.after.push(line);
+        }
+    }
+    messages
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_clang_and_nvcc() {
+        let output = "In file included from a b.hip:2:\nh:x.cuh:7:3: fatal error: 'x.h' file not found\n  code\n1 error generated when compiling for gfx90a.\n\
+                      /t/v.h(30): warning #177-D: unused\n   detected during instantiation of \"f\" at line 4 of a.cu\n";
+        let messages = parse(output);
+        assert_eq!(
+            messages.iter().map(|m| (m.level, m.text)).collect::<Vec<_>>(),
+            [(Level::Error, "'x.h' file not found"), (Level::Warning, "unused")]
+        );
+        assert_eq!(messages[0].places().collect::<Vec<_>>(), [("h:x.cuh", 7), ("a b.hip", 2)]);
+        assert_eq!(messages[1].places().collect::<Vec<_>>(), [("/t/v.h", 30), ("a.cu", 4)]);
+    }
+}

@@ -1,0 +1,8 @@
+//! The machine: its environment, files, processes and resources.
+
+pub mod environment;
+pub mod files;
+pub mod ledger;
+pub mod owned_tree;
+pub mod process;
+pub mod resources;

@@ -1,0 +1,305 @@
+//! Brings an output folder up to date without harming any file that we did not write.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::files::{parent, remove_if_present};
+use super::ledger::{LEDGER_FILE, Ledger, State};
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
+
+/// Every file is written here and then renamed, so that a killed run leaves none half written.
+const PARTIAL_FILE: &str = ".kernelwright-partial";
+
+/// What belongs at a path.
+#[derive(Clone, Debug)]
+pub enum Content {
+    Bytes(Vec<u8>),
+    CopyOf(PathBuf),
+    LinkTo(PathBuf),
+    /// A tool will write it.
+    Produced,
+}
+
+/// A path, relative to the output folder, and what belongs there.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub path: PathBuf,
+    pub content: Content,
+}
+
+impl Output {
+    pub fn bytes(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { path: path.into(), content: Content::Bytes(bytes.into()) }
+    }
+
+    pub fn produced(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), content: Content::Produced }
+    }
+}
+
+/// Whose a file in the way is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Nobody,
+    Us,
+    /// We wrote it, and it has changed since.
+    Edited,
+    /// We never wrote it.
+    Foreign,
+}
+
+/// One difference between the folder and what belongs in it.
+#[derive(Debug)]
+pub struct Change<'a> {
+    pub path: PathBuf,
+    /// `None` removes the file.
+    pub content: Option<&'a Content>,
+    pub owner: Owner,
+}
+
+/// The changes that would bring a folder up to date.
+#[derive(Debug)]
+pub struct Update<'a> {
+    root: &'a Path,
+    before: Ledger,
+    after: Ledger,
+    pub changes: Vec<Change<'a>>,
+}
+
+impl<'a> Update<'a> {
+    /// Compares `root` with `outputs`, and writes nothing.
+    pub fn compare(root: &'a Path, outputs: &'a [Output]) -> Result<Self> {
+        let before = Ledger::read(root)?;
+        let mut folder = Folder { root, real_folders: FxHashMap::default() };
+        let mut after = Ledger::default();
+        let mut changes = Vec::new();
+        for Output { path, content } in outputs {
+            let wanted = wanted_state(content)?;
+            after.add(path, wanted);
+            let recorded = before.states(path);
+            if wanted == State::Produced && recorded == [State::Produced] {
+                continue;
+            }
+            let found = folder.state_of(path)?;
+            let is_current = found.map_or(wanted == State::Produced, |found| found == wanted);
+            if !is_current {
+                changes.push(Change { path: path.clone(), content: Some(content), owner: owner(found, recorded) });
+            }
+        }
+        for (path, recorded) in before.entries().filter(|(path, _)| after.states(path).is_empty()) {
+            let found = match recorded {
+                [State::Produced] => folder.holds(path).then_some(State::Produced),
+                _ => folder.state_of(path)?,
+            };
+            if found.is_some() {
+                changes.push(Change { path: path.to_owned(), content: None, owner: owner(found, recorded) });
+            }
+        }
+        Ok(Self { root, before, after, changes })
+    }
+
+    /// Errors for the changes that would destroy somebody's work.
+    pub fn refuse_to_harm(&self, cure: &str) -> Result<()> {
+        let harms = self.changes.iter().filter_map(|change| {
+            let (code, message) = match (change.owner, change.content) {
+                (Owner::Edited, Some(_)) => ("hand-edit", "this generated file was edited, and would be overwritten"),
+                (Owner::Edited, None) => ("hand-edit", "this generated file was edited, and would be deleted"),
+                (Owner::Foreign, _) => ("foreign-file", "kernelwright did not write this file, and would overwrite it"),
+                (Owner::Nobody | Owner::Us, _) => return None,
+            };
+            Some(Diagnostic::error(code, message).in_file(&self.root.join(&change.path)).hint(cure))
+        });
+        Error::if_any(ErrorKind::Failed, harms.collect())
+    }
+
+    /// Makes the changes, whoever owns the files.
+    pub fn apply(&self) -> Result<()> {
+        if self.changes.is_empty() && self.before == self.after {
+            return Ok(());
+        }
+        fs::create_dir_all(self.root).cannot("create", self.root)?;
+        // Old and new content are both on record while files change, in case we are killed.
+        let mut during = self.after.clone();
+        for (path, states) in self.before.entries() {
+            states.iter().for_each(|state| during.add(path, *state));
+        }
+        self.record(&during)?;
+        for change in self.changes.iter().filter(|change| change.content.is_none()) {
+            remove_with_empty_parents(self.root, &change.path)?;
+        }
+        let mut folders = FxHashSet::default();
+        for change in &self.changes {
+            if let Some(content) = change.content {
+                self.create_folder(parent(&change.path), &mut folders)?;
+                replace(self.root, &change.path, content)?;
+            }
+        }
+        if during == self.after { Ok(()) } else { self.record(&self.after) }
+    }
+
+    fn record(&self, ledger: &Ledger) -> Result<()> {
+        replace(self.root, Path::new(LEDGER_FILE), &Content::Bytes(ledger.render().into()))
+    }
+
+    /// Never follows a link, which could lead into the sources.
+    fn create_folder<'p>(&self, folder: &'p Path, done: &mut FxHashSet<&'p Path>) -> Result<()> {
+        if folder.as_os_str().is_empty() || !done.insert(folder) {
+            return Ok(());
+        }
+        self.create_folder(parent(folder), done)?;
+        let path = self.root.join(folder);
+        match fs::symlink_metadata(&path) {
+            Ok(found) if found.is_dir() => Ok(()),
+            Ok(_) => Err(Diagnostic::error("foreign-file", "a folder belongs here, but this is a file or a link")
+                .in_file(&path)
+                .hint("move it away")
+                .failure()),
+            Err(_) => fs::create_dir(&path).cannot("create", &path),
+        }
+    }
+}
+
+/// Atomically puts `content` at `path` below `root`.
+pub fn replace(root: &Path, path: &Path, content: &Content) -> Result<()> {
+    let (partial, path) = (root.join(PARTIAL_FILE), root.join(path));
+    remove_if_present(&partial)?;
+    let written = match content {
+        Content::Bytes(bytes) => fs::write(&partial, bytes),
+        Content::CopyOf(source) => fs::copy(source, &partial).map(drop),
+        Content::LinkTo(target) => std::os::unix::fs::symlink(target, &partial),
+        Content::Produced => return remove_if_present(&path).map(drop),
+    };
+    let result = written.and_then(|()| fs::rename(&partial, &path));
+    if result.is_err() {
+        remove_if_present(&partial)?;
+    }
+    result.cannot("write", &path)
+}
+
+/// Removes the record of a folder that no longer holds a file of ours.
+pub fn forget(root: &Path) -> Result<()> {
+    remove_if_present(&root.join(PARTIAL_FILE))?;
+    remove_if_present(&root.join(LEDGER_FILE)).map(drop)
+}
+
+pub fn remove_with_empty_parents(root: &Path, path: &Path) -> Result<()> {
+    remove_if_present(&root.join(path))?;
+    let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+    while folders.next().is_some_and(|folder| fs::remove_dir(root.join(folder)).is_ok()) {}
+    Ok(())
+}
+
+fn owner(found: Option<State>, recorded: &[State]) -> Owner {
+    match found {
+        None => Owner::Nobody,
+        Some(_) if recorded.is_empty() => Owner::Foreign,
+        Some(found) if recorded.contains(&found) || recorded.contains(&State::Produced) => Owner::Us,
+        Some(_) => Owner::Edited,
+    }
+}
+
+fn wanted_state(content: &Content) -> Result<State> {
+    Ok(match content {
+        Content::Bytes(bytes) => State::Written(blake3::hash(bytes)),
+        Content::CopyOf(source) => file_state(source)?,
+        Content::LinkTo(target) => link_state(target),
+        Content::Produced => State::Produced,
+    })
+}
+
+fn file_state(path: &Path) -> Result<State> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(fs::File::open(path).cannot("read", path)?).cannot("read", path)?;
+    Ok(State::Written(hasher.finalize()))
+}
+
+fn link_state(target: &Path) -> State {
+    State::Written(blake3::derive_key("kernelwright link", target.as_os_str().as_bytes()).into())
+}
+
+/// Looks at an output folder without following links.
+struct Folder<'a> {
+    root: &'a Path,
+    real_folders: FxHashMap<PathBuf, bool>,
+}
+
+impl Folder<'_> {
+    fn is_real_folder(&mut self, folder: &Path) -> bool {
+        if folder.as_os_str().is_empty() {
+            return true;
+        }
+        if let Some(&known) = self.real_folders.get(folder) {
+            return known;
+        }
+        let is_real = self.is_real_folder(parent(folder))
+            && fs::symlink_metadata(self.root.join(folder)).is_ok_and(|found| found.is_dir());
+        self.real_folders.insert(folder.to_owned(), is_real);
+        is_real
+    }
+
+    fn file_type(&mut self, path: &Path) -> Option<fs::FileType> {
+        let found = self.is_real_folder(parent(path)).then(|| fs::symlink_metadata(self.root.join(path)));
+        Some(found?.ok()?.file_type()).filter(|kind| kind.is_file() || kind.is_symlink())
+    }
+
+    fn holds(&mut self, path: &Path) -> bool {
+        self.file_type(path).is_some()
+    }
+
+    fn state_of(&mut self, path: &Path) -> Result<Option<State>> {
+        let full = self.root.join(path);
+        match self.file_type(path) {
+            None => Ok(None),
+            Some(kind) if kind.is_file() => file_state(&full).map(Some),
+            Some(_) => Ok(Some(link_state(&fs::read_link(&full).cannot("read", &full)?))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn owners(root: &Path, outputs: &[Output]) -> Vec<Owner> {
+        Update::compare(root, outputs).unwrap().changes.iter().map(|change| change.owner).collect()
+    }
+
+    #[test]
+    fn tells_our_files_from_edited_and_foreign_ones() {
+        let root = tempfile::tempdir().unwrap();
+        let first = [Output::bytes("a", "1"), Output::bytes("b", "1")];
+        Update::compare(root.path(), &first).unwrap().apply().unwrap();
+        assert_eq!(owners(root.path(), &first), []);
+
+        fs::write(root.path().join("b"), "mine").unwrap();
+        fs::write(root.path().join("c"), "mine").unwrap();
+        let second = ["a", "b", "c", "d"].map(|name| Output::bytes(name, "2"));
+        assert_eq!(owners(root.path(), &second), [Owner::Us, Owner::Edited, Owner::Foreign, Owner::Nobody]);
+    }
+
+    #[test]
+    fn a_run_that_stops_halfway_still_owns_its_files() {
+        let root = tempfile::tempdir().unwrap();
+        let outputs = |text| [Output::bytes("a", text), Output::bytes("folder/b", text)];
+        Update::compare(root.path(), &outputs("1")[..1]).unwrap().apply().unwrap();
+        fs::write(root.path().join("folder"), "in the way").unwrap();
+        Update::compare(root.path(), &outputs("2")).unwrap().apply().unwrap_err();
+        assert_eq!(fs::read(root.path().join("a")).unwrap(), b"2");
+        assert_eq!(owners(root.path(), &outputs("3")), [Owner::Us, Owner::Nobody]);
+    }
+
+    #[test]
+    fn never_reaches_through_a_link() {
+        let (root, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        Update::compare(root.path(), &[Output::bytes("d/a", "1")]).unwrap().apply().unwrap();
+        fs::rename(root.path().join("d/a"), elsewhere.path().join("a")).unwrap();
+        fs::remove_dir(root.path().join("d")).unwrap();
+        std::os::unix::fs::symlink(elsewhere.path(), root.path().join("d")).unwrap();
+        Update::compare(root.path(), &[Output::bytes("d/a", "2")]).unwrap().apply().unwrap_err();
+        Update::compare(root.path(), &[]).unwrap().apply().unwrap();
+        assert_eq!(fs::read(elsewhere.path().join("a")).unwrap(), b"1");
+    }
+}

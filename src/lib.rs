@@ -1,0 +1,55 @@
+//! Builds one tree of CUDA kernels for NVIDIA GPUs, for AMD GPUs after translating it to HIP, and for the CPU.
+//!
+//! ```no_run
+//! use kernelwright::{Backend, BuildOptions, Environment, Event, OutFolder};
+//!
+//! let mut options = BuildOptions::new("kernels", Backend::Rocm);
+//! options.archs = vec!["gfx90a".into()];
+//! options.out = OutFolder::At("build".into());
+//! let report = kernelwright::build(&options, &Environment::capture()?, &mut |event: Event| eprintln!("{event:?}"))?;
+//! println!("{:?}", report.artifacts);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(missing_docs)]
+
+// A module imports only from those above it.
+
+mod diagnostic;
+
+mod event;
+mod vocabulary;
+
+mod host;
+mod vendor;
+
+mod sources;
+
+mod manifest;
+mod toolchain;
+mod translate;
+
+mod backend;
+
+mod plan;
+
+mod execute;
+
+mod verify;
+
+mod pipeline;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
+pub use event::{Event, Reporter};
+pub use host::environment::Environment;
+pub use host::process::Interrupt;
+pub use manifest::SourceOptions;
+pub use pipeline::OutFolder;
+pub use pipeline::build::{BuildFailure, BuildOptions, BuildReport, build};
+pub use pipeline::clean::clean;
+pub use pipeline::hipify::{ChangedFile, HipifyOptions, HipifyReport, hipify};
+pub use pipeline::init::init;
+pub use vocabulary::{Backend, Define, DeviceFormat, Kind};

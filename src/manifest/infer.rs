@@ -1,0 +1,81 @@
+//! The target of a folder, or of one file, that has no manifest.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use super::{Given, Project, Settings, Target, can_compile, load_units};
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, quoted_list};
+use crate::event::Reporter;
+use crate::host::files::relative;
+use crate::sources::discover;
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::infer_includes::{self, HeaderIndex};
+use crate::sources::segments::Role;
+use crate::vocabulary::{Backend, Language};
+
+/// How many files a note names before it gives their number instead.
+const NAMED_FILES: usize = 5;
+
+pub fn target(project: &Project, backend: Backend, given: &Given, reporter: &mut dyn Reporter) -> Result<Target> {
+    let root = &project.root;
+    let is_source = |path: &&PathBuf| Language::of(path).is_some_and(|language| can_compile(backend, language));
+    let (mut files, mut paths);
+    if let Some(file) = &project.single_file {
+        files = discover::files_below(root);
+        paths = Vec::from_iter(Some(file).filter(is_source).cloned());
+    } else {
+        files = discover::all_files_below(root)?;
+        let unignored: FxHashSet<_> = discover::unignored_files(root).into_iter().collect();
+        let ignored;
+        (paths, ignored) = files.iter().filter(is_source).cloned().partition(|path| unignored.contains(path));
+        reporter.diagnostics(left_out(project, &ignored, "an ignore file lists them"));
+    }
+    reporter.diagnostics(given.idle_exclusions(&files));
+    paths.retain(|path| !given.excludes(path));
+    files.retain(|path| !given.excludes(path));
+    if paths.is_empty() {
+        let suffixes = if backend == Backend::Cpu { ".cpp, .cc, .cxx or .c" } else { ".cu, .cpp, .cc, .cxx or .c" };
+        let place = project.single_file.as_ref().unwrap_or(root).display();
+        let message = format!("found nothing that the {backend} backend can compile in {place}");
+        return Err(Diagnostic::error("no-sources", message).hint(format!("its sources end in {suffixes}")).misuse());
+    }
+
+    let mut settings = Settings::default();
+    given.apply(&mut settings, backend, reporter);
+    let mut graph = IncludeGraph::default();
+    let mut units = load_units(&mut graph, paths)?;
+    let ambiguities =
+        infer_includes::infer(&mut graph, &mut settings.search, &settings.defines, root, &HeaderIndex::new(&files))?;
+    let (errors, warnings): (Vec<_>, _) = ambiguities.into_iter().partition(|found| found.level == Level::Error);
+    reporter.diagnostics(warnings);
+    Error::if_any(ErrorKind::Failed, errors)?;
+
+    let included = included_by_others(&graph);
+    if units.iter().any(|unit| !included.contains(&unit.file)) {
+        let parts: Vec<_> = units.extract_if(.., |unit| included.contains(&unit.file)).map(|unit| unit.path).collect();
+        reporter.diagnostics(left_out(project, &parts, "other files include them"));
+    }
+    Ok(Target { name: project.name(), settings, graph, units })
+}
+
+/// Compiling these on their own as well would define everything in them twice.
+fn included_by_others(graph: &IncludeGraph) -> FxHashSet<FileId> {
+    let of = |id: FileId| {
+        let includes =
+            graph.edges(id).filter(move |(reference, _)| graph[id].segments[reference.segment].role == Role::Include);
+        includes.filter_map(|(_, target)| target).filter(move |&target| target != id)
+    };
+    graph.files().flat_map(|(id, _)| of(id)).collect()
+}
+
+fn left_out(project: &Project, paths: &[PathBuf], reason: &str) -> Option<Diagnostic> {
+    let mut names =
+        quoted_list(paths.iter().take(NAMED_FILES).map(|path| relative(path, &project.root).display().to_string()));
+    if paths.len() > NAMED_FILES {
+        names += &format!(" and {} more", paths.len() - NAMED_FILES);
+    }
+    let note = Diagnostic::note("source-left-out", format!("not compiled on their own, since {reason}: {names}"));
+    (!paths.is_empty())
+        .then(|| note.hint("to choose the sources yourself, run `kernelwright init` and edit the manifest"))
+}

@@ -1,0 +1,264 @@
+//! What to build: from `kernelwright.toml`, or inferred from a folder that has none.
+
+mod infer;
+mod render;
+mod resolve;
+mod schema;
+
+use std::path::{Path, PathBuf};
+
+use self::schema::Manifest;
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
+use crate::event::Reporter;
+use crate::host::environment::Environment;
+use crate::host::files::parent;
+use crate::sources::discover::Exclusion;
+use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
+use crate::sources::system_headers::{is_cuda_toolkit_folder, is_system_folder};
+use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, Language};
+
+pub use self::render::render;
+
+pub const MANIFEST_FILE: &str = "kernelwright.toml";
+
+/// How to read a tree's sources, over and above its manifest.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SourceOptions {
+    /// Include folders, searched before the manifest's.
+    pub include: Vec<PathBuf>,
+    /// Macros, defined after the manifest's.
+    pub defines: Vec<Define>,
+    /// Globs of files to leave out.
+    pub exclude: Vec<String>,
+    /// The value of `__CUDA_ARCH__` under HIP, instead of the one chosen for each source.
+    pub cuda_arch: Option<u32>,
+}
+
+/// Everything about a target but its files.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub kind: Option<Kind>,
+    pub search: SearchPath,
+    /// Folders that are neither read nor translated.
+    pub system_include: Vec<PathBuf>,
+    pub defines: Vec<Define>,
+    /// With the manifest's line.
+    pub archs: Option<(Vec<String>, u32)>,
+    pub standard: Option<String>,
+    pub rdc: Option<bool>,
+    pub allow_undefined: bool,
+    pub device_format: Option<DeviceFormat>,
+    pub job_memory_mb: Option<u64>,
+    pub cuda_arch: Option<u32>,
+    pub host_flags: Vec<String>,
+    pub device_flags: Vec<String>,
+    pub link_flags: Vec<String>,
+    pub libraries: Vec<String>,
+    pub library_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub file: FileId,
+    /// As it was found, which may be through a link.
+    pub path: PathBuf,
+    pub language: Language,
+}
+
+/// One artifact's sources and settings, for one backend.
+#[derive(Debug)]
+pub struct Target {
+    pub name: String,
+    pub settings: Settings,
+    pub graph: IncludeGraph,
+    pub units: Vec<Unit>,
+}
+
+impl Target {
+    pub fn kind(&self) -> Kind {
+        self.settings.kind.unwrap_or(Kind::Shared)
+    }
+
+    pub fn device_units(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.language.is_device())
+    }
+}
+
+/// What a PATH argument names.
+#[derive(Debug)]
+pub struct Project {
+    /// With links resolved.
+    pub root: PathBuf,
+    /// Set when PATH is one source.
+    pub single_file: Option<PathBuf>,
+    manifest: Option<Manifest>,
+}
+
+impl Project {
+    /// Finds the project, without reading its manifest.
+    pub fn locate(path: &Path, environment: &Environment) -> Result<Self> {
+        let full = environment.absolute(path);
+        let Ok(found) = full.metadata() else {
+            let missing = Diagnostic::error("no-such-path", format!("{} does not exist", path.display()));
+            return Err(missing.hint("name a folder of CUDA sources, or one source").misuse());
+        };
+        let folder = if found.is_dir() { &full } else { parent(&full) };
+        let root = folder.canonicalize().cannot("open", folder)?;
+        let single_file =
+            full.file_name().filter(|name| !found.is_dir() && *name != MANIFEST_FILE).map(|name| root.join(name));
+        Ok(Self { root, single_file, manifest: None })
+    }
+
+    pub fn open(path: &Path, environment: &Environment) -> Result<Self> {
+        let mut project = Self::locate(path, environment)?;
+        let file = project.root.join(MANIFEST_FILE);
+        if project.single_file.is_none() && file.symlink_metadata().is_ok() {
+            project.manifest = Some(Manifest::read(file)?);
+        }
+        Ok(project)
+    }
+
+    /// A name for the inferred target that any tool can take.
+    pub fn name(&self) -> String {
+        let name = self.single_file.as_ref().map_or(self.root.file_name(), |file| file.file_stem()).unwrap_or_default();
+        let name: String = name
+            .to_string_lossy()
+            .chars()
+            .take(64)
+            .map(|c| if schema::is_name_character(c) { c } else { '_' })
+            .collect();
+        Some(name.trim_start_matches(['.', '-'])).filter(|name| !name.is_empty()).unwrap_or("kernels").to_owned()
+    }
+
+    pub fn manifest_path(&self) -> Option<&Path> {
+        self.manifest.as_ref().map(|manifest| manifest.path.as_path())
+    }
+
+    /// The targets that have sources for `backend`, or only those in `wanted`.
+    pub fn targets(
+        &self,
+        backend: Backend,
+        wanted: &[String],
+        given: &Given,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Vec<Target>> {
+        let targets = match &self.manifest {
+            Some(manifest) => resolve::targets(manifest, backend, wanted, given, reporter)?,
+            None => {
+                resolve::check_wanted(wanted, &[self.name()])?;
+                vec![infer::target(self, backend, given, reporter)?]
+            }
+        };
+        let files = targets.iter().flat_map(|target| target.graph.files().map(|(_, file)| file));
+        let unreadable = files.filter(|file| file.was_utf16 && backend != Backend::Rocm).map(|file| {
+            Diagnostic::error("utf16-source", "this file is UTF-16, which the compiler cannot read")
+                .at(&file.path, 1)
+                .hint("save it as UTF-8")
+        });
+        Error::if_any(ErrorKind::Failed, unreadable.collect())?;
+        Ok(targets)
+    }
+
+    /// The ROCm settings of all targets together, for translating the whole tree.
+    pub fn translation_settings(&self, given: &Given, reporter: &mut dyn Reporter) -> Result<Settings> {
+        let mut settings = Settings::default();
+        if let Some(manifest) = &self.manifest {
+            resolve::merge_all(manifest, Backend::Rocm, &mut settings)?;
+        }
+        given.apply(&mut settings, Backend::Rocm, reporter);
+        Ok(settings)
+    }
+}
+
+/// [`SourceOptions`], checked and made absolute.
+#[derive(Debug, Default)]
+pub struct Given {
+    include: Vec<PathBuf>,
+    defines: Vec<Define>,
+    exclusions: Vec<Exclusion>,
+    cuda_arch: Option<u32>,
+}
+
+impl Given {
+    pub fn new(options: &SourceOptions, project: &Project, environment: &Environment) -> Result<Self> {
+        let folder = |path: &PathBuf| {
+            let real = environment.absolute(path).canonicalize().ok().filter(|real| real.is_dir());
+            real.ok_or_else(|| {
+                resolve::missing_folder(environment.working_directory(), &path.to_string_lossy()).misuse()
+            })
+        };
+        let here = environment.working_directory().canonicalize().cannot("open", environment.working_directory())?;
+        let exclusion = |glob: &String| {
+            Exclusion::new(glob, &[&project.root, &here]).map_err(|why| Diagnostic::error("bad-glob", why).misuse())
+        };
+        Ok(Self {
+            include: options.include.iter().map(folder).collect::<Result<_>>()?,
+            defines: options.defines.clone(),
+            exclusions: options.exclude.iter().map(exclusion).collect::<Result<_>>()?,
+            cuda_arch: options.cuda_arch,
+        })
+    }
+
+    pub fn excludes(&self, path: &Path) -> bool {
+        self.exclusions.iter().any(|exclusion| exclusion.matches(path))
+    }
+
+    /// Warnings for the `--exclude` globs that match none of `files`.
+    pub fn idle_exclusions(&self, files: &[PathBuf]) -> Vec<Diagnostic> {
+        let idle = self.exclusions.iter().filter(|exclusion| !files.iter().any(|file| exclusion.matches(file)));
+        idle.map(|exclusion| {
+            Diagnostic::warning("empty-glob", format!("--exclude `{}` matches no source", exclusion.pattern))
+        })
+        .collect()
+    }
+
+    fn apply(&self, settings: &mut Settings, backend: Backend, reporter: &mut dyn Reporter) {
+        let listed: Vec<_> = self.include.iter().cloned().chain(settings.search.all.drain(..)).collect();
+        for folder in listed {
+            if backend == Backend::Rocm && is_cuda_toolkit_folder(&folder) && !folder.join("hip").is_dir() {
+                let message = format!("{} holds NVIDIA's headers, and is left out for ROCm", folder.display());
+                reporter.diagnostics([Diagnostic::note("toolkit-include", message)]);
+                continue;
+            }
+            let list = if is_system_folder(&folder) { &mut settings.system_include } else { &mut settings.search.all };
+            if !list.contains(&folder) {
+                list.push(folder);
+            }
+        }
+        // A later definition replaces an earlier one, instead of drawing a warning for each source.
+        for define in std::mem::take(&mut settings.defines).into_iter().chain(self.defines.iter().cloned()) {
+            settings.defines.retain(|earlier| earlier.name() != define.name());
+            match define.value().parse() {
+                Ok(level) if backend == Backend::Rocm && define.name() == "__CUDA_ARCH__" => {
+                    settings.cuda_arch = Some(level)
+                }
+                _ => settings.defines.push(define),
+            }
+        }
+        settings.cuda_arch = self.cuda_arch.or(settings.cuda_arch);
+    }
+}
+
+/// Loads sources as units, once each, in the order of their paths.
+fn load_units(graph: &mut IncludeGraph, mut paths: Vec<PathBuf>) -> Result<Vec<Unit>> {
+    paths.sort();
+    let mut units: Vec<Unit> = Vec::new();
+    for path in paths {
+        if let Some(language) = Language::of(&path) {
+            let file = graph.load(&path)?.ok_or("it is not a file").cannot("read", &path)?;
+            if units.last().is_none_or(|last| file > last.file) {
+                units.push(Unit { file, path, language });
+            }
+        }
+    }
+    Ok(units)
+}
+
+fn can_compile(backend: Backend, language: Language) -> bool {
+    match language {
+        Language::C | Language::Cpp => true,
+        Language::Cuda => backend != Backend::Cpu,
+        Language::Hip => backend == Backend::Rocm,
+    }
+}

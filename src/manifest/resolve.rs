@@ -1,0 +1,215 @@
+//! Turns a manifest's tables into targets for one backend.
+
+use std::path::{Path, PathBuf};
+
+use super::schema::{Lists, Manifest, TargetTable, Text};
+use super::{Given, Settings, Target, can_compile, load_units};
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, nearest};
+use crate::event::Reporter;
+use crate::host::files::parent;
+use crate::sources::discover::{self, Exclusion};
+use crate::sources::graph::IncludeGraph;
+use crate::vocabulary::{Backend, Language};
+
+pub fn targets(
+    manifest: &Manifest,
+    backend: Backend,
+    wanted: &[String],
+    given: &Given,
+    reporter: &mut dyn Reporter,
+) -> Result<Vec<Target>> {
+    let names: Vec<_> = manifest.targets.keys().map(|name| name.get_ref().clone()).collect();
+    check_wanted(wanted, &names)?;
+    for layout in manifest.layouts.iter().filter(|layout| *layout.get_ref() == backend.to_string()) {
+        let idle =
+            Diagnostic::warning("layout-unused", "this release generates no wrappers, so layouts have no effect");
+        reporter.diagnostics([manifest.locate(idle, layout.span())]);
+    }
+    let (mut targets, mut empty, mut listed) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, table) in
+        manifest.targets.iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name.get_ref()))
+    {
+        let mut settings = Settings { kind: manifest.kind(table)?, ..Settings::default() };
+        merge(manifest, table, backend, &mut settings)?;
+        given.apply(&mut settings, backend, reporter);
+        let mut paths = sources(manifest, table, backend)?;
+        listed.extend_from_slice(&paths);
+        paths.retain(|path| !given.excludes(path));
+        if paths.is_empty() {
+            let message = format!("the target `{}` has no sources for {backend}", name.get_ref());
+            let hint = format!("list them in `sources` under [target.{0}] or [target.{0}.{backend}]", name.get_ref());
+            empty.push(manifest.locate(Diagnostic::error("no-sources", message).hint(hint), name.span()));
+            continue;
+        }
+        let mut graph = IncludeGraph::default();
+        let units = load_units(&mut graph, paths)?;
+        graph.link(&settings.search, &settings.defines)?;
+        targets.push(Target { name: name.get_ref().clone(), settings, graph, units });
+    }
+    if targets.is_empty() || !wanted.is_empty() {
+        Error::if_any(ErrorKind::Usage, std::mem::take(&mut empty))?;
+    }
+    reporter.diagnostics(empty.into_iter().map(|skipped| Diagnostic {
+        level: crate::Level::Note,
+        hint: None,
+        ..skipped
+    }));
+    reporter.diagnostics(given.idle_exclusions(&listed));
+    Ok(targets)
+}
+
+pub fn check_wanted(wanted: &[String], names: &[String]) -> Result<()> {
+    match wanted.iter().find(|name| !names.contains(name)) {
+        Some(name) => Err(Diagnostic::error("unknown-target", format!("there is no target `{name}`"))
+            .suggest(name, names)
+            .misuse()),
+        None => Ok(()),
+    }
+}
+
+pub fn merge_all(manifest: &Manifest, backend: Backend, settings: &mut Settings) -> Result<()> {
+    manifest.targets.values().try_for_each(|table| merge(manifest, table, backend, settings))
+}
+
+/// The tables whose sources, folders and defines count: ROCm takes CUDA's too.
+fn source_tables(table: &TargetTable, backend: Backend) -> Vec<Lists<'_>> {
+    let inherited = (backend == Backend::Rocm).then(|| table.cuda.lists());
+    [Some(table.lists()), inherited, Some(table.backend(backend))].into_iter().flatten().collect()
+}
+
+fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &mut Settings) -> Result<()> {
+    let root = parent(&manifest.path);
+    let folder = |text: &Text| {
+        let real = root.join(text.get_ref()).canonicalize().ok().filter(|real| real.is_dir());
+        real.ok_or_else(|| manifest.locate(missing_folder(root, text.get_ref()), text.span()).misuse())
+    };
+    let folders = |list: &[Text]| list.iter().map(folder).collect::<Result<Vec<_>>>();
+    for lists in source_tables(table, backend) {
+        settings.search.all.extend(folders(lists.include)?);
+        settings.search.quoted.extend(folders(lists.quote_include)?);
+        settings.defines.extend_from_slice(lists.defines);
+        settings.standard = lists.std.as_ref().map(|standard| standard.get_ref().clone()).or(settings.standard.take());
+        settings.rdc = lists.rdc.or(settings.rdc);
+    }
+    for lists in [table.lists(), table.backend(backend)] {
+        settings.system_include.extend(folders(lists.system_include)?);
+        settings.allow_undefined = lists.allow_undefined.unwrap_or(settings.allow_undefined);
+        settings.job_memory_mb = lists.job_memory_mb.or(settings.job_memory_mb);
+        settings.host_flags.extend_from_slice(lists.host_flags);
+        settings.link_flags.extend_from_slice(lists.link_flags);
+        for library in lists.libraries {
+            let name = library.get_ref();
+            if !name.contains('/') {
+                settings.libraries.push(name.clone());
+            } else if root.join(name).is_file() {
+                settings.library_files.push(root.join(name));
+            } else {
+                let missing = Diagnostic::error("bad-manifest", format!("the library `{name}` does not exist"));
+                return Err(manifest.locate(with_nearest_path(missing, root, name), library.span()).misuse());
+            }
+        }
+    }
+    let (archs, flags) = match backend {
+        Backend::Cuda => (&table.cuda.archs, table.cuda.flags.as_slice()),
+        Backend::Rocm => (&table.rocm.archs, table.rocm.flags.as_slice()),
+        Backend::Cpu => (&None, [].as_slice()),
+    };
+    settings.archs = archs.as_ref().map(|archs| (archs.get_ref().clone(), manifest.line(archs.span())));
+    settings.device_flags.extend_from_slice(flags);
+    settings.device_format = table.cuda.device_format;
+    settings.cuda_arch = table.rocm.cuda_arch.or(settings.cuda_arch);
+    Ok(())
+}
+
+fn sources(manifest: &Manifest, table: &TargetTable, backend: Backend) -> Result<Vec<PathBuf>> {
+    let root = parent(&manifest.path);
+    let wrong = |glob: &Text, diagnostic| manifest.locate(diagnostic, glob.span()).misuse();
+    let empty = |glob: &Text, noun| {
+        let empty = Diagnostic::error("empty-glob", format!("`{}` matches no {noun}", glob.get_ref()));
+        wrong(glob, with_nearest_path(empty, root, glob.get_ref()))
+    };
+    let tables = source_tables(table, backend);
+    let mut found = Vec::new();
+    for glob in tables.iter().flat_map(|lists| lists.sources) {
+        let mut matches = discover::expand_glob(root, glob.get_ref())
+            .map_err(|why| wrong(glob, Diagnostic::error("bad-glob", why)))?;
+        matches.retain(|path| Language::of(path).is_some());
+        if matches.is_empty() {
+            return Err(empty(glob, "source file"));
+        }
+        found.extend(matches.into_iter().map(|path| (path, glob)));
+    }
+    let listed: Vec<_> = found.iter().map(|(path, _)| path.clone()).collect();
+    for glob in tables.iter().flat_map(|lists| lists.exclude) {
+        let exclusion =
+            Exclusion::new(glob.get_ref(), &[root]).map_err(|why| wrong(glob, Diagnostic::error("bad-glob", why)))?;
+        let matches_any = |paths: &[PathBuf]| paths.iter().any(|path| exclusion.matches(path));
+        if !matches_any(&listed) && !matches_any(&discover::files_below(root)) {
+            return Err(empty(glob, "file"));
+        }
+        found.retain(|(path, _)| !exclusion.matches(path));
+    }
+    if let Some((path, glob)) =
+        found.iter().find(|(path, _)| Language::of(path).is_some_and(|language| !can_compile(backend, language)))
+    {
+        let message =
+            format!("the {backend} backend cannot compile {}", path.strip_prefix(root).unwrap_or(path).display());
+        return Err(wrong(
+            glob,
+            Diagnostic::error("wrong-backend", message)
+                .hint("list .cu files in the target's cuda table, and .hip files in its rocm table"),
+        ));
+    }
+    Ok(found.into_iter().map(|(path, _)| path).collect())
+}
+
+pub fn missing_folder(base: &Path, path: &str) -> Diagnostic {
+    with_nearest_path(
+        Diagnostic::error("missing-include-folder", format!("the include folder `{path}` does not exist")),
+        base,
+        path,
+    )
+}
+
+/// Hints at the nearest path or glob that does match, mending one part at a time.
+fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Diagnostic {
+    let (plain, glob) = discover::split_glob(wrong);
+    let names_in = |folder: &Path| -> Vec<String> {
+        let mut names: Vec<_> = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
+        names.sort();
+        names
+    };
+    let mended = plain.replace('\\', "/").split_inclusive('/').try_fold(String::new(), |done, part| {
+        let name = part.trim_end_matches('/');
+        if base.join(&done).join(name).exists() {
+            return Some(done + part);
+        }
+        let names = names_in(&base.join(&done));
+        Some(format!("{done}{}{}", nearest(name, names.iter().map(String::as_str))?, &part[name.len()..]))
+    });
+    let suggestion = mended.and_then(|plain| {
+        let matches = |glob: &str| {
+            glob.is_empty()
+                || discover::expand_glob(base, &format!("{plain}{glob}")).is_ok_and(|files| !files.is_empty())
+        };
+        let (stem, suffix) = glob.rsplit_once('.').unwrap_or((glob, ""));
+        let mut suffixes = ["cu", "cpp", "cc", "cxx", "c", "hip"];
+        suffixes.sort_by_key(|known| strsim::damerau_levenshtein(known, suffix));
+        let others = suffixes.map(|suffix| format!("{stem}.{suffix}"));
+        [glob.to_owned(), format!("**/{glob}")]
+            .into_iter()
+            .chain(others)
+            .find(|glob| matches(glob))
+            .map(|glob| format!("{plain}{glob}"))
+    });
+    match suggestion.filter(|suggestion| suggestion != wrong) {
+        Some(suggestion) => diagnostic.hint(format!("did you mean `{suggestion}`?")),
+        None => diagnostic.hint(format!("it is relative to {}; correct it or remove it", base.display())),
+    }
+}

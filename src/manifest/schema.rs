@@ -1,0 +1,255 @@
+//! The shape of `kernelwright.toml`, and the checks that need no other file.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::diagnostic::{Diagnostic, IoContext, Result};
+use crate::sources::file::SourceFile;
+use crate::sources::lexer::BYTE_ORDER_MARK;
+use crate::vocabulary::{Backend, Define, DeviceFormat, Kind};
+
+pub const SCHEMA: i64 = 1;
+const STANDARDS: [&str; 10] =
+    ["c++11", "c++14", "c++17", "c++20", "c++23", "gnu++11", "gnu++14", "gnu++17", "gnu++20", "gnu++23"];
+
+pub type Text = Spanned<String>;
+
+/// Declares a table with the keys that a target and its backends share. serde's `flatten` would lose lines.
+macro_rules! table {
+    ($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)* }) => {
+        table!(@ $(#[$doc])* $name {
+            sources: Vec<Text>,
+            exclude: Vec<Text>,
+            include: Vec<Text>,
+            quote_include: Vec<Text>,
+            system_include: Vec<Text>,
+            defines: Vec<Define>,
+            std: Option<Text>,
+            rdc: Option<bool>,
+            allow_undefined: Option<bool>,
+            job_memory_mb: Option<u64>,
+            host_flags: Vec<String>,
+            link_flags: Vec<String>,
+            libraries: Vec<Text>,
+        } { $($field: $type,)* });
+    };
+    (@ $(#[$doc:meta])* $name:ident { $($shared:ident: $shared_type:ty,)* } { $($field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Default, Deserialize)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct $name {
+            $($shared: $shared_type,)*
+            $(pub $field: $type,)*
+        }
+
+        impl $name {
+            pub fn lists(&self) -> Lists<'_> {
+                Lists { $($shared: &self.$shared,)* }
+            }
+        }
+    };
+}
+
+/// The shared keys of any table.
+#[derive(Clone, Copy, Debug)]
+pub struct Lists<'a> {
+    pub sources: &'a [Text],
+    pub exclude: &'a [Text],
+    pub include: &'a [Text],
+    pub quote_include: &'a [Text],
+    pub system_include: &'a [Text],
+    pub defines: &'a [Define],
+    pub std: &'a Option<Text>,
+    pub rdc: &'a Option<bool>,
+    pub allow_undefined: &'a Option<bool>,
+    pub job_memory_mb: &'a Option<u64>,
+    pub host_flags: &'a [String],
+    pub link_flags: &'a [String],
+    pub libraries: &'a [Text],
+}
+
+table! {
+    /// `[target.NAME]`.
+    TargetTable {
+        kind: Option<Text>,
+        cuda: CudaTable,
+        rocm: RocmTable,
+        cpu: CpuTable,
+        ascend: ReservedTable,
+        emulator: ReservedTable,
+    }
+}
+
+table! {
+    CudaTable {
+        archs: Option<Spanned<Vec<String>>>,
+        flags: Vec<String>,
+        device_format: Option<DeviceFormat>,
+    }
+}
+
+table! {
+    RocmTable {
+        archs: Option<Spanned<Vec<String>>>,
+        flags: Vec<String>,
+        cuda_arch: Option<u32>,
+    }
+}
+
+table! { CpuTable {} }
+
+table! {
+    /// A backend that the schema has and this release cannot build.
+    ReservedTable {
+        archs: Option<Spanned<Vec<String>>>,
+        flags: Vec<String>,
+    }
+}
+
+impl TargetTable {
+    pub fn backend(&self, backend: Backend) -> Lists<'_> {
+        match backend {
+            Backend::Cuda => self.cuda.lists(),
+            Backend::Rocm => self.rocm.lists(),
+            Backend::Cpu => self.cpu.lists(),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    schema: Option<Spanned<i64>>,
+    #[serde(default)]
+    target: BTreeMap<Text, TargetTable>,
+    #[serde(default)]
+    layout: BTreeMap<Text, BTreeMap<String, String>>,
+}
+
+#[derive(Debug)]
+pub struct Manifest {
+    pub path: PathBuf,
+    text: String,
+    pub targets: BTreeMap<Text, TargetTable>,
+    /// The backends that have a `[layout]` table.
+    pub layouts: Vec<Text>,
+}
+
+pub fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-.".contains(c)
+}
+
+impl Manifest {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        // Editors save TOML with a byte order mark, as UTF-16, or with comments in a legacy encoding.
+        let bytes = SourceFile::parse(PathBuf::new(), std::fs::read(&path).cannot("read", &path)?).text;
+        let text = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes)).into_owned();
+        let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: Vec::new() };
+        manifest.parse().map_err(Diagnostic::misuse)?;
+        Ok(manifest)
+    }
+
+    fn parse(&mut self) -> std::result::Result<(), Diagnostic> {
+        #[derive(Deserialize)]
+        struct Header {
+            schema: Option<Spanned<i64>>,
+        }
+        // The version comes first: a newer schema's keys are not misspellings.
+        let header: Header = toml::from_str(&self.text).map_err(|cause| self.syntax_error(&cause))?;
+        if let Some(schema) = header.schema.filter(|schema| *schema.get_ref() != SCHEMA) {
+            let message = format!("this kernelwright reads schema {SCHEMA}, not {}", schema.get_ref());
+            return Err(self
+                .error(schema.span(), message)
+                .hint(format!("upgrade kernelwright, or write `schema = {SCHEMA}`")));
+        }
+        let document: Document = toml::from_str(&self.text).map_err(|cause| self.syntax_error(&cause))?;
+        if document.schema.is_none() {
+            return Err(self
+                .error(0..0, "the manifest does not say which schema it follows")
+                .hint(format!("start it with `schema = {SCHEMA}`")));
+        }
+        if document.target.is_empty() {
+            return Err(self.error(0..0, "the manifest has no target").hint("add `[target.NAME]` with its `sources`"));
+        }
+        for (name, table) in &document.target {
+            self.check_target(name, table)?;
+        }
+        for backend in document.layout.keys() {
+            self.check_word("backend", backend, &["cuda", "rocm", "cpu", "ascend", "emulator"])?;
+        }
+        (self.targets, self.layouts) = (document.target, document.layout.into_keys().collect());
+        Ok(())
+    }
+
+    fn check_target(&self, name: &Text, table: &TargetTable) -> std::result::Result<(), Diagnostic> {
+        let text = name.get_ref();
+        if text.is_empty() || text.len() > 128 || text.starts_with(['.', '-']) || !text.chars().all(is_name_character) {
+            return Err(self
+                .error(name.span(), format!("`{text}` cannot name a target"))
+                .hint("use letters, digits, `_`, `-` and `.`"));
+        }
+        if let Some(kind) = &table.kind {
+            self.check_word("kind", kind, &["shared", "static", "executable", "device-code", "torch-extension"])?;
+        }
+        let tables = [
+            table.lists(),
+            table.cuda.lists(),
+            table.rocm.lists(),
+            table.cpu.lists(),
+            table.ascend.lists(),
+            table.emulator.lists(),
+        ];
+        tables
+            .iter()
+            .filter_map(|lists| lists.std.as_ref())
+            .try_for_each(|standard| self.check_word("standard", standard, &STANDARDS))
+    }
+
+    fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> std::result::Result<(), Diagnostic> {
+        if known.contains(&word.get_ref().as_str()) {
+            return Ok(());
+        }
+        Err(self.error(word.span(), format!("unknown {noun} `{}`", word.get_ref())).suggest(word.get_ref(), known))
+    }
+
+    pub fn kind(&self, table: &TargetTable) -> Result<Option<Kind>> {
+        let parse = |kind: &Text| {
+            toml::Value::from(kind.get_ref().as_str()).try_into().map_err(|_| {
+                let message = format!("this release of kernelwright cannot build a `{}`", kind.get_ref());
+                self.error(kind.span(), message).hint("use `shared`, `static`, `executable` or `device-code`").misuse()
+            })
+        };
+        table.kind.as_ref().map(parse).transpose()
+    }
+
+    /// serde words an unknown key as "unknown field `x`, expected one of `a`, `b`".
+    fn syntax_error(&self, cause: &toml::de::Error) -> Diagnostic {
+        let (span, message) = (cause.span().unwrap_or(0..0), cause.message());
+        let words: Vec<_> = message.split('`').skip(1).step_by(2).collect();
+        let noun = [("unknown field", "key"), ("unknown variant", "value")]
+            .into_iter()
+            .find(|(start, _)| message.starts_with(start));
+        match (noun, words.split_first()) {
+            (Some((_, noun)), Some((wrong, known))) => {
+                self.error(span, format!("unknown {noun} `{wrong}`")).suggest(wrong, known)
+            }
+            _ => self.error(span, message.replace("a sequence", "a list such as [\"a\", \"b\"]")),
+        }
+    }
+
+    pub fn line(&self, span: Range<usize>) -> u32 {
+        self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() as u32 + 1
+    }
+
+    pub fn locate(&self, diagnostic: Diagnostic, span: Range<usize>) -> Diagnostic {
+        diagnostic.at(&self.path, self.line(span))
+    }
+
+    fn error(&self, span: Range<usize>, message: impl Into<String>) -> Diagnostic {
+        self.locate(Diagnostic::error("bad-manifest", message), span)
+    }
+}

@@ -1,0 +1,190 @@
+//! manifest → toolchain → sources → translate → plan → execute → verify.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::{OutFolder, prepare, run_plan};
+use crate::backend::check_build_folder;
+use crate::diagnostic::{Error, Result};
+use crate::event::{Event, Reporter};
+use crate::execute::build_folder::BuildFolder;
+use crate::host::environment::Environment;
+use crate::host::process::Interrupt;
+use crate::manifest::{Given, Project, SourceOptions};
+use crate::plan;
+use crate::toolchain::install::Installer;
+use crate::toolchain::probes::Probes;
+use crate::toolchain::{Toolchain, find_ninja};
+use crate::vocabulary::{Backend, DeviceFormat, Kind};
+
+/// What to build. Options that are set win over the manifest.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BuildOptions {
+    /// A folder with or without a manifest, or one source.
+    pub path: PathBuf,
+    /// What to build for.
+    pub backend: Backend,
+    /// GPU architectures, in any of the usual spellings.
+    pub archs: Vec<String>,
+    /// Where the build goes.
+    pub out: OutFolder,
+    /// What to produce.
+    pub kind: Option<Kind>,
+    /// The manifest's targets to build; empty for all.
+    pub targets: Vec<String>,
+    /// Include folders, defines and exclusions.
+    pub sources: SourceOptions,
+    /// Relocatable device code. `None` turns it on if the sources need it.
+    pub rdc: Option<bool>,
+    /// Lets a library keep symbols that are resolved when it is loaded.
+    pub allow_undefined: bool,
+    /// The form of NVIDIA `device-code`.
+    pub device_format: Option<DeviceFormat>,
+    /// Commands to run at once. `None` fits the machine.
+    pub jobs: Option<usize>,
+    /// Goes on past failures.
+    pub keep_going: bool,
+    /// Debug information, and no optimisation.
+    pub debug: bool,
+    /// Reports each command as an [`Event::Command`], and neither compiles nor writes.
+    pub dry_run: bool,
+    /// Stops at the objects.
+    pub no_link: bool,
+    /// Installs missing tools.
+    pub install: bool,
+    /// Stops the build when it is set.
+    pub interrupt: Interrupt,
+}
+
+impl BuildOptions {
+    /// A release build of `path` with every default.
+    pub fn new(path: impl Into<PathBuf>, backend: Backend) -> Self {
+        Self {
+            path: path.into(),
+            backend,
+            archs: Vec::new(),
+            out: OutFolder::default(),
+            kind: None,
+            targets: Vec::new(),
+            sources: SourceOptions::default(),
+            rdc: None,
+            allow_undefined: false,
+            device_format: None,
+            jobs: None,
+            keep_going: false,
+            debug: false,
+            dry_run: false,
+            no_link: false,
+            install: false,
+            interrupt: Interrupt::default(),
+        }
+    }
+}
+
+/// What a build did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct BuildReport {
+    /// The architectures of all targets.
+    pub archs: Vec<String>,
+    /// The compile steps that ran.
+    pub compiled: usize,
+    /// The absolute paths of the results that are verified and up to date.
+    pub artifacts: Vec<PathBuf>,
+}
+
+/// Why a build failed, and how far it got.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BuildFailure {
+    /// The causes.
+    pub error: Error,
+    /// What it did nevertheless.
+    pub report: BuildReport,
+}
+
+impl fmt::Display for BuildFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl std::error::Error for BuildFailure {}
+
+/// Builds a tree of kernels.
+pub fn build(
+    options: &BuildOptions,
+    environment: &Environment,
+    reporter: &mut dyn Reporter,
+) -> std::result::Result<BuildReport, BuildFailure> {
+    let mut report = BuildReport::default();
+    match run(options, environment, reporter, &mut report) {
+        Ok(()) => Ok(report),
+        // A tool that the same Ctrl-C ended has nothing wrong with it.
+        Err(error) => Err(BuildFailure { error: options.interrupt.check().err().unwrap_or(error), report }),
+    }
+}
+
+fn run(
+    options: &BuildOptions,
+    environment: &Environment,
+    reporter: &mut dyn Reporter,
+    report: &mut BuildReport,
+) -> Result<()> {
+    let backend = options.backend;
+    let project = Project::open(&options.path, environment)?;
+    let given = Given::new(&options.sources, &project, environment)?;
+    let profile = if options.debug { "debug" } else { "release" };
+    let path = options.out.resolve(&project, environment)?.join(format!("{backend}-{profile}"));
+    if backend == Backend::Cuda {
+        check_build_folder(&path)?;
+    }
+    // The sources are read under the lock, or a build that waited would put older text back.
+    let folder = (!options.dry_run).then(|| BuildFolder::lock(&path, &options.interrupt, reporter)).transpose()?;
+    let installer = Installer { environment, is_allowed: options.install && !options.dry_run };
+    let mut get_ready = || {
+        let mut targets = project.targets(backend, &options.targets, &given, reporter)?;
+        targets.iter_mut().try_for_each(|target| prepare::apply_options(target, options))?;
+        let mut probes = Probes::open(environment, &path, options.dry_run);
+        let toolchain = Toolchain::find(backend, &installer, &mut probes, reporter)?;
+        reporter.status(
+            "Using",
+            toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
+        );
+        let prepared = prepare::all(targets, &project, options, &toolchain, &mut probes, reporter)?;
+        Ok((toolchain, prepared))
+    };
+    let (toolchain, targets) = get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
+    for arch in targets.iter().flat_map(|prepared| &prepared.archs).map(ToString::to_string) {
+        if !report.archs.contains(&arch) {
+            report.archs.push(arch);
+        }
+    }
+
+    let request = plan::Request {
+        root: &project.root,
+        build_folder: &path,
+        toolchain: &toolchain,
+        is_debug: options.debug,
+        stops_at_objects: options.no_link,
+    };
+    let plan = plan::plan(request, &targets)?;
+    let Some(folder) = folder else {
+        reporter.diagnostics(targets.iter().flat_map(run_plan::blockers).map(|finding| finding.diagnostic.clone()));
+        reporter.status("Planned", format!("these commands, to run in {}", path.display()));
+        plan.actions.iter().for_each(|action| reporter.report(Event::Command(action.command_line())));
+        return Ok(());
+    };
+    let ninja = find_ninja(&installer, reporter)?;
+    run_plan::Run {
+        root: &project.root,
+        options,
+        environment,
+        toolchain: &toolchain,
+        targets: &targets,
+        folder: &folder,
+        ninja: &ninja,
+    }
+    .run(plan, reporter, report)
+}

@@ -1,0 +1,32 @@
+//! Writing down what would be inferred, as a manifest to edit.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::event::Reporter;
+use crate::host::environment::Environment;
+use crate::host::files::create_new;
+use crate::manifest::{Given, MANIFEST_FILE, Project, SourceOptions, render};
+use crate::vocabulary::Backend;
+
+/// Writes the inferred `kernelwright.toml` of `path`, and returns where. It never replaces one.
+pub fn init(
+    path: &Path,
+    sources: &SourceOptions,
+    environment: &Environment,
+    reporter: &mut dyn Reporter,
+) -> Result<PathBuf> {
+    let project = Project::locate(path, environment)?;
+    let file = project.root.join(MANIFEST_FILE);
+    if file.symlink_metadata().is_ok() {
+        return Err(Diagnostic::error("manifest-exists", "there is a manifest already")
+            .in_file(&file)
+            .hint("edit it, or remove it first")
+            .failure());
+    }
+    // ROCm compiles every language, so its target holds every source.
+    let targets = project.targets(Backend::Rocm, &[], &Given::new(sources, &project, environment)?, reporter)?;
+    let text = targets.iter().map(|target| render(&project.root, target)).collect::<Result<String>>()?;
+    create_new(&file, text.as_bytes())?;
+    Ok(file)
+}

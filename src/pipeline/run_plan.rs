@@ -1,0 +1,157 @@
+//! The second half of a build: execute, explain, verify, and hand over.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::build::{BuildOptions, BuildReport};
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, counted};
+use crate::event::Reporter;
+use crate::execute::build_folder::BuildFolder;
+use crate::execute::explain::Explainer;
+use crate::execute::jobs::{self, Demand};
+use crate::execute::ninja_file;
+use crate::execute::ninja_run::{Ninja, Outcome};
+use crate::host::environment::Environment;
+use crate::host::resources::Resources;
+use crate::plan::{Action, Plan, Prepared, compile_commands};
+use crate::toolchain::Toolchain;
+use crate::translate::Finding;
+use crate::verify;
+use crate::vocabulary::Backend;
+
+/// Untranslatable code. Only the compiler knows whether it is used, so its verdict sets the level.
+pub fn blockers(prepared: &Prepared) -> impl Iterator<Item = &Finding> {
+    prepared.mirror.iter().flat_map(|mirror| &mirror.translation.findings).filter(|finding| !finding.blocks.is_empty())
+}
+
+pub struct Run<'a> {
+    pub root: &'a Path,
+    pub options: &'a BuildOptions,
+    pub environment: &'a Environment,
+    pub toolchain: &'a Toolchain,
+    pub targets: &'a [Prepared],
+    pub folder: &'a BuildFolder,
+    pub ninja: &'a Path,
+}
+
+impl Run<'_> {
+    pub fn run(&self, mut plan: Plan, reporter: &mut dyn Reporter, report: &mut BuildReport) -> Result<()> {
+        // A source that is likely to fail goes first, so that it fails early.
+        let mut order: Vec<_> = (0..plan.actions.len()).collect();
+        order.sort_by_cached_key(|&index| {
+            !(plan.actions[index].unit.is_some() && self.blockers_of(&plan.actions[index]).next().is_some())
+        });
+        let mut files = std::mem::take(&mut plan.files);
+        files.extend(ninja_file::files(&plan, &order).chain([compile_commands::file(&plan, &self.folder.path)]));
+        self.folder.update(&files, reporter)?;
+
+        let (jobs, reason) = jobs::count(self.options.jobs, self.demand()?, Resources::measure(), self.environment)?;
+        reporter.status("Running", format!("up to {} at once ({reason})", counted(jobs, "job")));
+        let ninja = Ninja {
+            program: self.ninja,
+            environment: self.environment,
+            jobs,
+            keep_going: self.options.keep_going,
+            interrupt: &self.options.interrupt,
+        };
+        let mut outcomes = Vec::new();
+        let ending = ninja.run(self.folder, &plan, &mut outcomes, reporter);
+        report.compiled = outcomes.iter().filter(|outcome| plan.actions[outcome.action].unit.is_some()).count();
+
+        let mut errors = self.explain(&plan, &outcomes, jobs, reporter);
+        // Unless ninja tried everything, what it did not mention may be out of date.
+        let tried_everything = ending.is_ok() && (errors.is_empty() || self.options.keep_going);
+        let broken = broken_outputs(&plan, &outcomes);
+        for product in &plan.products {
+            let is_built = tried_everything
+                && !product.checks.iter().chain([&product.built]).any(|output| broken.contains(output.as_str()));
+            if is_built && self.folder.is_published(&product.built, &product.path) {
+                report.artifacts.push(self.folder.path.join(&product.path));
+                continue;
+            }
+            match is_built
+                .then(|| verify::check(product, &self.folder.path.join(&product.built), &self.targets[product.target]))
+            {
+                Some(Ok(())) => {
+                    self.folder.publish(&product.built, &product.path)?;
+                    report.artifacts.push(self.folder.path.join(&product.path));
+                }
+                verdict => {
+                    errors.extend(verdict.and_then(Result::err).into_iter().flat_map(|error| error.diagnostics));
+                    self.folder.withdraw(&product.path)?;
+                }
+            }
+        }
+        ending.and_then(|()| Error::if_any(ErrorKind::Failed, errors))
+    }
+
+    fn demand(&self) -> Result<Demand> {
+        let default_memory =
+            self.toolchain.device.as_ref().map_or(jobs::HOST_JOB_MEMORY_MB, |device| device.profile.job_memory_mb);
+        let memory_mb =
+            self.targets.iter().map(|prepared| prepared.target.settings.job_memory_mb.unwrap_or(default_memory)).max();
+        let mut threads = 1;
+        if let Some(nvcc) = self.toolchain.device.as_ref().filter(|_| self.toolchain.backend == Backend::Cuda) {
+            let (before, after) =
+                (self.environment.words("NVCC_PREPEND_FLAGS")?, self.environment.words("NVCC_APPEND_FLAGS")?);
+            for Prepared { target, archs, .. } in self.targets {
+                let flags = [before.as_slice(), &target.settings.device_flags, &nvcc.flags, &after].concat();
+                threads = threads.max(jobs::nvcc_threads(&flags, archs.len()));
+            }
+        }
+        Ok(Demand { memory_mb: memory_mb.unwrap_or(default_memory), threads })
+    }
+
+    /// With relocatable code, instructions are first assembled by the link.
+    fn blockers_of(&self, action: &Action) -> impl Iterator<Item = &Finding> {
+        let prepared = &self.targets[action.target];
+        let unit = action.unit.as_ref().map(|(unit, _)| *unit);
+        blockers(prepared)
+            .filter(move |finding| unit.map_or(prepared.is_relocatable, |unit| finding.blocks.contains(&unit)))
+    }
+
+    /// Reports the warnings and returns the errors, each once however many passes and sources met it.
+    fn explain(&self, plan: &Plan, outcomes: &[Outcome], jobs: usize, reporter: &mut dyn Reporter) -> Vec<Diagnostic> {
+        let explainer = Explainer {
+            root: self.root,
+            plan,
+            targets: self.targets,
+            toolchain: self.toolchain,
+            environment: self.environment,
+            jobs,
+        };
+        let mut all = Vec::new();
+        for outcome in outcomes.iter().filter(|outcome| outcome.failed || !outcome.output.is_empty()) {
+            let mut explained = explainer.explain(outcome);
+            if outcome.failed && explained.iter().all(|found| found.code != "compiler-killed") {
+                let causes: Vec<_> = self
+                    .blockers_of(&plan.actions[outcome.action])
+                    .map(|finding| Diagnostic { level: Level::Error, ..finding.diagnostic.clone() })
+                    .collect();
+                explained
+                    .retain(|found| !causes.iter().any(|cause| (&cause.file, cause.line) == (&found.file, found.line)));
+                all.extend(causes);
+            }
+            all.extend(explained);
+        }
+        all.extend(self.targets.iter().flat_map(blockers).map(|finding| finding.diagnostic.clone()));
+        let mut seen = FxHashSet::default();
+        all.retain(|found| seen.insert((found.file.clone(), found.line, found.message.clone())));
+        let (errors, warnings): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| found.level == Level::Error);
+        reporter.diagnostics(warnings);
+        errors
+    }
+}
+
+/// The outputs of the actions that failed, and of those that needed them. Actions follow their inputs.
+fn broken_outputs<'a>(plan: &'a Plan, outcomes: &[Outcome]) -> FxHashSet<&'a str> {
+    let failed = outcomes.iter().filter(|outcome| outcome.failed);
+    let mut broken: FxHashSet<_> = failed.map(|outcome| plan.actions[outcome.action].output.as_str()).collect();
+    for action in &plan.actions {
+        if action.inputs.iter().any(|input| broken.contains(input.as_str())) {
+            broken.insert(&action.output);
+        }
+    }
+    broken
+}

@@ -1,0 +1,134 @@
+//! What a compile reads: the user's files or their mirror, by paths that every tool can take.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::{Planner, Prepared};
+use crate::backend::plain_paths::{is_plain, is_plain_byte};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::host::files::relative;
+use crate::host::owned_tree::{Content, Output};
+use crate::manifest::Unit;
+use crate::sources::graph::FileId;
+use crate::translate::layout::{place, rename_folder};
+use crate::vocabulary::{Backend, Language};
+
+/// Compilers add up to 60 bytes to a source's name to name their temporary files.
+const NAME_LIMIT: usize = 150;
+
+pub struct Inputs<'a> {
+    prepared: &'a Prepared,
+    /// The target's mirror, in the build folder.
+    mirror_root: PathBuf,
+    /// For each file of the graph, a hash of the path and the content that the compiler sees.
+    hashes: Vec<blake3::Hash>,
+    generated_hash: blake3::Hash,
+}
+
+impl<'a> Inputs<'a> {
+    /// Adds the target's mirror, if it has one, to the plan.
+    pub fn stage(planner: &mut Planner<'_>, prepared: &'a Prepared) -> Self {
+        let (graph, mirror_root) = (&prepared.target.graph, Path::new("hip").join(&prepared.target.name));
+        let hash = |path: &Path, text: &[u8]| {
+            blake3::Hasher::new().update(path.as_os_str().as_bytes()).update(b"\0").update(text).finalize()
+        };
+        let mut hashes: Vec<_> = match &prepared.mirror {
+            None => graph.files().map(|(_, file)| hash(&file.path, &file.text)).collect(),
+            Some(mirror) => {
+                let staged = mirror
+                    .translation
+                    .files
+                    .iter()
+                    .map(|file| Output { path: mirror_root.join(&file.path), content: file.content.clone() });
+                planner.plan.files.extend(staged);
+                for (id, file) in graph.files() {
+                    planner.plan.origins.add(mirror_root.join(mirror.layout.home(id)), &file.path);
+                }
+                let text =
+                    |file: &'a Output| if let Content::Bytes(bytes) = &file.content { bytes.as_slice() } else { &[] };
+                mirror.translation.files.iter().map(|file| hash(&file.path, text(file))).collect()
+            }
+        };
+        let generated: Vec<u8> = hashes.drain(graph.files().len()..).flat_map(|hash| *hash.as_bytes()).collect();
+        Self { prepared, mirror_root, hashes, generated_hash: blake3::hash(&generated) }
+    }
+
+    /// The plain paths to search for `"…"` alone, and for every header.
+    pub fn search_path(&self, planner: &mut Planner<'_>) -> (Vec<String>, Vec<String>) {
+        let (search, is_mirrored) = (&self.prepared.target.settings.search, self.prepared.mirror.is_some());
+        let mut plain = |folder: &PathBuf| match is_mirrored {
+            true => planner.paths.folder(&crate::host::files::normalize(
+                &self.mirror_root.join(rename_folder(&place(planner.request.root, folder))),
+            )),
+            false => planner.paths.folder(folder),
+        };
+        let (mut quoted, all): (Vec<_>, _) =
+            (search.quoted.iter().map(&mut plain).collect(), search.all.iter().map(&mut plain).collect());
+        // Only the compatibility headers are meant; the user's own includes never depend on this folder.
+        quoted.extend(is_mirrored.then(|| self.mirror_root.to_string_lossy().into_owned()));
+        (quoted, all)
+    }
+
+    /// The file that holds a unit's code.
+    pub fn file(&self, unit: &Unit) -> PathBuf {
+        self.prepared
+            .mirror
+            .as_ref()
+            .map_or_else(|| unit.path.clone(), |mirror| self.mirror_root.join(mirror.layout.home(unit.file)))
+    }
+
+    /// The plain path to compile. A unit that has none is included from a stand-in called `stem`.
+    pub fn source(&self, planner: &mut Planner<'_>, unit: &Unit, stem: &str) -> Result<String> {
+        let (path, real) = (planner.paths.file(&self.file(unit)), &self.prepared.target.graph[unit.file].path);
+        let upsets_nvcc = planner.request.toolchain.backend == Backend::Cuda
+            && real.as_os_str().as_bytes().iter().any(|byte| b"$`\"\\\n".contains(byte));
+        if is_plain(&path) && path.file_name().unwrap_or_default().len() <= NAME_LIMIT && !upsets_nvcc {
+            return Ok(path.to_string_lossy().into_owned());
+        }
+        let suffix = match unit.language {
+            Language::C => "c",
+            Language::Cpp => "cpp",
+            Language::Cuda | Language::Hip => {
+                if self.prepared.mirror.is_some() {
+                    "hip"
+                } else {
+                    "cu"
+                }
+            }
+        };
+        let stand_in = format!("{stem}.{suffix}");
+        let way = relative(&Path::new("/").join(&path), crate::host::files::parent(&Path::new("/").join(&stand_in)));
+        let spelling = if path.is_absolute() { path.as_os_str() } else { way.as_os_str() }.as_bytes();
+        if spelling.iter().any(|byte| b"\"\n\r".contains(byte)) {
+            let refusal =
+                Diagnostic::error("unusable-path", "no compiler can take a file name with a quote or a line break");
+            return Err(refusal.in_file(&unit.path).hint("rename it").failure());
+        }
+        planner.plan.files.push(Output::bytes(&stand_in, [b"#include \"", spelling, b"\"\n"].concat()));
+        planner.plan.origins.add(stand_in.clone().into(), real);
+        Ok(stand_in)
+    }
+
+    /// Whether ninja can read the names in a unit's depfile. Where it cannot, the fingerprint is enough.
+    pub fn has_readable_depfile(&self, unit: &Unit, closure: &[FileId]) -> bool {
+        let is_readable = |path: &Path| {
+            path.as_os_str().as_bytes().iter().all(|&byte| is_plain_byte(byte) || byte == b' ' || !byte.is_ascii())
+        };
+        let graph = &self.prepared.target.graph;
+        let mut names = closure.iter().flat_map(|&id| graph.edges(id)).filter(|(_, target)| target.is_some());
+        let homes =
+            || self.prepared.mirror.iter().flat_map(|mirror| closure[1..].iter().map(|&id| mirror.layout.home(id)));
+        is_readable(Path::new(unit.path.file_name().unwrap_or_default()))
+            && names.all(|(reference, _)| is_readable(&reference.name.path))
+            && homes().all(is_readable)
+    }
+
+    /// A hash of all that a unit may include, in any pass. hipcc's depfile lists only the host's.
+    pub fn fingerprint(&self, closure: &[FileId], has_depfile: bool) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        for hash in closure.iter().map(|&id| &self.hashes[id]).chain((!has_depfile).then_some(&self.generated_hash)) {
+            hasher.update(hash.as_bytes());
+        }
+        hasher.finalize()
+    }
+}

@@ -1,0 +1,68 @@
+//! The libraries that a target links: the user's, and those behind the toolkit headers that it includes.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Planner;
+use crate::backend::words;
+use crate::manifest::Target;
+use crate::toolchain::matching;
+use crate::vendor::headers;
+use crate::vocabulary::Backend;
+
+const SYSTEM_FOLDERS: [&str; 4] = ["usr/lib/*-linux-gnu", "usr/lib64", "usr/lib", "usr/local/lib"];
+
+/// The libraries behind the toolkit headers that a target may include.
+pub fn implied_by_headers(target: &Target, backend: Backend) -> BTreeSet<&'static str> {
+    let graph = &target.graph;
+    let outside = graph.files().flat_map(|(id, _)| graph.edges(id)).filter(|(_, file)| file.is_none());
+    let links =
+        outside.filter_map(|(reference, _)| headers::lookup(&reference.name.path)).map(|found| &found.header.link);
+    let names = links.flat_map(|link| match backend {
+        Backend::Cuda => link.cuda.as_slice(),
+        Backend::Rocm => link.rocm.as_slice(),
+        Backend::Cpu => &[],
+    });
+    names.map(String::as_str).collect()
+}
+
+pub(super) fn link_flags(planner: &mut Planner<'_>, target: &Target) -> Vec<String> {
+    let (settings, toolchain) = (&target.settings, planner.request.toolchain);
+    let mut flags: Vec<_> =
+        settings.library_files.iter().map(|file| planner.paths.file(file).to_string_lossy().into_owned()).collect();
+    flags.extend(settings.link_flags.iter().chain(&toolchain.host.link_flags).cloned());
+
+    let own = toolchain.device.as_ref().map_or(&[][..], |device| &device.library_folders);
+    let system: Vec<_> = SYSTEM_FOLDERS.iter().flat_map(|pattern| matching(Path::new("/"), pattern)).collect();
+    let stubs: Vec<_> = own.iter().map(|folder| folder.join("stubs")).collect();
+    let mut search = Vec::new();
+    let mut locate = |name: &str| {
+        // Wheels ship `libcublas.so.13` with no link to it.
+        let in_folder = |folder: &PathBuf| matching(folder, &format!("lib{name}.so*")).pop();
+        let file = own.iter().chain(&stubs).chain(&system).find_map(in_folder)?;
+        let folder = crate::host::files::parent(&file).to_owned();
+        if !system.contains(&folder) && !search.contains(&folder) {
+            search.push(folder);
+        }
+        Some(format!("-l:{}", file.file_name()?.display()))
+    };
+    flags.extend(
+        settings
+            .libraries
+            .iter()
+            .map(|name| locate(name).filter(|_| !own.is_empty()).unwrap_or_else(|| format!("-l{name}"))),
+    );
+    // A header may be included for its types alone, so a library that is missing or unused is left out.
+    let implied: Vec<_> = implied_by_headers(target, toolchain.backend).into_iter().filter_map(&mut locate).collect();
+    if !implied.is_empty() {
+        flags.extend([words(&["-Wl,--push-state,--as-needed"]), implied, words(&["-Wl,--pop-state"])].concat());
+    }
+    for folder in search {
+        flags.push(format!("-L{}", planner.paths.folder(&folder)));
+        // The driver's stub must never be loaded, and a run path cannot hold `:` or `$`.
+        if let Some(path) = folder.to_str().filter(|path| !stubs.contains(&folder) && !path.contains([':', '$'])) {
+            flags.extend(words(&["-Xlinker", "-rpath", "-Xlinker", path]));
+        }
+    }
+    flags
+}

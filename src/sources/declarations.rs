@@ -1,0 +1,219 @@
+//! Finds a file's functions by their shape, in every branch, without parsing C++.
+
+use std::ops::Range;
+
+use super::file::SourceFile;
+use super::segments::Role;
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The tokens before the name: template head, specifiers and return type.
+    pub specifiers: Range<usize>,
+    /// The name's last token; for an operator, the keyword.
+    pub name: usize,
+    /// `None` for a prototype.
+    pub body: Option<Range<usize>>,
+    pub is_member: bool,
+}
+
+impl Function {
+    pub fn has_specifier(&self, file: &SourceFile, accepts: impl Fn(&[u8]) -> bool) -> bool {
+        self.specifiers.clone().any(|token| accepts(file.word(token)))
+    }
+
+    pub fn is_kernel(&self, file: &SourceFile) -> bool {
+        self.has_specifier(file, |word| word == b"__global__")
+    }
+}
+
+/// Words followed by parentheses that are not a function's name.
+pub fn is_attribute(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"__attribute__"
+            | b"__declspec"
+            | b"__launch_bounds__"
+            | b"__cluster_dims__"
+            | b"__maxnreg__"
+            | b"__align__"
+            | b"alignas"
+            | b"decltype"
+            | b"noexcept"
+            | b"throw"
+            | b"requires"
+            | b"sizeof"
+            | b"static_assert"
+            | b"asm"
+            | b"__asm__"
+            | b"_Pragma"
+            | b"void"
+    )
+}
+
+/// The declaration being read.
+#[derive(Clone, Copy, Default)]
+struct Statement {
+    start: Option<usize>,
+    name: Option<usize>,
+    /// An initialiser or a trailing return type has begun, so no later name counts.
+    settled: bool,
+    parentheses: usize,
+    /// Open angle brackets of a template head.
+    template_depth: usize,
+    opens_namespace: bool,
+    opens_class: bool,
+}
+
+/// Where the reader is. It is saved at `#if`, since each branch starts from the same place.
+#[derive(Clone, Copy, Default)]
+struct State {
+    statement: Statement,
+    class_depth: usize,
+    /// Open braces in a function body or an initialiser.
+    body_depth: usize,
+    open_function: Option<usize>,
+}
+
+pub(super) fn functions(file: &SourceFile) -> Vec<Function> {
+    let mut reader = Reader { file, state: State::default(), found: Vec::new() };
+    let mut saved = Vec::new();
+    for segment in &file.segments {
+        match segment.role {
+            Role::Code => segment.tokens.clone().for_each(|token| reader.read(token)),
+            Role::If(_) => saved.push(reader.state),
+            Role::Else(_) => reader.state = saved.last().copied().unwrap_or(reader.state),
+            Role::EndIf => drop(saved.pop()),
+            _ => {}
+        }
+    }
+    reader.found.sort_by_key(|function| function.name);
+    reader.found
+}
+
+struct Reader<'a> {
+    file: &'a SourceFile,
+    state: State,
+    found: Vec<Function>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, token: usize) {
+        let (file, word) = (self.file, self.file.word(token));
+        if self.state.body_depth > 0 {
+            return self.read_in_body(token, word);
+        }
+        let statement = &mut self.state.statement;
+        statement.start.get_or_insert(token);
+        match word {
+            b"(" => {
+                if statement.parentheses == 0 && statement.template_depth == 0 && !statement.settled {
+                    statement.name = name_before(file, token).or(statement.name);
+                }
+                statement.parentheses += 1;
+            }
+            b")" => statement.parentheses = statement.parentheses.saturating_sub(1),
+            _ if statement.parentheses > 0 => {}
+            b"<" if statement.template_depth > 0 || file.word_before(token, 1) == b"template" => {
+                statement.template_depth += 1;
+            }
+            b">" if statement.template_depth > 0 => statement.template_depth -= 1,
+            b";" => {
+                self.record(None);
+            }
+            b"{" => self.open_brace(token),
+            b"}" => self.state = State { class_depth: self.state.class_depth.saturating_sub(1), ..State::default() },
+            _ if statement.template_depth > 0 => {}
+            b"namespace" => statement.opens_namespace = true,
+            b"struct" | b"class" | b"union" => (statement.opens_class, statement.name) = (true, None),
+            b"operator" => (statement.name, statement.settled) = (Some(token), true),
+            b"=" if !statement.settled => (statement.name, statement.settled) = (None, true),
+            b":" | b"->" => statement.settled |= statement.name.is_some(),
+            _ => {}
+        }
+    }
+
+    fn read_in_body(&mut self, token: usize, word: &[u8]) {
+        match word {
+            b"{" => self.state.body_depth += 1,
+            b"}" => self.state.body_depth -= 1,
+            _ => {}
+        }
+        if self.state.body_depth == 0
+            && let Some(body) = self.state.open_function.take().and_then(|open| self.found[open].body.as_mut())
+        {
+            body.end = token + 1;
+        }
+    }
+
+    fn open_brace(&mut self, token: usize) {
+        let statement = self.state.statement;
+        if statement.opens_namespace || self.file.word_before(token, 2) == b"extern" {
+            self.state.statement = Statement::default();
+        } else if statement.opens_class && statement.name.is_none() && !statement.settled {
+            self.state.statement = Statement::default();
+            self.state.class_depth += 1;
+        } else {
+            self.state.open_function = self.record(Some(token..token + 1));
+            self.state.body_depth = 1;
+        }
+    }
+
+    fn record(&mut self, body: Option<Range<usize>>) -> Option<usize> {
+        let statement = std::mem::take(&mut self.state.statement);
+        let (start, name) = (statement.start?, statement.name?);
+        let is_member = self.state.class_depth > 0 || self.file.word_before(name, 1) == b"::";
+        self.found.push(Function { specifiers: start..name, name, body, is_member });
+        Some(self.found.len() - 1)
+    }
+}
+
+/// The name in `name(` or `name<arguments>(`.
+fn name_before(file: &SourceFile, parenthesis: usize) -> Option<usize> {
+    const LONGEST_ARGUMENT_LIST: usize = 128;
+    let mut depth = 0_usize;
+    let name = (0..parenthesis).rev().take(LONGEST_ARGUMENT_LIST).find(|&token| match file.word(token) {
+        b">" => {
+            depth += 1;
+            false
+        }
+        b"<" if depth > 0 => {
+            depth -= 1;
+            false
+        }
+        _ => depth == 0,
+    })?;
+    (file.is_identifier(name) && !is_attribute(file.word(name))).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outline(text: &str) -> Vec<String> {
+        let file = SourceFile::from_text(text);
+        let describe = |f: &Function| {
+            let marks = [(f.is_kernel(&file), "!"), (f.is_member, "."), (f.body.is_some(), "{}")];
+            marks.iter().filter(|mark| mark.0).fold(file.name(f.name), |text, mark| text + mark.1)
+        };
+        file.functions().iter().map(describe).collect()
+    }
+
+    #[test]
+    fn sees_through_namespaces_templates_and_attributes() {
+        let text = r#"namespace a { extern "C" {
+            template <class T, int N = f(2)> __global__ void __launch_bounds__(64) k(T* p) { if (p) { g(); } }
+            __device__ int declared(int);
+            int variable = call(1);
+            struct __align__(8) S { S() : x(1) {} float get() const; int x; };
+            MACRO(x) template <> struct B<int> make<int>() { return {}; }
+            float2 operator+(float2 a, float2 b) { return a; }
+        } }"#;
+        assert_eq!(outline(text), ["k!{}", "declared", "S.{}", "get.", "make{}", "operator{}"]);
+    }
+
+    #[test]
+    fn branches_that_each_open_a_brace_do_not_unbalance_the_rest() {
+        let text = "#if A\nvoid f(int) {\n#else\nvoid f(long) {\n#endif\n}\nvoid g();";
+        assert_eq!(outline(text), ["f{}", "f{}", "g"]);
+    }
+}

@@ -1,0 +1,133 @@
+//! Finding files: walks, globs and exclusions.
+
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use walkdir::WalkDir;
+
+use crate::diagnostic::{IoContext, Result};
+use crate::host::files::normalize;
+use crate::host::ledger::LEDGER_FILE;
+
+/// A search for headers stops after this many entries, in case it started in a home folder.
+const SEARCH_LIMIT: usize = 500_000;
+const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
+
+/// Whether a folder holds a build's output, ours or another tool's.
+fn is_output_folder(folder: &Path) -> bool {
+    [LEDGER_FILE, "CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists())
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// The files below `root`, sorted, leaving out hidden entries and build output.
+fn walk(root: &Path, depth: usize) -> impl Iterator<Item = std::result::Result<PathBuf, walkdir::Error>> {
+    let entries = WalkDir::new(root).follow_links(true).max_depth(depth).sort_by_file_name().into_iter();
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !(is_hidden(entry.path()) || (entry.file_type().is_dir() && is_output_folder(entry.path())))
+    };
+    entries.filter_entry(is_wanted).filter_map(|entry| match entry {
+        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
+        // A link that loops or dangles holds no source.
+        Err(cause) if cause.io_error().is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound) => None,
+        Err(cause) => Some(Err(cause)),
+    })
+}
+
+/// The readable files below `root`, as candidates for a header.
+pub fn files_below(root: &Path) -> Vec<PathBuf> {
+    walk(root, usize::MAX).take(SEARCH_LIMIT).flatten().collect()
+}
+
+/// The files below `root`. An unreadable folder is an error, since it may hold sources.
+pub fn all_files_below(root: &Path) -> Result<Vec<PathBuf>> {
+    walk(root, usize::MAX).map(|path| path.cannot("list", root)).collect()
+}
+
+/// The files that the tree's own `.gitignore` and `.ignore` files do not rule out.
+pub fn unignored_files(root: &Path) -> Vec<PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.parents(false).git_global(false).git_exclude(false).require_git(false).follow_links(true);
+    walk.filter_entry(|entry| !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_output_folder(entry.path())));
+    walk.build().flatten().map(ignore::DirEntry::into_path).collect()
+}
+
+fn matcher(pattern: &str) -> std::result::Result<GlobMatcher, String> {
+    let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+    glob.map(|glob| glob.compile_matcher()).map_err(|cause| format!("`{pattern}` is not a glob: {}", cause.kind()))
+}
+
+/// Splits a glob into its leading plain path and the rest.
+pub fn split_glob(pattern: &str) -> (&str, &str) {
+    match pattern.find(GLOB_CHARACTERS) {
+        None => (pattern, ""),
+        Some(first) => pattern.split_at(pattern[..first].rfind('/').map_or(0, |slash| slash + 1)),
+    }
+}
+
+/// The files that a glob matches from `base`. `*` stays within a folder, and `**` does not.
+pub fn expand_glob(base: &Path, pattern: &str) -> std::result::Result<Vec<PathBuf>, String> {
+    if base.join(pattern).is_file() {
+        return Ok(vec![base.join(pattern)]);
+    }
+    let (start, rest) = split_glob(pattern);
+    let (start, glob) = (base.join(start), matcher(rest)?);
+    let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
+    let files: Vec<_> =
+        walk(&start, depth).collect::<std::result::Result<_, _>>().map_err(|cause| cause.to_string())?;
+    let matches =
+        |path: &PathBuf| !rest.is_empty() && path.strip_prefix(&start).is_ok_and(|below| glob.is_match(below));
+    Ok(files.into_iter().filter(matches).collect())
+}
+
+/// One `exclude` glob. Without a slash it matches a name at any depth; a folder takes all below it.
+#[derive(Clone, Debug)]
+pub struct Exclusion {
+    pub pattern: String,
+    /// For each folder that the glob may be relative to: where it starts, and the rest.
+    starts: Vec<PathBuf>,
+    rest: Option<GlobMatcher>,
+}
+
+impl Exclusion {
+    pub fn new(pattern: &str, bases: &[&Path]) -> std::result::Result<Self, String> {
+        let trimmed = pattern.trim_end_matches('/');
+        let anywhere = format!("**/{trimmed}");
+        let (start, rest) = split_glob(if trimmed.contains('/') { trimmed } else { &anywhere });
+        let bases = if start.is_empty() && rest.starts_with("**") { &bases[..1] } else { bases };
+        let starts = bases.iter().map(|base| normalize(&base.join(start))).collect();
+        let rest = (!rest.is_empty()).then(|| matcher(rest)).transpose()?;
+        Ok(Self { pattern: pattern.to_owned(), starts, rest })
+    }
+
+    pub fn matches(&self, path: &Path) -> bool {
+        let path = normalize(path);
+        self.starts.iter().any(|start| match &self.rest {
+            None => path.starts_with(start),
+            Some(glob) => {
+                let below = crate::host::files::relative(&path, start);
+                below.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part))
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exclusions_take_names_paths_and_folders() {
+        let excludes =
+            |pattern, path: &str| Exclusion::new(pattern, &[Path::new("/p")]).unwrap().matches(Path::new(path));
+        assert!(excludes("moe_*.cu", "/p/src/moe/moe_a.cu"));
+        assert!(excludes("**/parrots*", "/p/parrots/a.cpp"));
+        assert!(excludes("src/old/", "/p/src/old/a.cu"));
+        assert!(excludes("./src/*.cu", "/p/src/a.cu"));
+        assert!(!excludes("src/*.cu", "/p/src/deep/a.cu"));
+        assert!(!excludes("p", "/p/a.cu"));
+    }
+}

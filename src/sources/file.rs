@@ -1,0 +1,262 @@
+//! One source file in memory, with its tokens, segments and header references.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::declarations::{self, Function};
+use super::lexer::{Kind, Token};
+use super::segments::{self, Role, Segment, Test};
+use crate::diagnostic::{Diagnostic, IoContext, Result};
+use crate::vocabulary::{Define, Language};
+
+/// The largest source that is read, in bytes.
+pub const SIZE_LIMIT: u64 = 64 << 20;
+
+/// A header's name as it is written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HeaderName {
+    pub path: PathBuf,
+    pub angled: bool,
+}
+
+impl HeaderName {
+    /// Parses `<a.h>` or `"a.h"`.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let (path, angled) = match text {
+            [b'<', path @ .., b'>'] => (path, true),
+            [b'"', path @ .., b'"'] => (path, false),
+            _ => return None,
+        };
+        (!path.is_empty()).then(|| Self { path: OsStr::from_bytes(path).into(), angled })
+    }
+
+    pub fn spelling(&self) -> Vec<u8> {
+        let (open, close) = if self.angled { (b"<", b">") } else { (b"\"", b"\"") };
+        [open, self.path.as_os_str().as_bytes(), close].concat()
+    }
+}
+
+/// A place where a file names a header: an include, a `__has_include`, or a macro's value.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub name: HeaderName,
+    pub segment: usize,
+    /// The tokens that spell the name.
+    pub tokens: std::ops::Range<usize>,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// Absolute, with links resolved.
+    pub path: PathBuf,
+    pub text: Vec<u8>,
+    /// `text` was converted from UTF-16, which no compiler here reads.
+    pub was_utf16: bool,
+    /// Without blanks and comments.
+    pub tokens: Vec<Token>,
+    pub segments: Vec<Segment>,
+    pub references: Vec<Reference>,
+    functions: OnceCell<Vec<Function>>,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+impl SourceFile {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let file = std::fs::File::open(&path).cannot("read", &path)?;
+        let size = file.metadata().cannot("read", &path)?.len();
+        if size > SIZE_LIMIT {
+            let message = format!("this source has {} MiB; the limit is {} MiB", size >> 20, SIZE_LIMIT >> 20);
+            return Err(Diagnostic::error("file-too-large", message)
+                .in_file(&path)
+                .hint("split it, or leave it out with --exclude")
+                .failure());
+        }
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        file.take(SIZE_LIMIT).read_to_end(&mut bytes).cannot("read", &path)?;
+        Ok(Self::parse(path, bytes))
+    }
+
+    /// `-D` options, as a file of `#define` lines.
+    pub fn of_defines(defines: &[Define]) -> Self {
+        Self::parse(PathBuf::new(), defines.iter().map(Define::directive).collect::<String>().into())
+    }
+
+    pub fn parse(path: PathBuf, bytes: Vec<u8>) -> Self {
+        let converted = from_utf16(&bytes);
+        let was_utf16 = converted.is_some();
+        let text = converted.unwrap_or(bytes);
+        let (tokens, segments) = segments::split(&text);
+        let (functions, line_starts) = Default::default();
+        let mut file = Self { path, text, was_utf16, tokens, segments, references: Vec::new(), functions, line_starts };
+        file.references = file.find_references();
+        file
+    }
+
+    /// The bytes of a token; empty past either end, so that callers can look around freely.
+    #[inline]
+    pub fn word(&self, token: usize) -> &[u8] {
+        self.tokens.get(token).map_or(&[], |token| &self.text[token.range()])
+    }
+
+    /// The bytes of the token `distance` before `token`.
+    pub fn word_before(&self, token: usize, distance: usize) -> &[u8] {
+        self.word(token.wrapping_sub(distance))
+    }
+
+    /// Like [`Self::word`], without line splices.
+    #[inline]
+    pub fn joined_word(&self, token: usize) -> Cow<'_, [u8]> {
+        let word = self.word(token);
+        if !word.iter().any(|byte| matches!(byte, b'\n' | b'\r')) {
+            return Cow::Borrowed(word);
+        }
+        let lines = word.split(|byte| matches!(byte, b'\n' | b'\r'));
+        lines.flat_map(|line| line.trim_ascii_end().strip_suffix(b"\\").unwrap_or(line)).copied().collect()
+    }
+
+    pub fn name(&self, token: usize) -> String {
+        String::from_utf8_lossy(&self.joined_word(token)).into_owned()
+    }
+
+    pub fn is_identifier(&self, token: usize) -> bool {
+        self.tokens.get(token).is_some_and(|token| token.kind == Kind::Identifier)
+    }
+
+    /// Whether nothing stands between `token` and the next one.
+    pub fn touches_next(&self, token: usize) -> bool {
+        matches!(self.tokens.get(token..token + 2), Some([left, right]) if left.end == right.start)
+    }
+
+    /// The `)` that matches the `(` at `open`, before `limit`.
+    pub fn closing_parenthesis(&self, open: usize, limit: usize) -> Option<usize> {
+        let mut depth = 0_isize;
+        (open..limit).find(|&token| {
+            match self.word(token) {
+                b"(" => depth += 1,
+                b")" => depth -= 1,
+                _ => {}
+            }
+            depth <= 0
+        })
+    }
+
+    pub fn line(&self, token: usize) -> u32 {
+        let offset = self.tokens.get(token).map_or(self.text.len(), |token| token.start as usize);
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text);
+            ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).map(|at| at + 1).collect()
+        });
+        starts.partition_point(|&start| start <= offset) as u32 + 1
+    }
+
+    pub fn locate(&self, diagnostic: Diagnostic, token: usize) -> Diagnostic {
+        diagnostic.at(&self.path, self.line(token))
+    }
+
+    /// The segment that holds `token`.
+    pub fn segment_of(&self, token: usize) -> usize {
+        self.segments.partition_point(|segment| segment.tokens.end <= token)
+    }
+
+    /// The functions declared or defined outside other functions, in order.
+    pub fn functions(&self) -> &[Function] {
+        self.functions.get_or_init(|| declarations::functions(self))
+    }
+
+    /// The name that a `#define` or `#undef` is about.
+    pub fn macro_name(&self, segment: &Segment) -> &[u8] {
+        if segment.tokens.is_empty() { &[] } else { self.word(segment.tokens.start) }
+    }
+
+    /// The macro of an `#ifndef` that encloses the whole file.
+    pub fn include_guard(&self) -> Option<&[u8]> {
+        let [first, second, ..] = self.segments.as_slice() else { return None };
+        let encloses_all = first.role == Role::If(Test::NotDefined) && first.next_branch + 1 == self.segments.len();
+        (encloses_all && second.role == Role::Define).then(|| self.macro_name(first))
+    }
+
+    /// Whether a conditional other than an include guard encloses the segment.
+    pub fn is_conditional(&self, segment: usize) -> bool {
+        self.segments[segment].depth > usize::from(self.include_guard().is_some())
+    }
+
+    /// The macro that each `#include MACRO` starts with.
+    pub fn computed_includes(&self) -> impl Iterator<Item = &[u8]> {
+        let includes =
+            self.segments.iter().filter(|segment| segment.role == Role::Include && !segment.tokens.is_empty());
+        includes.filter(|segment| self.is_identifier(segment.tokens.start)).map(|segment| self.macro_name(segment))
+    }
+
+    fn find_references(&self) -> Vec<Reference> {
+        let mut references = Vec::new();
+        for (index, segment) in self.segments.iter().enumerate().filter(|(_, segment)| segment.role != Role::Code) {
+            let names = segment.tokens.clone().filter(|&token| self.tokens[token].kind == Kind::HeaderName);
+            let value = segment.tokens.start + 1..segment.tokens.end;
+            let holds_a_name = segment.role == Role::Define
+                && (value.len() == 1 || (!value.is_empty() && self.word(value.start) == b"<"));
+            for tokens in names.map(|token| token..token + 1).chain(holds_a_name.then_some(value)) {
+                let spelling: Vec<u8> = tokens.clone().flat_map(|token| self.joined_word(token).into_owned()).collect();
+                references.extend(HeaderName::parse(&spelling).map(|name| Reference { name, segment: index, tokens }));
+            }
+        }
+        references
+    }
+}
+
+/// Converts UTF-16, known by its byte order mark or by the zero byte beside each ASCII letter.
+fn from_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
+    let decode = match bytes {
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => u16::from_be_bytes,
+        _ => return None,
+    };
+    let (pairs, []) = bytes.as_chunks() else { return None };
+    let text: String =
+        char::decode_utf16(pairs.iter().copied().map(decode)).collect::<std::result::Result<_, _>>().ok()?;
+    (!text.contains('\0')).then(|| text.trim_start_matches('\u{FEFF}').into())
+}
+
+/// Whether a file's name marks it as C, C++ or CUDA text. Any other file is, once it is included.
+pub fn has_source_suffix(path: &Path) -> bool {
+    const HEADERS: [&str; 16] = [
+        "h", "hh", "hpp", "hxx", "h++", "cuh", "hu", "cuhpp", "inl", "inc", "ipp", "tpp", "tcc", "txx", "icc", "cuinl",
+    ];
+    let suffix = path.extension().unwrap_or_default();
+    Language::of(path).is_some() || HEADERS.iter().any(|known| suffix.eq_ignore_ascii_case(known))
+}
+
+#[cfg(test)]
+impl SourceFile {
+    pub fn from_text(text: &str) -> Self {
+        Self::parse("/test.cu".into(), text.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_headers_in_directives_only() {
+        let file = SourceFile::from_text(
+            "#include <a.h>\n// #include \"no.h\"\n#if __has_include(\"b.h\")\n#define C <c/d.h>\n#endif\nx # include <no>",
+        );
+        let found: Vec<_> =
+            file.references.iter().map(|r| (r.name.path.to_str().unwrap(), file.line(r.tokens.start))).collect();
+        assert_eq!(found, [("a.h", 1), ("b.h", 3), ("c/d.h", 4)]);
+    }
+
+    #[test]
+    fn utf16_is_read_with_or_without_a_mark() {
+        for text in ["\u{FEFF}int é;", "int é;"] {
+            for encode in [u16::to_le_bytes, u16::to_be_bytes] {
+                let file = SourceFile::parse(PathBuf::new(), text.encode_utf16().flat_map(encode).collect());
+                assert_eq!((file.was_utf16, file.text.as_slice()), (true, "int é;".as_bytes()));
+            }
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! The include graph: which project file each header name means, in every branch.
+
+use std::ffi::OsString;
+use std::ops::Index;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::discover;
+use super::file::{HeaderName, Reference, SourceFile, has_source_suffix};
+use super::segments::Role;
+use crate::diagnostic::Result;
+use crate::host::files::{normalize, parent};
+use crate::vocabulary::Define;
+
+pub type FileId = usize;
+
+/// Where headers are looked for, after the includer's own folder.
+#[derive(Clone, Debug, Default)]
+pub struct SearchPath {
+    /// For `"…"` only, and first.
+    pub quoted: Vec<PathBuf>,
+    pub all: Vec<PathBuf>,
+}
+
+impl SearchPath {
+    /// The folders to try for a name, in the compiler's order.
+    pub fn folders<'a>(&'a self, name: &HeaderName, includer: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+        let near = std::iter::once(parent(includer)).chain(self.quoted.iter().map(PathBuf::as_path));
+        near.take(if name.angled { 0 } else { usize::MAX }).chain(self.all.iter().map(PathBuf::as_path))
+    }
+}
+
+/// A header reference of a file, and the project file that it means, if any.
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    reference: usize,
+    pub target: Option<FileId>,
+}
+
+#[derive(Debug)]
+struct Node {
+    file: SourceFile,
+    /// The path it was first reached by; compilers look for its `"…"` includes beside that.
+    reached_as: PathBuf,
+    edges: Vec<Edge>,
+    /// Files that an `#include MACRO` in it might mean.
+    possible: Vec<FileId>,
+}
+
+#[derive(Debug, Default)]
+pub struct IncludeGraph {
+    nodes: Vec<Node>,
+    /// Every path tried so far, as it was spelt.
+    known: FxHashMap<OsString, Option<FileId>>,
+    real_folders: FxHashMap<OsString, Option<PathBuf>>,
+    search: SearchPath,
+}
+
+impl Index<FileId> for IncludeGraph {
+    type Output = SourceFile;
+
+    fn index(&self, id: FileId) -> &SourceFile {
+        &self.nodes[id].file
+    }
+}
+
+impl IncludeGraph {
+    /// Adds a file, unless there is none at `path`. Two ways to one file give one id.
+    pub fn load(&mut self, path: &Path) -> Result<Option<FileId>> {
+        if let Some(&known) = self.known.get(path.as_os_str()) {
+            return Ok(known);
+        }
+        let id = match self.real_path(path) {
+            None => None,
+            Some(real) => match self.known.get(real.as_os_str()) {
+                Some(&known) => known,
+                None => Some(self.insert(SourceFile::read(real)?, path)),
+            },
+        };
+        self.known.insert(path.into(), id);
+        Ok(id)
+    }
+
+    pub fn insert(&mut self, file: SourceFile, reached_as: &Path) -> FileId {
+        let id = self.nodes.len();
+        self.known.insert(file.path.clone().into(), Some(id));
+        self.nodes.push(Node { file, reached_as: reached_as.to_owned(), edges: Vec::new(), possible: Vec::new() });
+        id
+    }
+
+    /// Treats a file as absent.
+    pub fn hide(&mut self, path: &Path) {
+        self.known.insert(path.into(), None);
+    }
+
+    fn real_path(&mut self, path: &Path) -> Option<PathBuf> {
+        let (folder, name) = (path.parent()?, path.file_name()?);
+        let folder = self.real_folders.entry(folder.into()).or_insert_with(|| folder.canonicalize().ok());
+        let path = folder.as_ref()?.join(name);
+        let found = path.symlink_metadata().ok()?;
+        if found.is_symlink() {
+            path.canonicalize().ok().filter(|real| real.is_file())
+        } else {
+            found.is_file().then_some(path)
+        }
+    }
+
+    /// Resolves every reference, loading the files that they lead to.
+    pub fn link(&mut self, search: &SearchPath, defines: &[Define]) -> Result<()> {
+        self.search = search.clone();
+        let given = SourceFile::of_defines(defines);
+        // A macro's value is a header name only if something includes the macro, maybe in a file read later.
+        let mut included_macros = FxHashSet::default();
+        loop {
+            let mut id = 0;
+            while id < self.nodes.len() {
+                self.link_file(id, &included_macros, &given)?;
+                id += 1;
+            }
+            let before = included_macros.len();
+            included_macros.extend(self.files().flat_map(|(_, file)| file.computed_includes()).map(<[u8]>::to_vec));
+            if included_macros.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    fn link_file(&mut self, id: FileId, included_macros: &FxHashSet<Vec<u8>>, given: &SourceFile) -> Result<()> {
+        let mut edges = Vec::new();
+        for reference in 0..self[id].references.len() {
+            let Reference { name, segment, .. } = &self[id].references[reference];
+            let segment = &self[id].segments[*segment];
+            if segment.role != Role::Define || included_macros.contains(self[id].macro_name(segment)) {
+                let target = self.resolve(id, &name.clone(), segment.role == Role::IncludeNext)?;
+                edges.push(Edge { reference, target });
+            }
+        }
+        self.nodes[id].edges = edges;
+        if !included_macros.is_empty() && self[id].computed_includes().next().is_some() {
+            self.nodes[id].possible = self.possible_headers(id, given)?;
+        }
+        Ok(())
+    }
+
+    fn candidates(&self, includer: FileId, name: &HeaderName) -> Vec<PathBuf> {
+        let node = &self.nodes[includer];
+        let beside_real_file = (!name.angled && node.reached_as != node.file.path).then(|| parent(&node.file.path));
+        let folders = self.search.folders(name, &node.reached_as).chain(beside_real_file);
+        folders.map(|folder| folder.join(&name.path)).collect()
+    }
+
+    fn resolve(&mut self, includer: FileId, name: &HeaderName, skips_itself: bool) -> Result<Option<FileId>> {
+        let mut found = Vec::new();
+        for candidate in self.candidates(includer, name) {
+            found.extend(self.load(&candidate)?);
+            if !found.is_empty() && !skips_itself {
+                return Ok(found.pop());
+            }
+        }
+        let after_itself = found.iter().rposition(|&id| id == includer).map_or(0, |at| at + 1);
+        Ok(found.get(after_itself).copied())
+    }
+
+    /// What the computed includes of a file could mean: a macro's plain value, or else any header in reach.
+    fn possible_headers(&mut self, id: FileId, given: &SourceFile) -> Result<Vec<FileId>> {
+        let mut names = Vec::new();
+        let mut is_opaque = false;
+        for wanted in self[id].computed_includes() {
+            let before = names.len();
+            for file in self.files().map(|(_, file)| file).chain([given]) {
+                let defines_it = |r: &&Reference| file.macro_name(&file.segments[r.segment]) == wanted;
+                names.extend(file.references.iter().filter(defines_it).map(|reference| reference.name.clone()));
+            }
+            is_opaque |= names.len() == before;
+        }
+        let mut possible = Vec::new();
+        for name in names {
+            possible.extend(self.resolve(id, &name, false)?);
+        }
+        if is_opaque {
+            let any = HeaderName { path: PathBuf::new(), angled: false };
+            for folder in self.candidates(id, &any) {
+                for path in discover::files_below(&folder).iter().filter(|path| has_source_suffix(path)) {
+                    possible.extend(self.load(path)?);
+                }
+            }
+        }
+        Ok(possible)
+    }
+
+    /// The already loaded file that a name means in `includer`.
+    pub fn find(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
+        self.candidates(includer, name)
+            .iter()
+            .find_map(|path| self.id_of(path).or_else(|| self.id_of(&normalize(path))))
+    }
+
+    pub fn id_of(&self, path: &Path) -> Option<FileId> {
+        self.known.get(path.as_os_str()).copied().flatten()
+    }
+
+    pub fn search_path(&self) -> &SearchPath {
+        &self.search
+    }
+
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (FileId, &SourceFile)> {
+        self.nodes.iter().map(|node| &node.file).enumerate()
+    }
+
+    /// A file's header references, in order, with what each means.
+    pub fn edges(&self, id: FileId) -> impl Iterator<Item = (&Reference, Option<FileId>)> {
+        self.nodes[id].edges.iter().map(move |edge| (&self[id].references[edge.reference], edge.target))
+    }
+
+    /// The reference in an `#include` segment, unless it is computed.
+    pub fn edge_at(&self, id: FileId, segment: usize) -> Option<(&Reference, Option<FileId>)> {
+        let Node { file, edges, .. } = &self.nodes[id];
+        let edge = edges.get(edges.partition_point(|edge| file.references[edge.reference].segment < segment))?;
+        Some((&file.references[edge.reference], edge.target)).filter(|(reference, _)| reference.segment == segment)
+    }
+
+    /// A file and all that it may include, itself first.
+    pub fn closure(&self, root: FileId) -> Vec<FileId> {
+        let (mut files, mut seen) = (vec![root], FxHashSet::from_iter([root]));
+        let mut next = 0;
+        while let Some(node) = files.get(next).map(|&id| &self.nodes[id]) {
+            let targets = node.edges.iter().filter_map(|edge| edge.target).chain(node.possible.iter().copied());
+            files.extend(targets.filter(|&target| seen.insert(target)));
+            next += 1;
+        }
+        files
+    }
+
+    /// The files that another file names in an `#include`.
+    pub fn included_files(&self) -> FxHashSet<FileId> {
+        let targets = |id| self.edges(id).filter_map(|(_, target)| target).filter(move |&target| target != id);
+        self.files().flat_map(|(id, _)| targets(id)).collect()
+    }
+}

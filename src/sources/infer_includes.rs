@@ -1,0 +1,127 @@
+//! Works out the include folders that a tree needs from its own includes.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::file::{HeaderName, Reference};
+use super::graph::{FileId, IncludeGraph, SearchPath};
+use super::segments::Role;
+use super::system_headers::is_system_header;
+use crate::diagnostic::{Diagnostic, Level, Result, quoted_list};
+use crate::host::files::{normalize, parent, relative};
+use crate::vocabulary::Define;
+
+/// The files of a tree, by their last name.
+#[derive(Debug)]
+pub struct HeaderIndex<'a>(FxHashMap<&'a OsStr, Vec<&'a Path>>);
+
+impl<'a> HeaderIndex<'a> {
+    pub fn new(files: &'a [PathBuf]) -> Self {
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for path in files {
+            by_name.entry(path.file_name().unwrap_or_default()).or_default().push(path.as_path());
+        }
+        Self(by_name)
+    }
+
+    /// The files that `name` would mean if the right folder were searched.
+    pub fn matches(&self, name: &Path) -> impl Iterator<Item = &'a Path> {
+        let name = normalize(name);
+        let files = self.0.get(name.file_name().unwrap_or_default()).into_iter().flatten().copied();
+        files.filter(move |path| path.ends_with(&name))
+    }
+
+    /// The folders in which `name` is found, leaving out second ways to one file.
+    fn folders_for(&self, name: &Path) -> Vec<&'a Path> {
+        let depth = normalize(name).components().filter(|part| matches!(part, Component::Normal(_))).count();
+        let mut files: Vec<_> = self.matches(name).collect();
+        if files.len() > 1 {
+            let mut seen = FxHashSet::default();
+            files.retain(|path| seen.insert(path.canonicalize().ok()));
+        }
+        files.into_iter().filter_map(|path| path.ancestors().nth(depth)).collect()
+    }
+
+    /// The folders holding a file that would hide a system header.
+    fn shadowing_folders(&self) -> FxHashSet<&'a Path> {
+        let shadows = self.0.iter().filter(|(name, _)| is_system_header(Path::new(name)));
+        shadows.flat_map(|(_, files)| files.iter().map(|path| parent(path))).collect()
+    }
+}
+
+/// Links `graph`, adding to `search` each folder that alone holds a header which is otherwise missing.
+/// Returns the headers that several folders could supply; those included unconditionally are errors.
+pub fn infer(
+    graph: &mut IncludeGraph,
+    search: &mut SearchPath,
+    defines: &[Define],
+    root: &Path,
+    index: &HeaderIndex<'_>,
+) -> Result<Vec<Diagnostic>> {
+    // Each name that the given folders do not supply, and where it is first included.
+    let mut wanted = BTreeMap::new();
+    let (given, shadowing) = (search.clone(), index.shadowing_folders());
+    let mut inferred: Vec<(&Path, bool)> = Vec::new();
+    loop {
+        graph.link(search, defines)?;
+        let before = inferred.clone();
+        for (id, _) in graph.files() {
+            for (reference, _) in graph.edges(id).filter(|(r, _)| needs_inference(graph, id, r, &given)) {
+                let HeaderName { path, angled } = &reference.name;
+                let is_certain = !graph[id].is_conditional(reference.segment);
+                let site = wanted.entry(path.clone()).or_insert((id, reference.tokens.start, is_certain));
+                if is_certain && !site.2 {
+                    *site = (id, reference.tokens.start, true);
+                }
+                if let [folder] = index.folders_for(path)[..] {
+                    match inferred.iter_mut().find(|(known, _)| *known == folder) {
+                        Some((_, serves_angled)) => *serves_angled |= angled,
+                        None => inferred.push((folder, *angled)),
+                    }
+                }
+            }
+        }
+        if inferred == before {
+            break;
+        }
+        *search = given.clone();
+        for &(folder, serves_angled) in &inferred {
+            let list = if shadowing.contains(folder) && !serves_angled { &mut search.quoted } else { &mut search.all };
+            list.push(folder.to_owned());
+        }
+    }
+
+    let ambiguities = wanted.into_iter().filter_map(|(name, (id, token, is_certain))| {
+        let folders = index.folders_for(&name);
+        let searched = folders.iter().filter(|folder| inferred.iter().any(|(known, _)| known == *folder)).count();
+        if folders.len() < 2 || (searched == 1 && !is_certain) {
+            return None;
+        }
+        let candidates =
+            quoted_list(folders.iter().map(|folder| relative(&folder.join(&name), root).display().to_string()));
+        let level = if is_certain { Level::Error } else { Level::Warning };
+        let diagnostic =
+            Diagnostic::new(level, "ambiguous-header", format!("`{}` could be any of {candidates}", name.display()));
+        Some(
+            graph[id].locate(
+                diagnostic.hint("choose its folder with -I DIR, or with `include` in kernelwright.toml"),
+                token,
+            ),
+        )
+    });
+    Ok(ambiguities.collect())
+}
+
+/// Whether a reference names a project header that neither its own folder nor the given ones supply.
+fn needs_inference(graph: &IncludeGraph, id: FileId, reference: &Reference, given: &SearchPath) -> bool {
+    let name = &reference.name;
+    let is_given = || {
+        let mut candidates = given.folders(name, &graph[id].path).map(|folder| folder.join(&name.path));
+        candidates.any(|path| graph.id_of(&path).is_some())
+    };
+    let is_include = matches!(graph[id].segments[reference.segment].role, Role::Include | Role::Define);
+    is_include && !is_system_header(&name.path) && !is_given()
+}

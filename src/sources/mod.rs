@@ -1,0 +1,14 @@
+//! Reading C++ and CUDA sources: tokens, directives, declarations and the include graph.
+
+pub mod condition;
+pub mod declarations;
+pub mod discover;
+pub mod file;
+pub mod graph;
+pub mod infer_includes;
+pub mod lexer;
+pub mod linkage;
+pub mod macros;
+pub mod preprocess;
+pub mod segments;
+pub mod system_headers;

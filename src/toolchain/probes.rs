@@ -1,0 +1,48 @@
+//! Remembers compilers' answers, so that a repeated build runs no compiler at all.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use crate::diagnostic::Result;
+use crate::host::environment::Environment;
+use crate::host::owned_tree::{Content, replace};
+use crate::host::process::{Reply, ask};
+
+pub const PROBES_FILE: &str = ".kernelwright-probes";
+
+#[derive(Debug)]
+pub struct Probes<'a> {
+    pub environment: &'a Environment,
+    /// The build folder. It exists unless this is a dry run.
+    folder: &'a Path,
+    is_dry_run: bool,
+    answers: BTreeMap<String, String>,
+}
+
+impl<'a> Probes<'a> {
+    pub fn open(environment: &'a Environment, folder: &'a Path, is_dry_run: bool) -> Self {
+        // It is only a cache: a damaged one is asked again.
+        let saved = std::fs::read(folder.join(PROBES_FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Self { environment, folder, is_dry_run, answers: saved.unwrap_or_default() }
+    }
+
+    /// The reply to `command` of the tools with this identity. A dry run gives only a remembered one.
+    pub fn ask(&mut self, identity: &str, command: &mut Command) -> Result<Option<Reply>> {
+        let arguments: Vec<_> = command.get_args().collect();
+        let key = blake3::hash(format!("{identity}{arguments:?}").as_bytes()).to_hex()[..32].to_owned();
+        if let Some(text) = self.answers.get(&key) {
+            return Ok(Some(Reply { success: true, text: text.clone() }));
+        }
+        if self.is_dry_run {
+            return Ok(None);
+        }
+        let reply = ask(command)?;
+        if reply.success {
+            self.answers.insert(key, reply.text.clone());
+            let text = serde_json::to_vec(&self.answers).unwrap_or_default();
+            replace(self.folder, Path::new(PROBES_FILE), &Content::Bytes(text))?;
+        }
+        Ok(Some(reply))
+    }
+}

@@ -1,0 +1,138 @@
+//! Where each file lives in the mirror.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::host::files::{normalize, relative};
+use crate::sources::file::HeaderName;
+use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
+
+/// Holds the files from outside the tree that it includes.
+const EXTERNAL_FOLDER: &str = "kernelwright_external";
+
+fn rename_part(name: &OsStr) -> OsString {
+    let mut bytes = name.as_bytes().to_vec();
+    for (cuda, hip) in [(b"cuda", b"hip"), (b"CUDA", b"HIP")] {
+        while let Some(at) = bytes.windows(cuda.len()).position(|window| window == cuda) {
+            bytes.splice(at..at + cuda.len(), *hip);
+        }
+    }
+    OsString::from_vec(bytes)
+}
+
+pub fn rename_folder(path: &Path) -> PathBuf {
+    rename_part(path.as_os_str()).into()
+}
+
+/// `cuda` becomes `hip` in folders and the stem, and `.cu` becomes `.hip`. The rest is kept to the byte.
+pub fn rename_file(path: &Path) -> PathBuf {
+    let bytes = path.as_os_str().as_bytes();
+    let (front, suffix) =
+        bytes.split_at(bytes.len() - path.extension().map_or(0, |suffix| suffix.len() + 1).min(bytes.len()));
+    let mut renamed = rename_part(OsStr::from_bytes(front));
+    renamed.push(OsStr::from_bytes(if suffix == b".cu" { b".hip" } else { suffix }));
+    renamed.into()
+}
+
+/// A path from the mirror's root, before renaming. Files outside go under the number of `..` that lead to them.
+pub fn place(root: &Path, path: &Path) -> PathBuf {
+    let way = relative(path, root);
+    let climbs = way.components().take_while(|part| *part == Component::ParentDir).count();
+    if climbs == 0 {
+        return way;
+    }
+    Path::new(EXTERNAL_FOLDER).join(climbs.to_string()).components().chain(way.components().skip(climbs)).collect()
+}
+
+#[derive(Debug)]
+pub struct Layout {
+    homes: Vec<PathBuf>,
+    residents: FxHashMap<PathBuf, FileId>,
+    /// The include folders that are inside the tree, renamed.
+    pub search: SearchPath,
+}
+
+impl Layout {
+    /// `homes` holds the mirror path of each file of the graph.
+    pub fn new(root: &Path, graph: &IncludeGraph, homes: Vec<PathBuf>) -> Self {
+        let renamed = |folders: &[PathBuf]| {
+            folders.iter().filter_map(|folder| folder.strip_prefix(root).ok()).map(rename_folder).collect()
+        };
+        let SearchPath { quoted, all } = graph.search_path();
+        let residents = homes.iter().cloned().zip(0..).collect();
+        Self { homes, residents, search: SearchPath { quoted: renamed(quoted), all: renamed(all) } }
+    }
+
+    /// For a private mirror, where a file whose new name is taken can simply get another.
+    pub fn without_collisions(root: &Path, graph: &IncludeGraph) -> Self {
+        let places: Vec<_> = graph.files().map(|(_, file)| place(root, &file.path)).collect();
+        let mut homes: Vec<_> = places.iter().map(|place| rename_file(place)).collect();
+        for (first, second) in collisions(&homes) {
+            homes[first].clone_from(&places[first]);
+            homes[second].clone_from(&places[second]);
+        }
+        Self::new(root, graph, homes)
+    }
+
+    pub fn home(&self, id: FileId) -> &Path {
+        &self.homes[id]
+    }
+
+    pub fn resident(&self, path: &Path) -> Option<FileId> {
+        self.residents.get(path).copied()
+    }
+
+    /// The file that a compiler would find for `name` in the mirror.
+    pub fn find(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
+        let folders = self.search.folders(name, self.home(includer)).chain((!name.angled).then_some(Path::new("")));
+        folders.into_iter().find_map(|folder| self.resident(&normalize(&folder.join(&name.path))))
+    }
+
+    pub fn has_file_ending_in(&self, suffix: &Path) -> bool {
+        self.homes.iter().any(|home| home.ends_with(suffix))
+    }
+}
+
+/// Pairs of indices whose paths are the same, or of which one is a folder of the other.
+pub fn collisions(paths: &[PathBuf]) -> Vec<(usize, usize)> {
+    let mut owners = BTreeMap::new();
+    let mut pairs = Vec::new();
+    for (index, path) in paths.iter().enumerate() {
+        pairs.extend(owners.insert(path.as_os_str(), index).map(|earlier| (earlier, index)));
+    }
+    for (index, path) in paths.iter().enumerate() {
+        pairs.extend(path.ancestors().skip(1).find_map(|folder| Some((*owners.get(folder.as_os_str())?, index))));
+    }
+    pairs
+}
+
+/// `first` and `second` are relative to `root`.
+pub fn collision_error(root: &Path, first: &Path, second: &Path, home: &Path) -> Diagnostic {
+    let message = format!("`{}` and `{}` would both become `{}`", first.display(), second.display(), home.display());
+    Diagnostic::error("rename-collision", message)
+        .at(&root.join(first), 1)
+        .hint("rename one of them, or leave one out with --exclude")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn renames_folders_stems_and_the_cu_suffix_only() {
+        let renamed = |path| rename_file(Path::new(path)).into_os_string().into_string().unwrap();
+        assert_eq!(renamed("common/cuda/ball_cuda_kernel.cuh"), "common/hip/ball_hip_kernel.cuh");
+        assert_eq!(renamed("./CUDA/../Cuda/a.cu"), "./HIP/../Cuda/a.hip");
+        assert_eq!(renamed("cuda.cuda"), "hip.cuda");
+    }
+
+    #[test]
+    fn a_file_collides_with_a_folder_of_its_name() {
+        assert_eq!(collisions(&["hip".into(), "hip/a.h".into(), "b.h".into(), "b.h".into()]), [(2, 3), (0, 1)]);
+    }
+}

@@ -1,0 +1,93 @@
+//! CUDA to HIP, from an include graph to the files of a mirror. It reads and writes no file.
+//!
+//! A header has one translation, whoever includes it. What differs by unit is in the unit's prologue.
+
+mod facts;
+mod includes;
+mod launches;
+pub mod layout;
+mod lost_kernels;
+mod macro_uses;
+mod obstacles;
+mod own_names;
+mod pasting;
+mod platform;
+mod prologue;
+mod rewrite;
+mod survey;
+mod warp_size;
+
+use self::facts::Facts;
+use self::layout::Layout;
+use self::own_names::OwnNames;
+use self::survey::Survey;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::host::owned_tree::Output;
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::vocabulary::{Define, Version};
+
+pub use self::prologue::COMPAT_FOLDER;
+pub use self::rewrite::translate_define;
+
+/// What to translate, and for which HIP.
+#[derive(Debug)]
+pub struct Request<'a> {
+    pub graph: &'a IncludeGraph,
+    pub layout: &'a Layout,
+    /// The files that are compiled on their own.
+    pub units: &'a [FileId],
+    pub defines: &'a [Define],
+    /// The value of `__CUDA_ARCH__`, instead of the one that would be chosen.
+    pub cuda_arch: Option<u32>,
+    /// `None` assumes the newest.
+    pub hip_version: Option<Version>,
+    /// Whether any target has 64 lanes.
+    pub has_wide_warps: bool,
+}
+
+/// Something that translation could not make right.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub diagnostic: Diagnostic,
+    /// The units that cannot compile if the code it points at is used.
+    pub blocks: Vec<FileId>,
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    /// The mirror's sources: one for each file of the graph, in order, then the generated ones.
+    pub files: Vec<Output>,
+    pub findings: Vec<Finding>,
+}
+
+pub fn translate(request: &Request<'_>) -> Result<Translation> {
+    let graph = request.graph;
+    let facts = Facts::gather(graph, request.hip_version);
+    let survey = Survey::take(request, &facts)?;
+    let own_names = OwnNames::find(graph, &facts, &survey);
+    let pasted_names = pasting::aliases(graph, &facts, &own_names);
+
+    let mut findings = survey.findings(graph, &facts);
+    let mut warnings = lost_kernels::find(graph, &facts, &survey)?;
+    for (id, file) in graph.files() {
+        if request.has_wide_warps {
+            warnings.extend(warp_size::find(file, |token| survey.is_compiled(id, file.segment_of(token))));
+        }
+        if file.was_utf16 {
+            let converted = Diagnostic::warning("utf16-source", "this file is UTF-16; its translation is UTF-8");
+            warnings.push(converted.at(&file.path, 1).hint("save it as UTF-8, which nvcc needs too"));
+        }
+    }
+    findings.extend(warnings.into_iter().map(|diagnostic| Finding { diagnostic, blocks: Vec::new() }));
+    findings.sort_by(|a, b| (&a.diagnostic.file, a.diagnostic.line).cmp(&(&b.diagnostic.file, b.diagnostic.line)));
+    findings.dedup_by(|a, b| a.diagnostic == b.diagnostic);
+
+    let rewritten: Vec<_> =
+        graph.files().map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &own_names)).collect();
+    let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names);
+    let mut files: Vec<_> =
+        graph.files().map(|(id, _)| Output::bytes(request.layout.home(id), prologues.finish(id))).collect();
+    files.extend(prologues.compat_files());
+    files.extend(includes::forwarders(graph, request.layout, &survey.computed_includes));
+    Ok(Translation { files, findings })
+}

@@ -1,0 +1,224 @@
+//! Names in CUDA's table that a project declares for itself, and which must keep their spelling.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::facts::Facts;
+use super::platform::Topic;
+use super::survey::Survey;
+use crate::sources::declarations::Function;
+use crate::sources::file::SourceFile;
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::segments::Role;
+use crate::vendor::names::{self, Name};
+
+/// How far a declaration is followed, in tokens.
+const STATEMENT_LIMIT: usize = 256;
+
+/// A place that gives a name a meaning, and the tokens that say which.
+#[derive(Clone, Debug)]
+pub enum Declaration {
+    /// A macro, type alias or variable outside functions.
+    Alias(Range<usize>),
+    /// A function or type with its body.
+    Definition(Range<usize>),
+    /// A variable or parameter, with its scope.
+    Local(Range<usize>),
+}
+
+/// Prototypes and forward declarations do not count: they speak of the vendor's own.
+pub fn declaration(file: &SourceFile, token: usize) -> Option<Declaration> {
+    let segment = &file.segments[file.segment_of(token)];
+    let (before, after) = (file.word_before(token, 1), file.word(token + 1));
+    let rest = || {
+        token + 1..(token..segment.tokens.end).take(STATEMENT_LIMIT).find(|&t| file.word(t) == b";").unwrap_or(token)
+    };
+    if segment.role != Role::Code {
+        return (segment.role == Role::Define && segment.tokens.start == token)
+            .then_some(Declaration::Alias(token + 1..segment.tokens.end));
+    }
+    match (before, after) {
+        (_, b"(") => {
+            let function =
+                enclosing_function(file, token).filter(|function| function.name == token && !function.is_member)?;
+            function.body.clone().map(Declaration::Definition)
+        }
+        (b"struct" | b"class" | b"union" | b"enum", b"{") => Some(Declaration::Definition(token..token)),
+        (b"using", b"=") => Some(Declaration::Alias(rest())),
+        (_, b";" | b"=" | b"," | b")" | b"[" | b"{") => {
+            let earlier = (segment.tokens.start..token).rev().take(STATEMENT_LIMIT);
+            let statement = earlier.take_while(|&t| !matches!(file.word(t), b";" | b"{" | b"}"));
+            if let Some(keyword) = statement.into_iter().find(|&t| after == b";" && file.word(t) == b"typedef") {
+                return Some(Declaration::Alias(keyword..token));
+            }
+            if !is_type(file.word_before(token, 1 + usize::from(matches!(before, b"*" | b"&")))) {
+                return None;
+            }
+            let scope = enclosing_function(file, token)
+                .and_then(|function| function.body.clone())
+                .filter(|body| token < body.end);
+            Some(scope.map_or_else(|| Declaration::Alias(rest()), |body| Declaration::Local(token..body.end)))
+        }
+        _ => None,
+    }
+}
+
+fn is_type(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"auto"
+            | b"bool"
+            | b"char"
+            | b"double"
+            | b"float"
+            | b"int"
+            | b"long"
+            | b"short"
+            | b"unsigned"
+            | b"void"
+            | b"cudaError"
+            | b"CUresult"
+    ) || word.ends_with(b"_t")
+}
+
+/// The last function whose name is at or before `token`.
+pub fn enclosing_function(file: &SourceFile, token: usize) -> Option<&Function> {
+    let functions = file.functions();
+    functions[..functions.partition_point(|function| function.name <= token)].last()
+}
+
+#[derive(Debug, Default)]
+pub struct OwnNames<'a> {
+    everywhere: FxHashSet<&'a [u8]>,
+    tokens: FxHashSet<(FileId, usize)>,
+}
+
+impl<'a> OwnNames<'a> {
+    pub fn find(graph: &'a IncludeGraph, facts: &Facts, survey: &'a Survey) -> Self {
+        let mut own = Self::default();
+        for (id, file) in graph.files() {
+            let is_compiled = |token| survey.is_compiled(id, file.segment_of(token));
+            // A compatibility part is an overload set that a project may add to, so both are renamed alike.
+            let is_plain_rename = |name: &Name| name.hip.is_some_and(|hip| !hip.starts_with("kw_"));
+            for &(token, name) in facts[id].names.iter().filter(|(_, name)| is_plain_rename(name)) {
+                if let Some(declared) = declaration(file, token) {
+                    own.add(id, file, token, name, declared, is_compiled(token));
+                }
+            }
+            for &(token, entry) in facts[id].platform_macros.iter().filter(|(_, entry)| entry.topic != Topic::Setting) {
+                let segment = &file.segments[file.segment_of(token)];
+                if matches!(segment.role, Role::Define | Role::Undefine) && segment.tokens.start == token {
+                    own.tokens.insert((id, token));
+                    if segment.role == Role::Define
+                        && is_compiled(token)
+                        && !file.is_conditional(file.segment_of(token))
+                    {
+                        own.everywhere.insert(entry.cuda.as_bytes());
+                    }
+                }
+            }
+        }
+        let given = survey.given.segments.iter().map(|define| survey.given.macro_name(define));
+        own.everywhere.extend(
+            given.filter(|name| super::platform::lookup(name).is_some_and(|entry| entry.topic == Topic::Release)),
+        );
+        own
+    }
+
+    fn add(
+        &mut self,
+        id: FileId,
+        file: &'a SourceFile,
+        token: usize,
+        name: Name,
+        declared: Declaration,
+        is_compiled: bool,
+    ) {
+        let spelling = file.word(token);
+        let is_hip = |word: &[u8]| word.starts_with(b"hip") || word.starts_with(b"__hip") || word.starts_with(b"HIP");
+        let mentions =
+            |tokens: &Range<usize>, accepts: &dyn Fn(&[u8]) -> bool| tokens.clone().any(|t| accepts(file.word(t)));
+        let replaces_the_vendors = match declared {
+            Declaration::Local(scope) => {
+                let is_use = |&t: &usize| {
+                    file.word(t) == spelling
+                        && !matches!(file.word_before(t, 1), b"." | b"->" | b"::" | b"enum" | b"struct")
+                };
+                return self.tokens.extend(scope.filter(is_use).map(|t| (id, t)));
+            }
+            // A port's own alias: renaming it would make the name define itself.
+            Declaration::Alias(meaning) if mentions(&meaning, &is_hip) => {
+                let target = name.hip.unwrap_or_default().as_bytes();
+                !mentions(&meaning, &|word| word == target)
+                    && !mentions(&meaning, &|word| names::lookup(word).is_some_and(|n| n.hip.is_some()))
+            }
+            Declaration::Alias(_) => return,
+            // An overload that calls the vendor's function must stay its overload.
+            Declaration::Definition(body) if mentions(&body, &|word| word == spelling) => return,
+            Declaration::Definition(body) if !is_compiled && !mentions(&body, &is_hip) => return,
+            Declaration::Definition(_) => true,
+        };
+        self.tokens.insert((id, token));
+        if replaces_the_vendors && is_compiled {
+            self.everywhere.insert(spelling);
+        }
+    }
+
+    pub fn contains_name(&self, name: &[u8]) -> bool {
+        self.everywhere.contains(name)
+    }
+
+    pub fn contains(&self, id: FileId, token: usize, name: &[u8]) -> bool {
+        self.contains_name(name) || self.tokens.contains(&(id, token))
+    }
+}
+
+/// Whether a function may have a twin among HIP's builtins.
+pub fn may_clash_with_hip(file: &SourceFile, function: &Function) -> bool {
+    const ATOMICS: [&str; 11] = ["Add", "Sub", "Exch", "Min", "Max", "Inc", "Dec", "CAS", "And", "Or", "Xor"];
+    const HALF_MATH: [&str; 15] = [
+        "ceil", "cos", "exp", "exp10", "exp2", "floor", "log", "log10", "log2", "rcp", "rint", "rsqrt", "sin", "sqrt",
+        "trunc",
+    ];
+    let Ok(name) = std::str::from_utf8(file.word(function.name)) else { return false };
+    let is_builtin_name = if name == "operator" {
+        let operands = (function.name..file.tokens.len()).take(16).take_while(|&token| file.word(token) != b")");
+        function.body.is_some() && operands.into_iter().any(|token| is_vector_type(file.word(token)))
+    } else if let Some(operation) = name.strip_prefix("atomic") {
+        ATOMICS.contains(&operation.trim_end_matches("_system").trim_end_matches("_block"))
+    } else if let Some(rest) = name.strip_prefix("__") {
+        rest.starts_with(|c: char| c.is_ascii_lowercase())
+    } else {
+        name.strip_prefix("h2").or_else(|| name.strip_prefix('h')).is_some_and(|math| HALF_MATH.contains(&math))
+    };
+    let has = |word: &[u8]| function.has_specifier(file, |specifier| specifier == word);
+    // The mark changes the symbol, so it is kept off anything that a host compiler's object could call.
+    is_builtin_name
+        && !function.is_member
+        && file.word_before(function.name, 1) != b"KERNELWRIGHT_PREFER"
+        && !has(b"template")
+        && !has(b"\"C\"")
+        && (has(b"inline") || has(b"static") || has(b"__forceinline__") || (has(b"__device__") && !has(b"__host__")))
+}
+
+fn is_vector_type(word: &[u8]) -> bool {
+    const SCALARS: [&[u8]; 12] = [
+        b"char",
+        b"uchar",
+        b"short",
+        b"ushort",
+        b"int",
+        b"uint",
+        b"long",
+        b"ulong",
+        b"longlong",
+        b"ulonglong",
+        b"float",
+        b"double",
+    ];
+    matches!(word, [scalar @ .., b'1'..=b'4'] if SCALARS.contains(&scalar))
+        || [b"half".as_slice(), b"half2", b"bfloat16", b"bfloat162", b"Complex"]
+            .iter()
+            .any(|suffix| word.ends_with(suffix))
+}

@@ -1,0 +1,159 @@
+//! Edits one file's text. No edit adds or removes a line.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::facts::FileFacts;
+use super::own_names::{OwnNames, may_clash_with_hip};
+use super::platform::{self, NVIDIA_ONLY, Topic};
+use super::{Request, includes, launches, obstacles};
+use crate::sources::file::SourceFile;
+use crate::sources::graph::FileId;
+use crate::sources::lexer::{Kind, Lexer};
+use crate::sources::segments::Role;
+use crate::vendor::compat::RuleSet;
+use crate::vendor::names;
+use crate::vocabulary::Define;
+
+/// A file's translated text, without a prologue, and what that text needs.
+#[derive(Debug, Default)]
+pub struct Rewritten {
+    pub text: Vec<u8>,
+    pub needs: RuleSet,
+    pub enables: RuleSet,
+    /// Parts that must come before the text.
+    pub parts: BTreeSet<&'static str>,
+    /// Parts that the text itself includes.
+    pub included_parts: BTreeSet<&'static str>,
+    pub tests_rocm_switch: bool,
+}
+
+struct Edits<'a> {
+    file: &'a SourceFile,
+    list: Vec<(Range<usize>, Cow<'static, [u8]>)>,
+}
+
+impl Edits<'_> {
+    fn replace(&mut self, tokens: Range<usize>, text: impl Into<Cow<'static, [u8]>>) {
+        let bytes = self.file.tokens[tokens.start].range().start..self.file.tokens[tokens.end - 1].range().end;
+        self.list.push((bytes, text.into()));
+    }
+
+    fn rename(&mut self, token: usize, name: &'static str) {
+        self.replace(token..token + 1, name.as_bytes());
+    }
+
+    fn insert_before(&mut self, token: usize, text: &'static str) {
+        let start = self.file.tokens[token].range().start;
+        self.list.push((start..start, text.as_bytes().into()));
+    }
+
+    fn apply(mut self) -> Vec<u8> {
+        let source = &self.file.text;
+        self.list.sort_by_key(|(bytes, _)| (bytes.start, !bytes.is_empty(), std::cmp::Reverse(bytes.end)));
+        let mut text = Vec::with_capacity(source.len() + source.len() / 16);
+        let mut copied = 0;
+        for (bytes, replacement) in &self.list {
+            let Some(between) = source.get(copied..bytes.start) else { continue };
+            text.extend_from_slice(between);
+            text.extend_from_slice(replacement);
+            // Line breaks inside the old text stay, as splices.
+            for line in
+                source[bytes.clone()].split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
+            {
+                text.extend_from_slice(if line.ends_with(b"\r\n") { b"\\\r\n" } else { b"\\\n" });
+            }
+            copied = bytes.end;
+        }
+        text.extend_from_slice(&source[copied..]);
+        text
+    }
+}
+
+pub fn rewrite(request: &Request<'_>, id: FileId, facts: &FileFacts, own_names: &OwnNames<'_>) -> Rewritten {
+    let file = &request.graph[id];
+    let mut edits = Edits { file, list: Vec::new() };
+    let mut result = Rewritten { tests_rocm_switch: facts.tests_rocm_switch, ..Rewritten::default() };
+
+    for (reference, target) in request.graph.edges(id) {
+        if let Some((name, part)) = includes::respell(request.graph, request.layout, id, reference, target)
+            .filter(|(name, _)| *name != reference.name)
+        {
+            edits.replace(reference.tokens.clone(), name.spelling());
+            result.included_parts.extend(part);
+        }
+    }
+    // What follows `#include` or `#error` is not code.
+    let is_code =
+        |token| !matches!(file.segments[file.segment_of(token)].role, Role::Include | Role::Error | Role::Other);
+    let is_vendors = |token| is_code(token) && !own_names.contains(id, token, &file.joined_word(token));
+    for &(token, name) in facts.names.iter().filter(|(token, _)| is_vendors(*token)) {
+        result.needs.add(name.needs);
+        result.enables.add(name.enables);
+        match name.hip {
+            Some(hip) => edits.rename(token, hip),
+            None if obstacles::is_lone_case(file, token) => {
+                (token - 1..token + 5).for_each(|token| edits.rename(token, ""))
+            }
+            None => {}
+        }
+    }
+    for &(token, entry) in facts.platform_macros.iter().filter(|(token, _)| is_vendors(*token)) {
+        if facts.is_before_hip_branch(file.segment_of(token)) && NVIDIA_ONLY.contains(&entry.cuda.as_bytes()) {
+            continue;
+        }
+        let uses_value = !platform::is_presence_test(file, token);
+        edits.rename(token, if uses_value { entry.value } else { entry.tested });
+        match entry.topic {
+            Topic::Architecture if uses_value => drop(result.parts.insert("cuda_arch")),
+            Topic::Release if uses_value => drop(result.parts.insert("cuda_version")),
+            _ => {}
+        }
+    }
+    for &token in facts.namespaces.iter().filter(|&&token| is_code(token)) {
+        namespace(file, token).into_iter().for_each(|hip| edits.rename(token, hip));
+    }
+    for first in facts.launches.iter().flat_map(|&open| launches::split_brackets(file, open)) {
+        edits.rename(first, if file.word(first) == b"<" { "<<<" } else { ">>>" });
+        (first + 1..first + 3).for_each(|token| edits.rename(token, ""));
+    }
+    for function in file.functions().iter().filter(|function| may_clash_with_hip(file, function)) {
+        edits.insert_before(function.name, "KERNELWRIGHT_PREFER ");
+        result.parts.insert("prefer");
+    }
+    result.text = edits.apply();
+    result
+}
+
+/// The HIP name of a library's namespace, where the word is one.
+fn namespace(file: &SourceFile, token: usize) -> Option<&'static str> {
+    let before = |distance| file.word_before(token, distance);
+    let is_in_thrust =
+        before(1) == b"::" && (before(2) == b"thrust" || (before(2) == b"system" && before(4) == b"thrust"));
+    match file.word(token) {
+        b"cuda" if is_in_thrust => Some("hip"),
+        b"cuda_cub" if is_in_thrust => Some("hip_rocprim"),
+        b"cub" => {
+            let is_namespace = file.word(token + 1) == b"::"
+                || before(1) == b"namespace"
+                || before(3) == b"namespace" && before(1) == b"=";
+            // `at::cuda::cub` is torch's.
+            let is_nested = matches!(before(1), b"." | b"->") || (before(1) == b"::" && before(2) == b"cuda");
+            (is_namespace && !is_nested).then_some("hipcub")
+        }
+        _ => None,
+    }
+}
+
+/// A `-D` option with the CUDA names in it translated.
+pub fn translate_define(define: &Define) -> String {
+    let text = define.to_string();
+    let words = Lexer::new(text.as_bytes()).map(|token| {
+        let word = &text.as_bytes()[token.range()];
+        let setting = platform::lookup(word).filter(|entry| entry.topic == Topic::Setting).map(|entry| entry.value);
+        let hip = setting.or_else(|| names::lookup(word)?.hip).filter(|_| token.kind == Kind::Identifier);
+        hip.map_or(word, str::as_bytes)
+    });
+    String::from_utf8_lossy(&words.collect::<Vec<_>>().concat()).into_owned()
+}

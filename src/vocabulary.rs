@@ -1,0 +1,177 @@
+//! The small value types that the command line, the manifest and every stage share.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Declares an enum whose variants have one spelling in manifests, flags, JSON and messages.
+macro_rules! keywords {
+    ($(#[$doc:meta])* $name:ident { $($(#[doc = $help:literal])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[doc = $help])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self { $(Self::$variant => $word,)* })
+            }
+        }
+    };
+}
+
+keywords! {
+    /// What to build for.
+    Backend {
+        /// NVIDIA GPUs, with nvcc
+        Cuda = "cuda",
+        /// AMD GPUs, with hipcc, after translation to HIP
+        Rocm = "rocm",
+        /// The host, with its C++ compiler
+        Cpu = "cpu",
+    }
+}
+
+keywords! {
+    /// What a build produces.
+    Kind {
+        /// A shared library
+        Shared = "shared",
+        /// An archive
+        Static = "static",
+        /// A program
+        Executable = "executable",
+        /// A loadable GPU module for each source
+        DeviceCode = "device-code",
+    }
+}
+
+keywords! {
+    /// The form of NVIDIA device code.
+    DeviceFormat {
+        /// Text that the driver compiles when it is loaded
+        Ptx = "ptx",
+        /// Machine code
+        Cubin = "cubin",
+    }
+}
+
+/// The language of a translation unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
+    Cpp,
+    Cuda,
+    Hip,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Option<Self> {
+        let suffix = path.extension()?.to_str()?;
+        match suffix.to_ascii_lowercase().as_str() {
+            "c" if suffix == "c" => Some(Self::C),
+            "c" | "cc" | "cpp" | "cxx" | "c++" => Some(Self::Cpp),
+            "cu" => Some(Self::Cuda),
+            "hip" => Some(Self::Hip),
+            _ => None,
+        }
+    }
+
+    pub fn is_device(self) -> bool {
+        matches!(self, Self::Cuda | Self::Hip)
+    }
+}
+
+/// A macro definition, as `-D` takes it: `NAME` or `NAME=VALUE`.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Define(String);
+
+impl Define {
+    pub(crate) fn name(&self) -> &str {
+        self.0.split(['=', '(']).next().unwrap_or_default()
+    }
+
+    pub(crate) fn value(&self) -> &str {
+        self.0.split_once('=').map_or("1", |(_, value)| value)
+    }
+
+    /// The equivalent `#define` line.
+    pub(crate) fn directive(&self) -> String {
+        let head = self.0.split('=').next().unwrap_or_default();
+        format!("#define {head} {} /**/\n", self.value())
+    }
+}
+
+impl TryFrom<String> for Define {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let name = text.split(['=', '(']).next().unwrap_or_default();
+        let is_identifier =
+            name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if !is_identifier {
+            Err(format!("`{text}` is not a define: write NAME or NAME=VALUE"))
+        } else if text.contains(['\n', '\r', '\0']) {
+            Err(format!("the value of `{name}` must be one line"))
+        } else {
+            Ok(Self(text))
+        }
+    }
+}
+
+impl FromStr for Define {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for Define {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A toolkit's release, such as 6.4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Version(pub u32, pub u32);
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts = text.split('.').map(str::parse);
+        match (parts.next(), parts.next()) {
+            (Some(Ok(major)), Some(Ok(minor))) => Ok(Self(major, minor)),
+            _ => Err(format!("`{text}` is not MAJOR.MINOR")),
+        }
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.to_string()
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
