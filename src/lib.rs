@@ -39,6 +39,9 @@ mod verify;
 
 mod pipeline;
 
+#[cfg(any(test, fuzzing))]
+pub mod invariants;
+
 #[cfg(feature = "cli")]
 pub mod cli;
 

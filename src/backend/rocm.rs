@@ -45,6 +45,8 @@ impl Dialect for Hipcc {
         let standard = format!("-std={}", options.standard);
         // nvcc only warns of narrowing in braces, and lets a call's status be ignored.
         let mut flags = vec![&standard, "-D__HIP_PLATFORM_AMD__=1", "-Wno-c++11-narrowing", "-Wno-unused-result"];
+        // The step of a template's backtrace that is in the user's file must not be the one left out.
+        flags.push("-ftemplate-backtrace-limit=0");
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
         let movable = [options.common_flags(), options.device_flags.clone(), self.user_flags.clone()].concat();
         let tail = words(&["-MD", "-MF", compile.depfile, "-x", "hip", "-c", compile.source, "-o", compile.output]);

@@ -55,9 +55,10 @@ impl BuildFolder {
         self.lock.try_clone().cannot("lock", &self.path)
     }
 
-    /// Writes `files` and removes what earlier builds left. A hand edit is set aside, never lost.
-    pub fn update(&self, files: &[Output], reporter: &mut dyn Reporter) -> Result<()> {
-        let mut update = Update::compare(&self.path, files)?;
+    /// Writes `files` and removes what earlier builds left in `scopes`. A hand edit is set aside, never lost.
+    pub fn update(&self, files: &[Output], scopes: &[PathBuf], reporter: &mut dyn Reporter) -> Result<()> {
+        let mut update =
+            Update::compare_within(&self.path, files, |path| scopes.iter().any(|scope| path.starts_with(scope)))?;
         let edited: Vec<_> = update
             .changes
             .iter_mut()

@@ -53,7 +53,8 @@ impl Explainer<'_> {
         let prepared = &self.targets[action.target];
         let of_level = |level| {
             let messages = messages::parse(&outcome.output).into_iter().filter(move |message| message.level == level);
-            messages.map(|message| self.locate(&message, action, prepared)).collect::<Vec<_>>()
+            let mut last_place = None;
+            messages.map(|message| self.locate(&message, action, &mut last_place)).collect::<Vec<_>>()
         };
         let verbatim = |level, message| {
             let diagnostic = Diagnostic::new(level, "tool-output", message).detail(self.restore(&outcome.output));
@@ -108,14 +109,22 @@ impl Explainer<'_> {
         )
     }
 
-    /// Places a message at the first of the user's files that it mentions.
-    fn locate(&self, message: &Message<'_>, action: &Action, prepared: &Prepared) -> Diagnostic {
-        let mut places = message.places().map(|(file, line)| (self.plan.origins.of(file), line)).enumerate();
-        let users = places.find(|(_, (file, _))| prepared.target.graph.id_of(file).is_some());
+    /// Places a message at the first of the user's files that it mentions. clang does not repeat the
+    /// instantiations that led to the message before, so one that mentions none is at `last_place`.
+    fn locate(&self, message: &Message<'_>, action: &Action, last_place: &mut Option<(PathBuf, u32)>) -> Diagnostic {
+        let graph = &self.targets[action.target].target.graph;
+        let users = |(file, line): (&str, u32)| {
+            Some((self.plan.origins.of(file), line)).filter(|(file, _)| graph.id_of(file).is_some())
+        };
+        *last_place = message.places().find_map(users).or(last_place.take());
         let elsewhere = format!("{}:{}: {}: {}", message.file, message.line, message.level, message.text);
-        let shows_own_place = users.as_ref().is_none_or(|(index, _)| *index > 0).then_some(elsewhere.as_str());
-        let lines: Vec<_> =
-            message.before.iter().copied().chain(shows_own_place).chain(message.after.iter().copied()).collect();
+        let own_place = users((message.file, message.line)).is_none().then_some(elsewhere.as_str());
+        let before = message
+            .before
+            .iter()
+            .copied()
+            .filter(|line| messages::place(line).is_none_or(|place| users(place).is_some()));
+        let lines: Vec<_> = before.chain(own_place).chain(message.after.iter().copied()).collect();
         let cut = (lines.len() > DETAIL_LINES).then(|| format!("\n({} more lines)", lines.len() - DETAIL_LINES));
         let detail = self.restore(&lines[..lines.len().min(DETAIL_LINES)].join("\n")) + &cut.unwrap_or_default();
 
@@ -127,8 +136,8 @@ impl Explainer<'_> {
             }
             None => Diagnostic::warning("compile-warning", self.restore(message.text)).detail(detail),
         };
-        match (users, self.unit_path(action)) {
-            (Some((_, (file, line))), _) => diagnostic.at(&file, line),
+        match (last_place, self.unit_path(action)) {
+            (Some((file, line)), _) => diagnostic.at(file, *line),
             (None, unit) => unit.into_iter().fold(diagnostic, Diagnostic::in_file),
         }
     }

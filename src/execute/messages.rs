@@ -46,13 +46,16 @@ pub struct Message<'a> {
 impl<'a> Message<'a> {
     /// Its own place, then those of its notes, then the includes that led to it.
     pub fn places(&self) -> impl Iterator<Item = (&'a str, u32)> {
-        let mentioned = self.after.iter().chain(self.before.iter().rev()).filter_map(|line| {
-            let found = PLACE.captures(line)?;
-            let number = found.get(1).or(found.get(4)).or(found.get(5))?;
-            Some((found.get(2).or(found.get(3))?.as_str(), number.as_str().parse().ok()?))
-        });
+        let mentioned = self.after.iter().chain(self.before.iter().rev()).filter_map(|line| place(line));
         std::iter::once((self.file, self.line)).chain(mentioned)
     }
+}
+
+/// The file and line that a note, or a step of an include chain, speaks of.
+pub fn place(line: &str) -> Option<(&str, u32)> {
+    let found = PLACE.captures(line)?;
+    let number = found.get(1).or(found.get(4)).or(found.get(5))?;
+    Some((found.get(2).or(found.get(3))?.as_str(), number.as_str().parse().ok()?))
 }
 
 pub fn parse(output: &str) -> Vec<Message<'_>> {

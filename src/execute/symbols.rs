@@ -9,6 +9,7 @@ use super::messages::regex;
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::plan::Prepared;
 use crate::sources::file::SourceFile;
+use crate::sources::linkage::device_markers;
 use crate::vendor::names;
 
 static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
@@ -77,7 +78,8 @@ pub fn undefined(symbol: &str, prepared: &Prepared) -> Diagnostic {
     let vendors = mention(&is_vendors);
     let hint = match declarations(prepared, name, true).next() {
         Some((file, token)) => {
-            let is_device = file.functions().iter().any(|f| f.name == token && f.has_specifier(file, |word| word == b"__device__"));
+            let markers = device_markers(graph);
+            let is_device = file.functions().iter().any(|f| f.name == token && f.has_specifier(file, |word| markers.contains(word)));
             let cure = if is_device && !prepared.is_relocatable {
                 "device code is shared between sources only in a linked kind, with --rdc"
             } else {

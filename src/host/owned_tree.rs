@@ -72,6 +72,11 @@ pub struct Update<'a> {
 impl<'a> Update<'a> {
     /// Compares `root` with `outputs`, and writes nothing.
     pub fn compare(root: &'a Path, outputs: &'a [Output]) -> Result<Self> {
+        Self::compare_within(root, outputs, |_| true)
+    }
+
+    /// Likewise, but a file of ours that is not in `outputs` is stale only if `is_in_scope`.
+    pub fn compare_within(root: &'a Path, outputs: &'a [Output], is_in_scope: impl Fn(&Path) -> bool) -> Result<Self> {
         let before = Ledger::read(root)?;
         let mut folder = Folder { root, real_folders: FxHashMap::default() };
         let mut after = Ledger::default();
@@ -89,7 +94,14 @@ impl<'a> Update<'a> {
                 changes.push(Change { path: path.clone(), content: Some(content), owner: owner(found, recorded) });
             }
         }
-        for (path, recorded) in before.entries().filter(|(path, _)| after.states(path).is_empty()) {
+        for (path, recorded) in before.entries() {
+            if !after.states(path).is_empty() {
+                continue;
+            }
+            if !is_in_scope(path) {
+                recorded.iter().for_each(|state| after.add(path, *state));
+                continue;
+            }
             let found = match recorded {
                 [State::Produced] => folder.holds(path).then_some(State::Produced),
                 _ => folder.state_of(path)?,

@@ -13,8 +13,8 @@ use crate::host::owned_tree::{Content, Output};
 use crate::manifest::{Given, Project};
 use crate::sources::file::has_source_suffix;
 use crate::sources::graph::IncludeGraph;
-use crate::translate::COMPAT_FOLDER;
 use crate::translate::layout::{Layout, collision_error, collisions, place, rename_file, rename_folder};
+use crate::translate::{COMPAT_FOLDER, FORWARDER_MARK};
 
 const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
 
@@ -125,7 +125,10 @@ impl<'a> Tree<'a> {
             .files()
             .map(|(_, file)| place(self.root, stored.get(&file.path).map_or(&file.path, |entry| &entry.path)))
             .collect();
-        let mut homes: Vec<_> = places.iter().map(|place| rename_file(place)).collect();
+        let home = |(id, place): (usize, &PathBuf)| {
+            if graph[id].text.starts_with(FORWARDER_MARK) { place.clone() } else { rename_file(place) }
+        };
+        let mut homes: Vec<_> = places.iter().enumerate().map(home).collect();
         let mut outputs = Vec::new();
         for entry in &self.entries {
             let (place, real) = (place(self.root, &entry.path), real(entry));

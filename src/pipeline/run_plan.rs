@@ -44,7 +44,7 @@ impl Run<'_> {
         });
         let mut files = std::mem::take(&mut plan.files);
         files.extend(ninja_file::files(&plan, &order).chain([compile_commands::file(&plan, &self.folder.path)]));
-        self.folder.update(&files, reporter)?;
+        self.folder.update(&files, &plan.scopes, reporter)?;
 
         let (jobs, reason) = jobs::count(self.options.jobs, self.demand()?, Resources::measure(), self.environment)?;
         reporter.status("Running", format!("up to {} at once ({reason})", counted(jobs, "job")));
@@ -123,17 +123,9 @@ impl Run<'_> {
         };
         let mut all = Vec::new();
         for outcome in outcomes.iter().filter(|outcome| outcome.failed || !outcome.output.is_empty()) {
-            let mut explained = explainer.explain(outcome);
-            if outcome.failed && explained.iter().all(|found| found.code != "compiler-killed") {
-                let causes: Vec<_> = self
-                    .blockers_of(&plan.actions[outcome.action])
-                    .map(|finding| Diagnostic { level: Level::Error, ..finding.diagnostic.clone() })
-                    .collect();
-                explained
-                    .retain(|found| !causes.iter().any(|cause| (&cause.file, cause.line) == (&found.file, found.line)));
-                all.extend(causes);
-            }
-            all.extend(explained);
+            let explained = explainer.explain(outcome);
+            let suspects = self.blockers_of(&plan.actions[outcome.action]).filter(|_| outcome.failed);
+            all.extend(with_causes(explained, suspects.map(|finding| &finding.diagnostic)));
         }
         all.extend(self.targets.iter().flat_map(blockers).map(|finding| finding.diagnostic.clone()));
         let mut seen = FxHashSet::default();
@@ -142,6 +134,21 @@ impl Run<'_> {
         reporter.diagnostics(warnings);
         errors
     }
+}
+
+/// Puts the findings that a failure stems from in place of the compiler's own errors about them.
+fn with_causes<'a>(mut errors: Vec<Diagnostic>, suspects: impl Iterator<Item = &'a Diagnostic>) -> Vec<Diagnostic> {
+    let stems_from = |error: &Diagnostic, suspect: &Diagnostic| {
+        let text = format!("{}\n{}", error.message, error.detail.as_deref().unwrap_or_default());
+        let name = suspect.file.as_deref().and_then(Path::file_name).unwrap_or_default().display();
+        (&error.file, error.line) == (&suspect.file, suspect.line)
+            || text.contains(&format!("{name}:{}:", suspect.line.unwrap_or(0)))
+            // The assembler does not say which source line it was given.
+            || (suspect.code == "inline-ptx" && text.contains("<inline asm>"))
+    };
+    let causes: Vec<_> = suspects.filter(|suspect| errors.iter().any(|error| stems_from(error, suspect))).collect();
+    errors.retain(|error| !causes.iter().any(|cause| stems_from(error, cause)));
+    causes.into_iter().map(|cause| Diagnostic { level: Level::Error, ..cause.clone() }).chain(errors).collect()
 }
 
 /// The outputs of the actions that failed, and of those that needed them. Actions follow their inputs.

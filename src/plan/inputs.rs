@@ -41,6 +41,7 @@ impl<'a> Inputs<'a> {
                     .iter()
                     .map(|file| Output { path: mirror_root.join(&file.path), content: file.content.clone() });
                 planner.plan.files.extend(staged);
+                planner.plan.scopes.push(mirror_root.clone());
                 for (id, file) in graph.files() {
                     planner.plan.origins.add(mirror_root.join(mirror.layout.home(id)), &file.path);
                 }

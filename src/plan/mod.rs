@@ -89,6 +89,8 @@ pub struct Plan {
     pub products: Vec<Product>,
     /// Every file of the build folder: those that we write, and those that the actions will.
     pub files: Vec<Output>,
+    /// The folders that `files` describes completely. Other targets and kinds keep what is elsewhere.
+    pub scopes: Vec<PathBuf>,
     pub origins: Origins,
 }
 

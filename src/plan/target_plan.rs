@@ -17,6 +17,13 @@ use crate::vocabulary::{Backend, DeviceFormat, Kind};
 
 const DEFAULT_STANDARD: &str = "c++17";
 const STEM_LIMIT: usize = 48;
+// Folders that tools write in, with one below for each target.
+const OBJ: &str = "obj";
+const MODULES: &str = "modules";
+const LINKED: &str = "linked";
+// Folders of verified results.
+const OBJECTS: &str = "objects";
+const DEVICE_CODE: &str = "device-code";
 
 struct TargetPlanner<'p, 'a> {
     planner: &'p mut Planner<'a>,
@@ -37,17 +44,19 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
     let hosts = [&toolchain.host.cpp, &toolchain.host.c, &toolchain.host.for_nvcc].map(|host| host.identity()).concat();
     let tools = hosts + toolchain.device.as_ref().map_or("", |device| &device.identity);
     let stops_at_objects = planner.request.stops_at_objects;
-    let mut this =
-        TargetPlanner { planner, index, prepared, inputs, options, folder: format!("obj/{}", target.name), tools };
+    let (work, handed_over) = if target.kind() == Kind::DeviceCode { (MODULES, DEVICE_CODE) } else { (OBJ, OBJECTS) };
+    let [folder, handed_over] = [work, handed_over].map(|parent| format!("{parent}/{}", target.name));
+    planner.plan.scopes.extend([&folder, &handed_over].map(PathBuf::from));
+    let mut this = TargetPlanner { planner, index, prepared, inputs, options, folder, tools };
     if target.kind() == Kind::DeviceCode {
-        return target.device_units().try_for_each(|unit| this.add_modules(unit));
+        return target.device_units().try_for_each(|unit| this.add_modules(unit, Path::new(&handed_over)));
     }
     let objects = target.units.iter().map(|unit| this.compile(unit, "o", None)).collect::<Result<Vec<_>>>()?;
     if !stops_at_objects {
         return this.link(objects);
     }
     for (unit, object) in target.units.iter().zip(objects) {
-        let path = Path::new("objects").join(relative(Path::new(&object), Path::new("obj")));
+        let path = object.replacen(OBJ, OBJECTS, 1).into();
         this.offer(object, Vec::new(), path, std::slice::from_ref(unit), None);
     }
     Ok(())
@@ -122,7 +131,7 @@ impl TargetPlanner<'_, '_> {
     }
 
     /// Modules keep the sources' names and folders, so that a loader can find them.
-    fn add_modules(&mut self, unit: &Unit) -> Result<()> {
+    fn add_modules(&mut self, unit: &Unit, folder: &Path) -> Result<()> {
         let target = &self.prepared.target;
         let format = target.settings.device_format.unwrap_or(DeviceFormat::Ptx);
         let archs = self.options.archs.clone();
@@ -136,7 +145,7 @@ impl TargetPlanner<'_, '_> {
         let place = crate::translate::layout::place(self.planner.request.root, &normalize(&unit.path));
         for (suffix, archs, image) in modules {
             let built = self.compile(unit, &suffix, Some((format, archs)))?;
-            let path = Path::new("device-code").join(&target.name).join(&place).with_extension(suffix);
+            let path = folder.join(&place).with_extension(suffix);
             if self.planner.plan.products.iter().any(|product| product.path == path) {
                 let clash =
                     Diagnostic::error("rename-collision", format!("another source is built as {} too", path.display()));
@@ -198,7 +207,7 @@ impl TargetPlanner<'_, '_> {
             Kind::Static => format!("lib{}.a", target.name),
             Kind::Shared | Kind::DeviceCode => format!("lib{}.so", target.name),
         };
-        let built = format!("{}/linked/{name}", self.folder);
+        let built = format!("{LINKED}/{}/{name}", target.name);
         // A library would otherwise link with undefined symbols, and fail only when it is loaded.
         let strict: &[&str] = if target.settings.allow_undefined { &[] } else { &["-Wl,--no-undefined"] };
         let mut checks = Vec::new();
@@ -207,7 +216,7 @@ impl TargetPlanner<'_, '_> {
             Kind::Static => {
                 self.archive(&name, &objects, &built)?;
                 if !strict.is_empty() {
-                    checks.push(format!("{}/linked/trial.so", self.folder));
+                    checks.push(format!("{built}.so"));
                     self.run_linker(
                         format!("Checked the symbols of {name}"),
                         &objects,

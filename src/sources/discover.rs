@@ -90,6 +90,7 @@ pub struct Exclusion {
     /// For each folder that the glob may be relative to: where it starts, and the rest.
     starts: Vec<PathBuf>,
     rest: Option<GlobMatcher>,
+    is_anywhere: bool,
 }
 
 impl Exclusion {
@@ -97,10 +98,11 @@ impl Exclusion {
         let trimmed = pattern.trim_end_matches('/');
         let anywhere = format!("**/{trimmed}");
         let (start, rest) = split_glob(if trimmed.contains('/') { trimmed } else { &anywhere });
-        let bases = if start.is_empty() && rest.starts_with("**") { &bases[..1] } else { bases };
+        let is_anywhere = start.is_empty() && rest.starts_with("**/");
+        let bases = if is_anywhere { &bases[..1] } else { bases };
         let starts = bases.iter().map(|base| normalize(&base.join(start))).collect();
         let rest = (!rest.is_empty()).then(|| matcher(rest)).transpose()?;
-        Ok(Self { pattern: pattern.to_owned(), starts, rest })
+        Ok(Self { pattern: pattern.to_owned(), starts, rest, is_anywhere })
     }
 
     pub fn matches(&self, path: &Path) -> bool {
@@ -109,7 +111,9 @@ impl Exclusion {
             None => path.starts_with(start),
             Some(glob) => {
                 let below = crate::host::files::relative(&path, start);
-                below.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part))
+                // A source outside the tree is still at "any depth".
+                let is_in_reach = !below.starts_with("..") || self.is_anywhere;
+                is_in_reach && below.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part))
             }
         })
     }
@@ -129,5 +133,7 @@ mod tests {
         assert!(excludes("./src/*.cu", "/p/src/a.cu"));
         assert!(!excludes("src/*.cu", "/p/src/deep/a.cu"));
         assert!(!excludes("p", "/p/a.cu"));
+        assert!(!excludes("old/**", "/p/a.cu") && !excludes("old/**/*.cu", "/p/a.cu"));
+        assert!(excludes("a.cu", "/elsewhere/a.cu"));
     }
 }

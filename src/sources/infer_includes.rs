@@ -76,7 +76,10 @@ pub fn infer(
                 if is_certain && !site.2 {
                     *site = (id, reference.tokens.start, true);
                 }
-                if let [folder] = index.folders_for(path)[..] {
+                // A wrapper that includes its own name means another file of that name.
+                if let [folder] = index.folders_for(path)[..]
+                    && folder.join(path) != graph[id].path
+                {
                     match inferred.iter_mut().find(|(known, _)| *known == folder) {
                         Some((_, serves_angled)) => *serves_angled |= angled,
                         None => inferred.push((folder, *angled)),

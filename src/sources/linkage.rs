@@ -45,7 +45,7 @@ pub fn shared_device_symbol(graph: &IncludeGraph, units: &[FileId]) -> Option<St
 }
 
 /// `__device__`, and the project's macros that stand for it.
-fn device_markers(graph: &IncludeGraph) -> FxHashSet<&[u8]> {
+pub fn device_markers(graph: &IncludeGraph) -> FxHashSet<&[u8]> {
     let mut markers = FxHashSet::from_iter([b"__device__".as_slice()]);
     loop {
         let before = markers.len();

@@ -108,7 +108,7 @@ impl<'a, O: Observer<'a>> Walk<'a, '_, O> {
                             self.macros.define(file.macro_name(segment), Definition::Directive(file, segment))
                         }
                         Role::Undefine => self.macros.undefine(file.macro_name(segment)),
-                        Role::Pragma if file.macro_name(segment) == b"once" => drop(self.once.insert(id)),
+                        Role::Pragma if file.macro_name(segment) == b"once" => _ = self.once.insert(id),
                         Role::Include | Role::IncludeNext => self.include(id, index, depth)?,
                         _ => {}
                     }

@@ -84,7 +84,7 @@ pub fn choose(
             set @ ("all" | "all-major") if backend == Backend::Cuda => {
                 whole_set(&compiler.cuda_archs(probes)?, set == "all")
             }
-            name => compiler.profile.arch_names.get(name).map_or(name, String::as_str).to_owned(),
+            name => compiler.profile.arch_names.get(name).map_or(name, String::as_str).to_ascii_lowercase(),
         };
         let parsed: Option<Vec<_>> = words(&meaning).map(|word| parse(backend, word, origin == "CUDAARCHS")).collect();
         for arch in parsed

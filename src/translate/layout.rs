@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::COMPAT_FOLDER;
 use crate::diagnostic::Diagnostic;
 use crate::host::files::{normalize, relative};
 use crate::sources::file::HeaderName;
@@ -31,6 +32,9 @@ pub fn rename_folder(path: &Path) -> PathBuf {
 
 /// `cuda` becomes `hip` in folders and the stem, and `.cu` becomes `.hip`. The rest is kept to the byte.
 pub fn rename_file(path: &Path) -> PathBuf {
+    if path.starts_with(COMPAT_FOLDER) {
+        return path.to_owned();
+    }
     let bytes = path.as_os_str().as_bytes();
     let (front, suffix) =
         bytes.split_at(bytes.len() - path.extension().map_or(0, |suffix| suffix.len() + 1).min(bytes.len()));

@@ -26,6 +26,7 @@ use crate::host::owned_tree::Output;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::vocabulary::{Define, Version};
 
+pub use self::includes::FORWARDER_MARK;
 pub use self::prologue::COMPAT_FOLDER;
 pub use self::rewrite::translate_define;
 
@@ -69,8 +70,14 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
 
     let mut findings = survey.findings(graph, &facts);
     let mut warnings = lost_kernels::find(graph, &facts, &survey)?;
+    warnings.extend(pasting::undefined_switches(graph, &facts, &survey));
+    // `warpSize` stays 64 whatever the macro says, so code that mixes the two is still at risk.
+    let reads_warp_size =
+        || graph.files().any(|(_, file)| (0..file.tokens.len()).any(|token| file.word(token) == b"warpSize"));
+    let keeps_32_lanes =
+        request.defines.iter().any(|define| define.name() == warp_size::WARPS_OF_32) && !reads_warp_size();
     for (id, file) in graph.files() {
-        if request.has_wide_warps {
+        if request.has_wide_warps && !keeps_32_lanes {
             warnings.extend(warp_size::find(file, |token| survey.is_compiled(id, file.segment_of(token))));
         }
         if file.was_utf16 {
@@ -83,7 +90,7 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
     findings.dedup_by(|a, b| a.diagnostic == b.diagnostic);
 
     let rewritten: Vec<_> =
-        graph.files().map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &own_names)).collect();
+        graph.files().map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &survey, &own_names)).collect();
     let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names);
     let mut files: Vec<_> =
         graph.files().map(|(id, _)| Output::bytes(request.layout.home(id), prologues.finish(id))).collect();

@@ -1,4 +1,4 @@
-//! CUDA names that macros put together, as in `cuda##name`.
+//! Names that macros put together, as in `cuda##name`.
 //!
 //! The paste is left alone, since it may also build the project's own names, and HIP's are not
 //! always a change of prefix. Each CUDA name that it could build becomes a macro for the HIP one.
@@ -9,6 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Facts;
 use super::own_names::OwnNames;
+use super::survey::Survey;
+use crate::diagnostic::Diagnostic;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::macros;
@@ -53,6 +55,51 @@ pub fn aliases(graph: &IncludeGraph, facts: &Facts, own_names: &OwnNames<'_>) ->
         }
     }
     pasted
+}
+
+/// Switches such as `if (MY_OP_##name)` that nothing defines. The project's own build passes them with -D.
+pub fn undefined_switches(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Vec<Diagnostic> {
+    let files = || graph.files().map(|(_, file)| file).chain([&survey.given]);
+    let mut found = Vec::new();
+    for (id, file) in graph.files() {
+        let is_switch = |&first: &usize| {
+            file.word_before(first, 1) == b"("
+                && matches!(file.word_before(first, 2), b"if" | b"constexpr")
+                && file.word(first).ends_with(b"_")
+                && !file.word(first).iter().any(u8::is_ascii_lowercase)
+                && survey.is_compiled(id, file.segment_of(first))
+        };
+        for first in facts[id].pastes.iter().filter_map(|paste| paste.checked_sub(1)).filter(is_switch) {
+            let prefix = file.word(first);
+            let family = prefix.split_inclusive(|&byte| byte == b'_').next().unwrap_or(prefix);
+            let is_projects = files().any(|file| {
+                file.segments.iter().any(|s| s.role == Role::Define && file.macro_name(s).starts_with(family))
+            });
+            // A mention in a condition defines nothing, and may be of another macro with this prefix.
+            let may_define = |file: &SourceFile, token| {
+                file.word(token).starts_with(prefix)
+                    && (file.word_before(token, 1) == b"define"
+                        || matches!(file.word(token + 1), b"=" | b",")
+                        || file.word(token + 1) == b"##" && file.word_before(token, 1) != b"(")
+            };
+            let is_vendors = names::all().any(|name| name.starts_with(prefix));
+            if is_projects
+                && !is_vendors
+                && !files().any(|file| (0..file.tokens.len()).any(|token| may_define(file, token)))
+            {
+                let message =
+                    format!("this tests macros that start with `{}`, and no file defines one", file.name(first));
+                found.push(
+                    file.locate(
+                        Diagnostic::warning("undefined-macro", message)
+                            .hint("pass them with -D, as the project's own build does"),
+                        first,
+                    ),
+                );
+            }
+        }
+    }
+    found
 }
 
 /// The paste that starts at `first`, if it starts like a CUDA name.

@@ -12,12 +12,15 @@ use crate::host::owned_tree::Output;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::vendor::compat::{self, RULES, RuleSet};
+use crate::vendor::headers;
 use crate::vocabulary::Language;
 
 pub const COMPAT_FOLDER: &str = "kernelwright_compat";
 const FIRST_LINE: &str = "// Translated to HIP by kernelwright. Edit the CUDA source, not this file.";
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
 const PASTED_NAMES: &str = "pasted_names";
+/// The parts that only define macros. They come last, so that no other part sees them.
+const MACRO_PARTS: [&str; 4] = ["cuda_arch", "cuda_version", "prefer", PASTED_NAMES];
 
 pub fn part_path(part: &str) -> PathBuf {
     Path::new(COMPAT_FOLDER).join(format!("{part}.h"))
@@ -26,8 +29,11 @@ pub fn part_path(part: &str) -> PathBuf {
 /// What goes above one file.
 #[derive(Debug, Default)]
 struct Needs {
+    /// Macros to define unless the user has, with their values.
+    defaults: BTreeSet<(&'static str, String)>,
     parts: BTreeSet<&'static str>,
-    rocm_switch: bool,
+    /// Plain C++ that a host compiler may read, and that must not gain HIP's runtime header there.
+    is_plain_on_host: bool,
 }
 
 pub struct Prologues<'a> {
@@ -48,13 +54,22 @@ impl<'a> Prologues<'a> {
         pasted: &'a PastedNames,
     ) -> Self {
         let mut prologues = Self { request, survey, rewritten, pasted, needs: Vec::new() };
+        let graph = request.graph;
         let needs_of = |id: FileId| {
-            let closure = if rewritten[id].needs == RuleSet::default() { vec![id] } else { request.graph.closure(id) };
-            prologues.needs_of(&[id], &closure)
+            let closure = if rewritten[id].needs == RuleSet::default() { vec![id] } else { graph.closure(id) };
+            let mut toolkit =
+                graph.edges(id).filter(|(r, target)| target.is_none() && headers::lookup(&r.name.path).is_some());
+            let is_plain_on_host = toolkit.all(|(reference, _)| graph[id].is_conditional(reference.segment));
+            Needs { is_plain_on_host, ..prologues.needs_of(&[id], &closure) }
         };
         let mut needs: Vec<_> = (0..rewritten.len()).map(needs_of).collect();
         for root in survey.roots.iter().take(request.units.len()) {
-            needs[root.file] = prologues.needs_of(&root.closure, &root.closure);
+            let unit = &mut needs[root.file];
+            *unit = prologues.needs_of(&root.closure, &root.closure);
+            unit.is_plain_on_host = !root.pass.is_device_unit && !root.uses_toolkit;
+            if root.pass.is_device_unit && unit.parts.contains("cuda_arch") {
+                unit.defaults.insert(("KERNELWRIGHT_CUDA_LEVEL", root.pass.level.to_string()));
+            }
         }
         prologues.needs = needs;
         prologues
@@ -66,7 +81,7 @@ impl<'a> Prologues<'a> {
         for &id in files {
             rules.add(self.rewritten[id].needs);
             needs.parts.extend(&self.rewritten[id].parts);
-            needs.rocm_switch |= self.rewritten[id].tests_rocm_switch;
+            needs.defaults.extend(self.rewritten[id].tests_rocm_switch.then(|| ("USE_ROCM", "1".to_owned())));
             if self.pasted.files.contains(&id) {
                 needs.parts.insert(PASTED_NAMES);
                 self.pasted.aliases.values().for_each(|name| rules.add(name.needs));
@@ -77,34 +92,29 @@ impl<'a> Prologues<'a> {
         needs.parts.extend(
             RULES.iter().enumerate().filter(|(index, rule)| applies(*index, rule)).map(|(_, rule)| rule.name.as_str()),
         );
+        if needs.parts.iter().any(|part| !MACRO_PARTS.contains(part)) {
+            needs.defaults.extend(files.iter().flat_map(|&id| self.rewritten[id].half_settings.iter().cloned()));
+        }
         needs
     }
 
     fn lines(&self, id: FileId, body: &[u8]) -> Vec<String> {
-        let Needs { parts, rocm_switch } = &self.needs[id];
-        let language = Language::of(&self.request.graph[id].path);
-        let mut lines = Vec::new();
-        let mut default = |name: &str, value: u32| {
-            lines.extend([format!("#ifndef {name}"), format!("#define {name} {value}"), "#endif".into()])
+        let Needs { defaults, parts, is_plain_on_host } = &self.needs[id];
+        let default = |(name, value): &(&str, String)| {
+            [format!("#ifndef {name}"), format!("#define {name} {value}").trim_end().to_owned(), "#endif".to_owned()]
         };
-        if *rocm_switch {
-            default("USE_ROCM", 1);
-        }
-        let units = &self.survey.roots[..self.request.units.len()];
-        if let Some(root) = parts
-            .contains("cuda_arch")
-            .then(|| units.iter().find(|root| root.file == id && root.pass.is_device_unit))
-            .flatten()
-        {
-            default("KERNELWRIGHT_CUDA_LEVEL", root.pass.level);
-        }
+        let mut lines: Vec<_> = defaults.iter().flat_map(default).collect();
         // nvcc includes its runtime unasked, and hipcc does not.
-        if language == Some(Language::Cuda) && !(parts.is_empty() && body.starts_with(RUNTIME.as_bytes())) {
+        let is_cuda = Language::of(&self.request.graph[id].path) == Some(Language::Cuda);
+        if is_cuda && !(parts.is_empty() && body.starts_with(RUNTIME.as_bytes())) {
             lines.push(RUNTIME.to_owned());
         }
-        // The aliases come last, so that no other part sees them.
-        let ordered = parts.iter().filter(|part| **part != PASTED_NAMES).chain(parts.get(PASTED_NAMES));
-        lines.extend(ordered.map(|part| format!("#include \"{}\"", part_path(part).display())));
+        let include = |part: &&str| format!("#include \"{}\"", part_path(part).display());
+        let mut code: Vec<_> = parts.iter().filter(|part| !MACRO_PARTS.contains(part)).map(include).collect();
+        if *is_plain_on_host && !code.is_empty() {
+            code = [vec!["#ifdef __HIPCC__".to_owned()], code, vec!["#endif".to_owned()]].concat();
+        }
+        lines.extend(code.into_iter().chain(MACRO_PARTS.iter().filter(|part| parts.contains(*part)).map(include)));
         lines
     }
 

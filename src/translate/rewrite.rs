@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::facts::FileFacts;
 use super::own_names::{OwnNames, may_clash_with_hip};
 use super::platform::{self, NVIDIA_ONLY, Topic};
+use super::survey::Survey;
 use super::{Request, includes, launches, obstacles};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
@@ -27,6 +28,8 @@ pub struct Rewritten {
     /// Parts that the text itself includes.
     pub included_parts: BTreeSet<&'static str>,
     pub tests_rocm_switch: bool,
+    /// The half settings that it defines, each with its value. They must precede a part that includes the half types.
+    pub half_settings: BTreeSet<(&'static str, String)>,
 }
 
 struct Edits<'a> {
@@ -71,7 +74,13 @@ impl Edits<'_> {
     }
 }
 
-pub fn rewrite(request: &Request<'_>, id: FileId, facts: &FileFacts, own_names: &OwnNames<'_>) -> Rewritten {
+pub fn rewrite(
+    request: &Request<'_>,
+    id: FileId,
+    facts: &FileFacts,
+    survey: &Survey,
+    own_names: &OwnNames<'_>,
+) -> Rewritten {
     let file = &request.graph[id];
     let mut edits = Edits { file, list: Vec::new() };
     let mut result = Rewritten { tests_rocm_switch: facts.tests_rocm_switch, ..Rewritten::default() };
@@ -106,8 +115,14 @@ pub fn rewrite(request: &Request<'_>, id: FileId, facts: &FileFacts, own_names: 
         let uses_value = !platform::is_presence_test(file, token);
         edits.rename(token, if uses_value { entry.value } else { entry.tested });
         match entry.topic {
-            Topic::Architecture if uses_value => drop(result.parts.insert("cuda_arch")),
-            Topic::Release if uses_value => drop(result.parts.insert("cuda_version")),
+            Topic::Architecture if uses_value => _ = result.parts.insert("cuda_arch"),
+            Topic::Release if uses_value => _ = result.parts.insert("cuda_version"),
+            Topic::Setting if entry.value.contains("HALF") && file.word_before(token, 1) == b"define" => {
+                let segment = file.segment_of(token);
+                let value: String =
+                    (token + 1..file.segments[segment].tokens.end).map(|token| file.name(token)).collect();
+                result.half_settings.extend(survey.is_compiled(id, segment).then_some((entry.value, value)));
+            }
             _ => {}
         }
     }

@@ -41,6 +41,8 @@ pub struct Root {
     pub closure: Vec<FileId>,
     /// The device pass, or a host unit's only one.
     pub pass: Pass,
+    /// Whether it includes a header of the toolkit.
+    pub uses_toolkit: bool,
     obstacles: BTreeSet<Place>,
     /// What the next higher level would have switched on.
     level_limit: Option<Place>,
@@ -87,6 +89,7 @@ impl Survey {
                 let seen = walker.walk(root.file, pass)?;
                 seen.segments.iter().for_each(|&(id, segment)| compiled[id][segment] = true);
                 root.obstacles.extend(seen.obstacles);
+                root.uses_toolkit |= seen.uses_toolkit;
                 computed_includes.extend(seen.computed_includes);
             }
         }
@@ -144,7 +147,14 @@ fn roots(request: &Request<'_>) -> Vec<Root> {
             level: request.cuda_arch.unwrap_or(LEVELS[0]),
             release: RELEASES[0],
         };
-        Root { file, closure: graph.closure(file), pass, obstacles: BTreeSet::new(), level_limit: None }
+        Root {
+            file,
+            closure: graph.closure(file),
+            pass,
+            uses_toolkit: false,
+            obstacles: BTreeSet::new(),
+            level_limit: None,
+        }
     };
     let is_device = |unit| Language::of(&graph[unit].path).is_none_or(Language::is_device);
     let mut roots: Vec<_> = request.units.iter().map(|&unit| root(unit, is_device(unit))).collect();
@@ -178,6 +188,7 @@ fn best(candidates: &[u32], mut obstacles: impl FnMut(u32) -> Result<BTreeSet<Pl
 #[derive(Debug, Default)]
 pub struct Seen {
     pub segments: Vec<(FileId, usize)>,
+    uses_toolkit: bool,
     obstacles: BTreeSet<Place>,
     computed_includes: Vec<ComputedInclude>,
 }
@@ -235,9 +246,9 @@ impl<'a, V> Recorder<'a, V> {
                     Cause::InlinePtx(_) if !self.pass.is_device_pass => {}
                     Cause::Name(_) if macros.get(file.word(obstacle.token)).is_some() => {}
                     Cause::Name(_) if declaration(file, obstacle.token).is_some() => {
-                        drop(self.declared.insert(file.word(obstacle.token)))
+                        self.declared.insert(file.word(obstacle.token));
                     }
-                    _ => drop(self.seen.obstacles.insert((id, obstacle.token))),
+                    _ => _ = self.seen.obstacles.insert((id, obstacle.token)),
                 }
             }
             for name in within(&facts[id].risky_macros, &tokens, |&token| token).iter().map(|&token| file.word(token)) {
@@ -277,6 +288,7 @@ impl<'a, V: FnMut(FileId, usize, &Macros<'a>)> Observer<'a> for Recorder<'a, V> 
                 self.seen.computed_includes.push(ComputedInclude { includer, name: name.clone(), target });
             }
             None if headers::lookup(&name.path).is_some() || name.path.starts_with("hip") => {
+                self.seen.uses_toolkit = true;
                 self.pass.include_toolkit_header(&name.path.to_string_lossy(), macros);
             }
             _ => {}

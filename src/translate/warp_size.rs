@@ -5,8 +5,9 @@ use crate::diagnostic::Diagnostic;
 use crate::sources::file::SourceFile;
 use crate::sources::segments::Role;
 
-const CURE: &str =
-    "use `warpSize`, pass 32 as the width of each shuffle, or build only for 32-lane GPUs (gfx10 and later)";
+/// With this macro, the compatibility headers make each 32 lanes a warp of their own.
+pub const WARPS_OF_32: &str = "KERNELWRIGHT_WARPS_OF_32";
+const CURE: &str = "use `warpSize`, or pass -DKERNELWRIGHT_WARPS_OF_32 to keep shuffles and votes within each 32 lanes";
 
 pub fn find(file: &SourceFile, is_compiled: impl Fn(usize) -> bool) -> Vec<Diagnostic> {
     let mut found = Vec::new();
@@ -15,8 +16,11 @@ pub fn find(file: &SourceFile, is_compiled: impl Fn(usize) -> bool) -> Vec<Diagn
             [b'1' | b'3' | b'5' | b'0', ..] => {
                 constant(file, token).or_else(|| lane_arithmetic(file, token)).map(|problem| (problem, CURE))
             }
-            b"__ballot_sync" | b"__ballot" | b"__activemask" | b"__match_any_sync" => narrowed_mask(file, token)
-                .map(|problem| (problem, "keep it in an `unsigned long long`, and use __popcll and __ffsll")),
+            b"__ballot_sync" | b"__ballot" | b"__activemask" | b"__match_any_sync" => {
+                narrowed_mask(file, token).map(|problem| {
+                    (problem, "use `unsigned long long` with __popcll and __ffsll, or pass -DKERNELWRIGHT_WARPS_OF_32")
+                })
+            }
             _ => None,
         };
         if let Some((message, cure)) = problem.filter(|_| is_compiled(token)) {

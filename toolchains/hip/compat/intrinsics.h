@@ -5,8 +5,9 @@
 #include "base.h"
 
 #ifdef __HIPCC__
+// A macro chosen by __CUDA_ARCH__ can put it in a host function, which clang checks in the device pass too.
 template <class = void>
-__attribute__((noreturn)) KERNELWRIGHT_DEVICE void __trap() { __builtin_trap(); }
+__attribute__((noreturn)) KERNELWRIGHT_ANYWHERE void __trap() { __builtin_trap(); }
 
 template <class = void>
 KERNELWRIGHT_DEVICE void __brkpt() { __builtin_debugtrap(); }

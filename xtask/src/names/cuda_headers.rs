@@ -15,25 +15,16 @@ pub fn public_names(folders: &[PathBuf], rules: &Rules, library: &Library) -> Re
         for entry in WalkDir::new(folder).follow_links(true) {
             let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
             let include_path = entry.path().strip_prefix(folder)?.to_string_lossy();
-            if library
-                .cuda_headers
-                .matches(&include_path.replace('\\', "/"))
-            {
+            if library.cuda_headers.matches(&include_path.replace('\\', "/")) {
                 declarations::scan(&super::read_text(entry.path())?, &mut found);
             }
         }
     }
     declarations::follow_version_selections(&mut found);
     found.retain(|name, _| {
-        library.names.matches(name)
-            && !library.leave_out.matches(name)
-            && !rules.leave_out.matches(name)
+        library.names.matches(name) && !library.leave_out.matches(name) && !rules.leave_out.matches(name)
     });
-    ensure!(
-        !found.is_empty(),
-        "no --cuda-include folder has the headers of `{}`",
-        library.name
-    );
+    ensure!(!found.is_empty(), "no --cuda-include folder has the headers of `{}`", library.name);
     Ok(found)
 }
 
@@ -56,9 +47,6 @@ mod tests {
 
         let header = "#define CUFFT_VERSION 1\nint cufftPlan1d(); int helper();";
         std::fs::write(folder.path().join("cufft.h"), header).unwrap();
-        assert_eq!(
-            scan().unwrap().into_keys().collect::<Vec<_>>(),
-            ["cufftPlan1d"]
-        );
+        assert_eq!(scan().unwrap().into_keys().collect::<Vec<_>>(), ["cufftPlan1d"]);
     }
 }

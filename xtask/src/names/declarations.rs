@@ -43,9 +43,7 @@ pub fn scan(source: &str, found: &mut Declarations) {
     }
     for (name, version) in version_selections(&header) {
         declare(found, version, Kind::Alias);
-        declare(found, name, Kind::Alias)
-            .selects
-            .insert(version.to_owned());
+        declare(found, name, Kind::Alias).selects.insert(version.to_owned());
     }
     scan_code(&without_attributes(&header.code()), found);
 }
@@ -55,11 +53,7 @@ pub fn scan(source: &str, found: &mut Declarations) {
 pub fn follow_version_selections(found: &mut Declarations) {
     let declared = found.clone();
     for declaration in found.values_mut() {
-        for version in declaration
-            .selects
-            .iter()
-            .filter_map(|name| declared.get(name))
-        {
+        for version in declaration.selects.iter().filter_map(|name| declared.get(name)) {
             declaration.argument_counts.extend(&version.argument_counts);
         }
     }
@@ -206,11 +200,7 @@ fn scan_code(mut code: &[&str], found: &mut Declarations) {
                         declare(found, name, Kind::Type);
                     } else if *token == "=" {
                         let is_type = statement.contains(&"using");
-                        declare(
-                            found,
-                            name,
-                            if is_type { Kind::Type } else { Kind::Constant },
-                        );
+                        declare(found, name, if is_type { Kind::Type } else { Kind::Constant });
                     }
                 }
                 match *token {
@@ -231,10 +221,7 @@ fn scan_type_definition(head: &[&str], body: &[&str], found: &mut Declarations) 
         declare(found, tag, Kind::Type);
     }
     if head[keyword] == "enum" {
-        for name in split_list(body, false)
-            .iter()
-            .filter_map(|enumerator| enumerator.first())
-        {
+        for name in split_list(body, false).iter().filter_map(|enumerator| enumerator.first()) {
             declare(found, name, Kind::Constant);
         }
     }
@@ -252,11 +239,7 @@ mod tests {
 
     fn kinds(source: &str) -> String {
         let describe = |(name, found): (String, Declaration)| format!("{name}:{:?}", found.kind);
-        scanned(source)
-            .into_iter()
-            .map(describe)
-            .collect::<Vec<_>>()
-            .join(" ")
+        scanned(source).into_iter().map(describe).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
@@ -280,17 +263,13 @@ mod tests {
 
     #[test]
     fn guards_and_undefined_macros_are_left_out() {
-        let source =
-            "#define GUARD\n#define A (1)\n#define B b\n#define C(x) x\n#define D 1\n#undef D";
+        let source = "#define GUARD\n#define A (1)\n#define B b\n#define C(x) x\n#define D 1\n#undef D";
         assert_eq!(kinds(source), "A:Constant B:Alias C:Function");
     }
 
     #[test]
     fn constructors_and_conversions_do_not_make_a_class_a_function() {
-        assert_eq!(
-            kinds("struct S {}; S::S(int x) {} T::operator S() {}"),
-            "S:Type"
-        );
+        assert_eq!(kinds("struct S {}; S::S(int x) {} T::operator S() {}"), "S:Type");
     }
 
     #[test]

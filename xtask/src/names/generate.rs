@@ -48,23 +48,13 @@ pub fn run(args: &Args, rules: &Rules, table_path: &Path) -> Result<()> {
     let proposals = propose_all(&args.cuda_include, rules, &hipcc.declarations(rules)?)?;
     let probes = proposals
         .values()
-        .filter_map(|proposal| {
-            Some(Probe {
-                library: proposal.library,
-                name: proposal.hip_name.as_deref()?,
-            })
-        })
+        .filter_map(|proposal| Some(Probe { library: proposal.library, name: proposal.hip_name.as_deref()? }))
         .collect();
-    let missing = Missing {
-        current: hipcc.missing(rules, &probes)?,
-        old: old_hipcc.missing(rules, &probes)?,
-    };
+    let missing = Missing { current: hipcc.missing(rules, &probes)?, old: old_hipcc.missing(rules, &probes)? };
     check_irregular_names(rules, &proposals, &missing)?;
 
-    let table: Table = proposals
-        .iter()
-        .filter_map(|(name, proposal)| Some((name.clone(), row(name, proposal, &missing)?)))
-        .collect();
+    let table: Table =
+        proposals.iter().filter_map(|(name, proposal)| Some((name.clone(), row(name, proposal, &missing)?))).collect();
     if args.check {
         check_unchanged(&table, table_path)?;
     } else {
@@ -72,10 +62,7 @@ pub fn run(args: &Args, rules: &Rules, table_path: &Path) -> Result<()> {
             .with_context(|| format!("cannot write {}", table_path.display()))?;
     }
     let unmapped = table.values().filter(|row| row.target.is_none()).count();
-    println!(
-        "{} names, of which {unmapped} have no HIP equivalent",
-        table.len()
-    );
+    println!("{} names, of which {unmapped} have no HIP equivalent", table.len());
     Ok(())
 }
 
@@ -99,92 +86,55 @@ fn propose_all<'a>(
             {
                 println!("note: {name} and {hip_name} take different numbers of arguments");
             }
-            proposals.insert(
-                name,
-                Proposal {
-                    library: &library.name,
-                    hip_name,
-                },
-            );
+            proposals.insert(name, Proposal { library: &library.name, hip_name });
         }
     }
     Ok(proposals)
 }
 
 fn add_retired_names(library: &Library, hip_declarations: &Declarations, names: &mut Declarations) {
-    let mirrored = library.retired_mirrors.iter().flat_map(|mirror| {
-        hip_declarations
-            .keys()
-            .filter_map(|hip_name| mirror.apply(hip_name))
-    });
+    let mirrored = library
+        .retired_mirrors
+        .iter()
+        .flat_map(|mirror| hip_declarations.keys().filter_map(|hip_name| mirror.apply(hip_name)));
     for name in library.retired.iter().cloned().chain(mirrored) {
         names.entry(name).or_default();
     }
 }
 
 /// A misspelt entry would otherwise pass as "no equivalent".
-fn check_irregular_names(
-    rules: &Rules,
-    proposals: &BTreeMap<String, Proposal>,
-    missing: &Missing,
-) -> Result<()> {
+fn check_irregular_names(rules: &Rules, proposals: &BTreeMap<String, Proposal>, missing: &Missing) -> Result<()> {
     let mut faults = Vec::new();
-    for (cuda_name, hip_name) in rules
-        .libraries
-        .iter()
-        .flat_map(|library| &library.irregular)
-    {
+    for (cuda_name, hip_name) in rules.libraries.iter().flat_map(|library| &library.irregular) {
         match proposals.get(cuda_name) {
             None => faults.push(format!("no CUDA header declares {cuda_name}")),
             Some(Proposal { hip_name: None, .. }) => {
-                faults.push(format!(
-                    "{cuda_name} is in no_equivalent, or {hip_name} takes other arguments"
-                ));
+                faults.push(format!("{cuda_name} is in no_equivalent, or {hip_name} takes other arguments"));
             }
-            Some(_) if missing.current.contains(hip_name) => {
-                faults.push(format!("no HIP header declares {hip_name}"))
-            }
+            Some(_) if missing.current.contains(hip_name) => faults.push(format!("no HIP header declares {hip_name}")),
             Some(_) => {}
         }
     }
-    ensure!(
-        faults.is_empty(),
-        "wrong irregular names:\n  {}",
-        faults.join("\n  ")
-    );
+    ensure!(faults.is_empty(), "wrong irregular names:\n  {}", faults.join("\n  "));
     Ok(())
 }
 
 /// `None` for a name that needs neither a rename nor a report.
 fn row(cuda_name: &str, proposal: &Proposal, missing: &Missing) -> Option<Row> {
-    let target = proposal
-        .hip_name
-        .clone()
-        .filter(|name| !missing.current.contains(name))
-        .map(|name| {
-            let since = if missing.old.contains(&name) {
-                HipVersion::CURRENT
-            } else {
-                HipVersion::OLD
-            };
-            Target { name, since }
-        });
-    let is_needed = target.as_ref().is_none_or(|target| {
-        target.name != cuda_name
-            || (proposal.library == DEVICE_LIBRARY && target.since != HipVersion::OLD)
+    let target = proposal.hip_name.clone().filter(|name| !missing.current.contains(name)).map(|name| {
+        let since = if missing.old.contains(&name) { HipVersion::CURRENT } else { HipVersion::OLD };
+        Target { name, since }
     });
-    is_needed.then(|| Row {
-        library: proposal.library.to_owned(),
-        target,
-    })
+    let is_needed = target.as_ref().is_none_or(|target| {
+        target.name != cuda_name || (proposal.library == DEVICE_LIBRARY && target.since != HipVersion::OLD)
+    });
+    is_needed.then(|| Row { library: proposal.library.to_owned(), target })
 }
 
 fn check_unchanged(table: &Table, table_path: &Path) -> Result<()> {
     let committed = table::load(table_path)?;
     let names = table.keys().chain(committed.keys());
-    let changed: BTreeSet<_> = names
-        .filter(|name| table.get(*name) != committed.get(*name))
-        .collect();
+    let changed: BTreeSet<_> = names.filter(|name| table.get(*name) != committed.get(*name)).collect();
     ensure!(
         changed.is_empty(),
         "{} is out of date in {} rows, starting with {:?}; run again without --check",
@@ -200,24 +150,15 @@ mod tests {
     use super::*;
 
     fn missing() -> Missing {
-        Missing {
-            current: ["absent".into()].into(),
-            old: ["absent".into(), "recent".into()].into(),
-        }
+        Missing { current: ["absent".into()].into(), old: ["absent".into(), "recent".into()].into() }
     }
 
     fn row_text(cuda_name: &str, hip_name: &str, library: &str) -> String {
-        let proposal = Proposal {
-            library,
-            hip_name: Some(hip_name.to_owned()),
-        };
+        let proposal = Proposal { library, hip_name: Some(hip_name.to_owned()) };
         match row(cuda_name, &proposal, &missing()) {
             None => "no row".to_owned(),
             Some(Row { target: None, .. }) => "-".to_owned(),
-            Some(Row {
-                target: Some(target),
-                ..
-            }) => format!("{} {}", target.name, target.since),
+            Some(Row { target: Some(target), .. }) => format!("{} {}", target.name, target.since),
         }
     }
 
@@ -239,13 +180,9 @@ mod tests {
     #[test]
     fn misspelt_irregular_names_are_refused() {
         let rules = "hip_defines = []\nleave_out = []\n[[library]]\nirregular = { cuA = 'absent', cuB = 'hipB' }";
-        let proposal = Proposal {
-            library: "",
-            hip_name: Some("absent".into()),
-        };
+        let proposal = Proposal { library: "", hip_name: Some("absent".into()) };
         let proposals = BTreeMap::from([("cuA".to_owned(), proposal)]);
-        let error = check_irregular_names(&toml::from_str(rules).unwrap(), &proposals, &missing())
-            .unwrap_err();
+        let error = check_irregular_names(&toml::from_str(rules).unwrap(), &proposals, &missing()).unwrap_err();
         assert!(error.to_string().contains("no HIP header declares absent"));
         assert!(error.to_string().contains("no CUDA header declares cuB"));
     }
@@ -257,11 +194,6 @@ mod tests {
         std::fs::write(&file, committed).unwrap();
         check_unchanged(&table::parse(committed).unwrap(), file.path()).unwrap();
         let changed = table::parse("cuA\thipA\tdriver\t6.4").unwrap();
-        assert!(
-            check_unchanged(&changed, file.path())
-                .unwrap_err()
-                .to_string()
-                .contains("cuA")
-        );
+        assert!(check_unchanged(&changed, file.path()).unwrap_err().to_string().contains("cuA"));
     }
 }

@@ -35,20 +35,13 @@ impl Hipcc {
             .find_map(|line| line.strip_prefix("HIP version: "))
             .with_context(|| format!("`{} --version` names no HIP version", path.display()))?
             .parse()?;
-        Ok(Self {
-            path: path.to_owned(),
-            version,
-        })
+        Ok(Self { path: path.to_owned(), version })
     }
 
     pub fn open_version(path: &Path, expected: HipVersion) -> Result<Self> {
         let hipcc = Self::open(path)?;
         let found = hipcc.version;
-        ensure!(
-            found == expected,
-            "{} is HIP {found}, not {expected}",
-            path.display()
-        );
+        ensure!(found == expected, "{} is HIP {found}, not {expected}", path.display());
         Ok(hipcc)
     }
 
@@ -57,10 +50,7 @@ impl Hipcc {
         let source = probe_source(rules, &BTreeSet::new());
         let output = self.compile(&source, &["--cuda-host-only", "-E", "-dD"])?;
         let errors = String::from_utf8_lossy(&output.stderr);
-        ensure!(
-            output.status.success(),
-            "cannot preprocess the HIP headers:\n{errors}"
-        );
+        ensure!(output.status.success(), "cannot preprocess the HIP headers:\n{errors}");
         let mut found = Declarations::new();
         declarations::scan(&String::from_utf8_lossy(&output.stdout), &mut found);
         Ok(found)
@@ -70,22 +60,13 @@ impl Hipcc {
     pub fn missing(&self, rules: &Rules, probes: &BTreeSet<Probe>) -> Result<BTreeSet<String>> {
         for Probe { library, name } in probes {
             let is_known = rules.libraries.iter().any(|known| known.name == *library);
-            ensure!(
-                is_known,
-                "{name} belongs to `{library}`, which the rules do not define"
-            );
+            ensure!(is_known, "{name} belongs to `{library}`, which the rules do not define");
         }
         let source = probe_source(rules, probes);
         let mut missing = BTreeSet::new();
         for pass in ["--cuda-host-only", "--cuda-device-only"] {
-            let options = [
-                pass,
-                "-fsyntax-only",
-                "-w",
-                "-ferror-limit=0",
-                "-fno-spell-checking",
-                "-fno-caret-diagnostics",
-            ];
+            let options =
+                [pass, "-fsyntax-only", "-w", "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics"];
             let output = self.compile(&source, &options)?;
             let errors = String::from_utf8_lossy(&output.stderr);
             let failed = failed_probes(&errors)?;
@@ -99,20 +80,14 @@ impl Hipcc {
     fn compile(&self, source: &str, options: &[&str]) -> Result<Output> {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         let file = folder.path().join("names.hip");
-        std::fs::write(&file, source)
-            .with_context(|| format!("cannot write {}", file.display()))?;
-        run(Command::new(&self.path)
-            .args([OFFLOAD_ARCH, "-std=c++17"])
-            .args(options)
-            .arg(file))
+        std::fs::write(&file, source).with_context(|| format!("cannot write {}", file.display()))?;
+        run(Command::new(&self.path).args([OFFLOAD_ARCH, "-std=c++17"]).args(options).arg(file))
     }
 }
 
 fn run(command: &mut Command) -> Result<Output> {
     let program = PathBuf::from(command.get_program());
-    command
-        .output()
-        .with_context(|| format!("cannot run {}", program.display()))
+    command.output().with_context(|| format!("cannot run {}", program.display()))
 }
 
 /// Each library's headers, then its probes, which therefore see no later library.
@@ -141,10 +116,7 @@ fn probe_source(rules: &Rules, probes: &BTreeSet<Probe>) -> String {
 fn failed_probes(diagnostics: &str) -> Result<BTreeSet<String>> {
     let mut failed = BTreeSet::new();
     for line in diagnostics.lines().filter(|line| line.contains("error: ")) {
-        match line
-            .strip_prefix(PROBE_FILE_PREFIX)
-            .and_then(|rest| rest.split_once(':'))
-        {
+        match line.strip_prefix(PROBE_FILE_PREFIX).and_then(|rest| rest.split_once(':')) {
             Some((name, _)) => failed.insert(name.to_owned()),
             None => bail!("the HIP headers do not compile: {line}"),
         };
@@ -159,10 +131,7 @@ mod tests {
     #[test]
     fn errors_name_their_probes() {
         let diagnostics = "probe-of-hipA:2:28: error: no member named 'hipA'\n1 error generated.";
-        assert_eq!(
-            failed_probes(diagnostics).unwrap(),
-            BTreeSet::from(["hipA".to_owned()])
-        );
+        assert_eq!(failed_probes(diagnostics).unwrap(), BTreeSet::from(["hipA".to_owned()]));
     }
 
     #[test]
@@ -177,13 +146,7 @@ mod tests {
             library = [{ name = 'a', hip_headers = ['a.h'] }, { name = 'b', hip_headers = ['b.h'] }]",
         )
         .unwrap();
-        let source = probe_source(
-            &rules,
-            &BTreeSet::from([Probe {
-                library: "a",
-                name: "hipA",
-            }]),
-        );
+        let source = probe_source(&rules, &BTreeSet::from([Probe { library: "a", name: "hipA" }]));
         let positions = ["<a.h>", "using ::hipA;", "<b.h>"].map(|text| source.find(text).unwrap());
         assert!(positions.is_sorted());
     }

@@ -41,7 +41,7 @@ pub fn run(args: &Args, repository_root: &Path) -> Result<()> {
     match &args.command {
         Command::Generate(args) => generate::run(args, &rules, &table_path),
         Command::Prove(args) => prove::run(args, &rules, &table::load(&table_path)?),
-        Command::Compare(args) => compare::run(args, &rules, &table::load(&table_path)?),
+        Command::Compare(args) => compare::run(args, &rules),
     }
 }
 

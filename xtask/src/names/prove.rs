@@ -20,10 +20,7 @@ pub fn run(args: &Args, rules: &Rules, table: &Table) -> Result<()> {
     let hipcc = Hipcc::open(&args.hipcc)?;
     let version = hipcc.version;
     let probes = promised_targets(table, version);
-    ensure!(
-        !probes.is_empty(),
-        "the table has no target for HIP {version}"
-    );
+    ensure!(!probes.is_empty(), "the table has no target for HIP {version}");
     let missing = Vec::from_iter(hipcc.missing(rules, &probes)?);
     ensure!(
         missing.is_empty(),
@@ -40,14 +37,8 @@ fn promised_targets(table: &Table, version: HipVersion) -> BTreeSet<Probe<'_>> {
     table
         .values()
         .filter_map(|row| {
-            let target = row
-                .target
-                .as_ref()
-                .filter(|target| target.since <= version)?;
-            Some(Probe {
-                library: &row.library,
-                name: &target.name,
-            })
+            let target = row.target.as_ref().filter(|target| target.since <= version)?;
+            Some(Probe { library: &row.library, name: &target.name })
         })
         .collect()
 }

@@ -34,8 +34,7 @@ pub struct Library {
 
 impl Rules {
     pub fn load(path: &Path) -> Result<Self> {
-        toml::from_str(&super::read_text(path)?)
-            .with_context(|| format!("invalid rules in {}", path.display()))
+        toml::from_str(&super::read_text(path)?).with_context(|| format!("invalid rules in {}", path.display()))
     }
 }
 
@@ -54,9 +53,7 @@ impl TryFrom<Vec<String>> for Patterns {
     type Error = regex::Error;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
-        Regex::new(&format!("^(?:{})$", patterns.join("|")))
-            .map(Some)
-            .map(Self)
+        Regex::new(&format!("^(?:{})$", patterns.join("|"))).map(Some).map(Self)
     }
 }
 
@@ -79,10 +76,7 @@ impl TryFrom<(String, String)> for Rewrite {
     type Error = regex::Error;
 
     fn try_from((pattern, replacement): (String, String)) -> Result<Self, Self::Error> {
-        Ok(Self {
-            pattern: Regex::new(&pattern)?,
-            replacement,
-        })
+        Ok(Self { pattern: Regex::new(&pattern)?, replacement })
     }
 }
 

@@ -66,18 +66,10 @@ pub fn load(path: &Path) -> Result<Table> {
 
 pub fn parse(text: &str) -> Result<Table> {
     let mut table = Table::new();
-    for (number, line) in (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| !line.starts_with('#'))
-    {
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.starts_with('#')) {
         let (name, row) = parse_row(line).with_context(|| format!("line {number}"))?;
-        let is_in_order = table
-            .last_key_value()
-            .is_none_or(|(last, _)| last.as_str() < name);
-        ensure!(
-            is_in_order,
-            "line {number}: {name} is repeated or out of order"
-        );
+        let is_in_order = table.last_key_value().is_none_or(|(last, _)| last.as_str() < name);
+        ensure!(is_in_order, "line {number}: {name} is repeated or out of order");
         table.insert(name.to_owned(), row);
     }
     Ok(table)
@@ -91,27 +83,16 @@ fn parse_row(line: &str) -> Result<(&str, Row)> {
         None
     } else {
         ensure!(is_identifier(hip_name), "`{hip_name}` is not an identifier");
-        Some(Target {
-            name: hip_name.to_owned(),
-            since: since.parse()?,
-        })
+        Some(Target { name: hip_name.to_owned(), since: since.parse()? })
     };
-    Ok((
-        cuda_name,
-        Row {
-            library: library.to_owned(),
-            target,
-        },
-    ))
+    Ok((cuda_name, Row { library: library.to_owned(), target }))
 }
 
 pub fn render(table: &Table) -> String {
-    let rows = table
-        .iter()
-        .map(|(cuda_name, Row { library, target })| match target {
-            Some(Target { name, since }) => format!("{cuda_name}\t{name}\t{library}\t{since}\n"),
-            None => format!("{cuda_name}\t-\t{library}\t-\n"),
-        });
+    let rows = table.iter().map(|(cuda_name, Row { library, target })| match target {
+        Some(Target { name, since }) => format!("{cuda_name}\t{name}\t{library}\t{since}\n"),
+        None => format!("{cuda_name}\t-\t{library}\t-\n"),
+    });
     std::iter::once(PREAMBLE.to_owned()).chain(rows).collect()
 }
 
@@ -127,22 +108,14 @@ mod tests {
 
     #[test]
     fn malformed_rows_are_refused() {
-        for text in [
-            "a\tb\tc",
-            "a\tb\tc\t-",
-            "a\t-\tc\t6.4",
-            "b\t-\tc\t-\na\t-\tc\t-",
-        ] {
+        for text in ["a\tb\tc", "a\tb\tc\t-", "a\t-\tc\t6.4", "b\t-\tc\t-\na\t-\tc\t-"] {
             assert!(parse(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn versions_compare_as_numbers() {
-        assert_eq!(
-            "6.4.43484-0".parse::<HipVersion>().unwrap(),
-            HipVersion::CURRENT
-        );
+        assert_eq!("6.4.43484-0".parse::<HipVersion>().unwrap(), HipVersion::CURRENT);
         assert!("6.10".parse::<HipVersion>().unwrap() > HipVersion::CURRENT);
     }
 }

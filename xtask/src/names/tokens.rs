@@ -8,9 +8,7 @@ pub struct Header {
 impl Header {
     pub fn new(source: &str) -> Self {
         let joined = source.replace("\\\r\n", " ").replace("\\\n", " ");
-        Self {
-            lines: without_comments_and_literals(&joined),
-        }
+        Self { lines: without_comments_and_literals(&joined) }
     }
 
     /// Each directive as its keyword and the rest of its line.
@@ -31,10 +29,7 @@ impl Header {
         for line in self.lines.lines() {
             match directive(line) {
                 Some(("if" | "ifdef" | "ifndef", _)) => {
-                    conditionals.push(Conditional {
-                        depth_at_start: depth,
-                        dropping: false,
-                    });
+                    conditionals.push(Conditional { depth_at_start: depth, dropping: false });
                 }
                 Some(("else" | "elif", _)) => {
                     if let Some(innermost) = conditionals.last_mut() {
@@ -138,10 +133,7 @@ mod tests {
 
     #[test]
     fn comments_and_literals_hide_their_contents() {
-        assert_eq!(
-            code("a /* b\n */ c // d\n\"e\\\"{\" '{' / f"),
-            "a c \" \" \" \" / f"
-        );
+        assert_eq!(code("a /* b\n */ c // d\n\"e\\\"{\" '{' / f"), "a c \" \" \" \" / f");
     }
 
     #[test]
@@ -151,10 +143,7 @@ mod tests {
 
     #[test]
     fn a_bracket_opened_in_each_branch_counts_once() {
-        assert_eq!(
-            code("#if A\na {\n#elif B\nb {\n#else\nc {\n#endif\n}"),
-            "a { }"
-        );
+        assert_eq!(code("#if A\na {\n#elif B\nb {\n#else\nc {\n#endif\n}"), "a { }");
     }
 
     #[test]

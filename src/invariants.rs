@@ -1,0 +1,121 @@
+//! Properties that hold for any input. Seeded tests check them here, and `fuzz/` does without end.
+
+use std::path::{Path, PathBuf};
+
+use crate::host::owned_tree::Content;
+use crate::sources::condition;
+use crate::sources::file::SourceFile;
+use crate::sources::graph::{IncludeGraph, SearchPath};
+use crate::sources::lexer::Lexer;
+use crate::sources::macros::{Definition, Macros};
+use crate::sources::segments::Role;
+use crate::translate::{self, layout::Layout};
+
+/// The tokens cover the input exactly, in order.
+pub fn lexer_round_trips(bytes: &[u8]) {
+    let tokens: Vec<_> = Lexer::new(bytes).map(|token| &bytes[token.range()]).collect();
+    assert!(tokens.iter().all(|token| !token.is_empty()));
+    assert_eq!(tokens.concat(), bytes);
+}
+
+/// Under the input's `#define`s, each other segment that has a value as a condition has the opposite when negated.
+pub fn conditions_negate(bytes: &[u8]) {
+    let file = SourceFile::parse(PathBuf::new(), bytes.to_vec());
+    let negation = SourceFile::parse(PathBuf::new(), b"!()".to_vec());
+    let mut macros = Macros::default();
+    for segment in &file.segments {
+        if segment.role == Role::Define {
+            macros.define(file.macro_name(segment), Definition::Directive(&file, segment));
+        } else if let Some(pieces) = macros.expand(&file, segment.tokens.clone(), &[])
+            && let Some(value) = condition::evaluate(&pieces, &|_| true)
+        {
+            let around: Vec<_> = crate::sources::macros::pieces(&negation, 0..3).collect();
+            // Wrapping can pass the nesting limit, and then there is no value.
+            assert_ne!(condition::evaluate(&[&around[..2], &pieces, &around[2..]].concat(), &|_| true), Some(value));
+        }
+    }
+}
+
+/// The translation of one file in an otherwise empty tree; `None` if it is refused.
+fn translated(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
+    let root = Path::new("/nonexistent");
+    let mut graph = IncludeGraph::default();
+    let unit = graph.insert(SourceFile::parse(root.join(name), bytes.to_vec()), &root.join(name));
+    // An absolute include would bring in the machine's own files.
+    graph[unit].references.iter().all(|reference| reference.name.path.is_relative()).then_some(())?;
+    graph.link(&SearchPath::default(), &[]).ok()?;
+    let layout = Layout::without_collisions(root, &graph);
+    let request = translate::Request {
+        graph: &graph,
+        layout: &layout,
+        units: &[unit],
+        defines: &[],
+        cuda_arch: None,
+        hip_version: None,
+        has_wide_warps: true,
+    };
+    match translate::translate(&request).ok()?.files.swap_remove(unit).content {
+        Content::Bytes(text) => Some(text),
+        _ => None,
+    }
+}
+
+/// A translation keeps every line, and translating it again changes nothing.
+pub fn translation_is_final(bytes: &[u8]) {
+    let Some(once) = translated("unit.cu", bytes) else { return };
+    let lines = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
+    let source = SourceFile::parse(PathBuf::new(), bytes.to_vec()).text;
+    let prologue = memchr::memmem::find(&once, b"\n#line 1").filter(|_| lines(&once) != lines(&source));
+    assert_eq!(lines(&once), lines(&source) + prologue.map_or(0, |end| lines(&once[..end]) + 2));
+    if let Some(twice) = translated("unit.hip", &once) {
+        assert!(twice == once, "{}\nbecame\n{}", once.escape_ascii(), twice.escape_ascii());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Fragments of CUDA, so that random text reaches the rules and not only the lexer.
+    const FRAGMENTS: &str = "cudaMalloc|cudaError_t|cudaError|cuda|cub|::|thrust|__CUDA_ARCH__|__CUDACC__|__HIPCC__|CUDA_VERSION|defined|\
+        \n#if |\n#ifdef |\n#elif |\n#else\n|\n#endif\n|\n#define |\n#include |<cuda_fp16.h>|\"a_cuda.h\"|__has_include|\
+        __global__|__device__|__shfl_sync|atomicAdd|asm|\"mov.b32\"|struct|using|typedef|case|return|operator|int|x|A|\
+        <<<|>>>|<|>|(|)|{|}|;|:|,|=|#|##|&&|!|-|/|?|32|800|0|\"|'|R\"(|)\"|//|/*|*/|\\\n|\\|\r\n|\n| | | ";
+
+    fn cuda_like() -> impl Strategy<Value = Vec<u8>> {
+        let fragment = prop::sample::select(FRAGMENTS.split('|').collect::<Vec<_>>());
+        prop::collection::vec((fragment, any::<bool>()), 0..60).prop_map(|words| {
+            words
+                .into_iter()
+                .flat_map(|(word, spaced)| [word, if spaced { " " } else { "" }])
+                .collect::<String>()
+                .into_bytes()
+        })
+    }
+
+    fn any_text() -> impl Strategy<Value = Vec<u8>> {
+        prop_oneof![1 => prop::collection::vec(any::<u8>(), 0..200), 3 => cuda_like()]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_lexer_round_trips_any_bytes(bytes in any_text()) {
+            lexer_round_trips(&bytes);
+        }
+
+        #[test]
+        fn any_condition_negates(bytes in any_text()) {
+            conditions_negate(&bytes);
+        }
+
+        #[test]
+        fn translating_twice_changes_nothing(bytes in any_text()) {
+            translation_is_final(&bytes);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! What translation means. Each source holds assertions that the real hipcc checks.
+
+use crate::support::*;
+
+/// Translates a tree, and checks each of its units with hipcc alone, as the contract of a mirror promises.
+fn compiles(files: &[(&str, &str)], flags: &[&str]) -> (Sandbox, Run) {
+    let sandbox = Sandbox::with(files);
+    let run = sandbox.hipify().args(flags).succeeds();
+    let needed: Vec<String> = serde_json::from_value(run.records("hipify-finished")[0]["flags"].clone()).unwrap();
+    let hipcc = real_compiler("rocm");
+    for unit in sandbox.files("hip").iter().filter(|file| file.ends_with(".hip")).map(|file| format!("hip/{file}")) {
+        let arguments: Vec<_> = ["--offload-arch=gfx90a", "-fsyntax-only", &unit]
+            .into_iter()
+            .chain(needed.iter().map(String::as_str))
+            .collect();
+        sandbox.tool(&hipcc, &arguments);
+    }
+    sandbox.kernelwright(&["hipify", "hip", "--out", "again"]).succeeds();
+    let contents =
+        |folder| sandbox.snapshot(folder).into_iter().map(|(path, (bytes, _))| (path, bytes)).collect::<Vec<_>>();
+    assert!(contents("hip") == contents("again"), "translating the translation changed it");
+    (sandbox, run)
+}
+
+fn findings(source: &str, flags: &[&str]) -> Run {
+    Sandbox::with(&[("src/a.cu", source)]).hipify().args(flags).succeeds()
+}
+
+const TIERS: &str = r#"
+#if __CUDA_ARCH__ >= 800
+#define FAST(x) asm("mma.sync.aligned.m16n8k8 %0;" : "+f"(x))
+#else
+#define FAST(x) x += 1
+#endif
+#if defined(__CUDA_ARCH__) != defined(__AMDGCN__) && defined(__CUDA_ARCH__)
+#error the host pass took a device branch
+#endif
+"#;
+
+#[test]
+fn each_unit_gets_the_highest_architecture_that_translates() {
+    let expect = |level| {
+        format!(
+            "#ifdef __CUDA_ARCH__\nstatic_assert(__CUDA_ARCH__ == {level});\n#elif __CUDA_ARCH__ != 0\n#error\n#endif\n"
+        )
+    };
+    let user = format!("#include \"tiers.h\"\n{}__global__ void k(float* p) {{ FAST(*p); }}", expect(750));
+    let bystander = format!("#include \"tiers.h\"\n{}", expect(1200));
+    let (_, run) =
+        compiles(&[("src/tiers.h", TIERS), ("src/user.cu", &user), ("src/bystander.cu", &bystander)], &["--strict"]);
+    assert_eq!(run.says("cuda-arch", &["750", "mma.sync"]).places("note"), ["cuda-arch src/tiers.h:3"]);
+    for flags in [&["--cuda-arch", "sm_61"][..], &["-D__CUDA_ARCH__=610"]] {
+        compiles(&[("src/a.cu", &expect(610))], flags);
+    }
+}
+
+#[test]
+fn the_release_is_the_newest_that_translates() {
+    let source = "#if CUDART_VERSION >= 11030\nvoid f() { cudaCtxResetPersistingL2Cache(); }\n#endif\n\
+                  static_assert(CUDART_VERSION == 11020 && __CUDACC_VER_MAJOR__ == 11 && __CUDACC_VER_MINOR__ == 2);\n";
+    compiles(&[("src/a.cu", source)], &["--strict"]).1.says("cuda-version", &["11020"]);
+}
+
+#[test]
+fn a_lost_kernel_is_reported_by_name() {
+    let source = r#"#define KERNEL(name) extern "C" __global__ void __launch_bounds__(64) name##_f16(float* p) { asm("trap;"); }
+#if __CUDA_ARCH__ >= 800
+KERNEL(gemm)
+#endif
+__global__ void hollow(float* p) {
+#if __CUDA_ARCH__ >= 800
+  *p = 1;
+#else
+  __trap();
+#endif
+}
+__global__ void has_fallback(float* p) {
+#if __CUDA_ARCH__ >= 800
+  *p = 1;
+#else
+  *p = 2;
+#endif
+}"#;
+    let run = findings(source, &[]);
+    run.says("lost-kernel", &["`gemm_f16`"]).says("lost-kernel", &["`hollow`"]);
+    assert_eq!(run.places("warning"), ["lost-kernel src/a.cu:3", "lost-kernel src/a.cu:6"]);
+}
+
+#[test]
+fn only_code_that_hip_compiles_draws_findings() {
+    let source = r#"#ifdef WITH_CACHE
+void f() { cudaCtxResetPersistingL2Cache(); }
+#endif
+#ifndef __HIP_PLATFORM_AMD__
+#include <cuda/barrier>
+#define WARP_SIZE 32
+#endif
+#ifndef USE_ROCM
+__device__ void g() { asm("trap;"); }
+#endif
+#define UNUSED asm("trap;")
+void h() { asm volatile("" ::: "memory"); }
+"#;
+    compiles(&[("src/a.cu", source)], &["--strict"]);
+    assert_eq!(findings(source, &["-DWITH_CACHE"]).places("warning"), ["no-hip-equivalent src/a.cu:2"]);
+    assert_eq!(findings("\n#include <cuda/barrier>\n", &[]).places("warning"), ["no-hip-equivalent src/a.cu:2"]);
+}
+
+#[test]
+fn a_projects_own_builtins_do_not_collide() {
+    let source = r#"#include <cuda_fp16.h>
+#if __CUDA_ARCH__ < 600
+__device__ double atomicAdd(double* p, double v) { return *p + v; }
+#endif
+struct Mine {};
+__device__ inline Mine atomicMax(float*, float) { return {}; }
+__device__ inline Mine atomicAdd(__half*, __half) { return {}; }
+__device__ inline Mine __dp4a(int, int, int) { return {}; }
+inline __host__ __device__ void operator+=(float2& a, float2 b) { a.x += b.x; }
+__global__ void k(double* d, float* f, __half* h, float2* v) {
+  atomicAdd(d, 1.0);
+  Mine all[] = {atomicMax(f, 1.0f), atomicAdd(h, *h), __dp4a(1, 2, 3)};
+  v[0] += v[1];
+}"#;
+    compiles(&[("src/a.cu", source)], &["--strict"]);
+}
+
+#[test]
+fn a_projects_own_names_are_left_alone() {
+    let source = r#"#ifdef __HIP_PLATFORM_AMD__
+#define cudaCtxResetPersistingL2Cache() hipSuccess
+inline hipError_t cudaDeviceReset() { return hipErrorNotReady; }
+#endif
+bool f(float* cudaArray) {
+  cudaError_t cudaError = cudaCtxResetPersistingL2Cache();
+  cudaError_t other = cudaDeviceReset();
+  return cudaError == other && cudaArray;
+}"#;
+    let (sandbox, _) = compiles(&[("src/a.cu", source)], &["--strict"]);
+    let text = sandbox.read("hip/a.hip");
+    assert!(
+        ["float* cudaArray", "hipError_t cudaError =", "= cudaDeviceReset()"].iter().all(|kept| text.contains(kept)),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_projects_own_hip_branch_is_taken() {
+    let source = "#if defined(__CUDACC__)\n#error NVIDIA's branch\n#elif defined(__HIPCC__)\n#define OWN\n#endif\n\
+                  #if !defined(OWN) || !defined(__NVCC__) || !defined(__DRIVER_TYPES_H__)\n#error\n#endif\n";
+    compiles(&[("src/a.cu", source)], &[]);
+}
+
+#[test]
+fn names_and_includes_that_macros_build_are_followed() {
+    let source = r#"#define GPU(name) cuda##name
+#define TEXT(x) #x
+#define HEADER(name) TEXT(cuda/name##_cuda.h)
+#include HEADER(part)
+int cudaMine();
+int f() { GPU(DeviceProp) properties; return GPU(GetDeviceProperties)(&properties, GPU(Mine)()) + part(); }
+static_assert(__LINE__ == 7);"#;
+    compiles(&[("src/a.cu", source), ("src/cuda/part_cuda.h", "inline int part() { return cudaSuccess; }")], &[]);
+}
+
+#[test]
+fn a_status_that_hip_lacks_leaves_its_switch() {
+    let source = r#"const char* name(cudaError_t e) {
+  switch (e) {
+    case cudaErrorMpsRpcFailure: return "mps";
+    case cudaSuccess: return "success";
+    default: return "other";
+  }
+}"#;
+    assert!(!compiles(&[("src/a.cu", source)], &["--strict"]).0.read("hip/a.hip").contains("mps"));
+}
+
+#[test]
+fn half_settings_in_a_source_precede_the_compatibility_headers() {
+    let source = "#define __CUDA_NO_HALF_CONVERSIONS__\n#include <cuda_fp16.h>\n#include <type_traits>\n\
+                  static_assert(!std::is_convertible<__half, float>::value);\n__global__ void k(__half* p) { atomicAdd(p, *p); }";
+    compiles(&[("src/a.cu", source)], &[]);
+}
+
+#[test]
+fn plain_host_code_gains_no_hip_header() {
+    let header = "#ifdef __CUDACC__\n__device__ inline int lowest(int x) { return min(x, __shfl_sync(~0u, x, 0)); }\n#else\nstruct float3 { int own; };\n#endif\n";
+    let (sandbox, _) = compiles(
+        &[
+            ("src/shared.h", header),
+            ("src/a.cu", "#include \"shared.h\"\n"),
+            ("src/b.cpp", "#include \"shared.h\"\nint own = float3().own;"),
+        ],
+        &[],
+    );
+    sandbox.tool("g++", &["-fsyntax-only", "-iquote", "hip", "hip/b.cpp"]);
+}
+
+#[test]
+fn a_switch_that_the_projects_build_defines_is_asked_for() {
+    let source = "#define OPS_CASE(type) \\\n  if constexpr (OPS_WITH_##type) {}\nvoid f() { OPS_CASE(F16) }\n";
+    assert_eq!(
+        findings(source, &[]).says("undefined-macro", &["OPS_WITH_", "-D"]).places("warning"),
+        ["undefined-macro src/a.cu:2"]
+    );
+    findings(source, &["-DOPS_WITH_F16=1", "--strict"]);
+}

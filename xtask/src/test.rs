@@ -1,0 +1,33 @@
+//! `cargo xtask test`: the whole test suite, on a machine that has only Rust.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::tools::{cargo, kernelwright, succeed};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also run the tests that need further toolchains; see docs/development.md
+    #[arg(long)]
+    all: bool,
+    /// Run only the tests whose names hold one of these
+    filters: Vec<String>,
+}
+
+pub fn run(args: &Args, root: &Path) -> Result<()> {
+    // The product installs its own compilers, so that path is exercised on every fresh machine.
+    let scratch = tempfile::tempdir()?;
+    let source = scratch.path().join("probe.cu");
+    std::fs::write(&source, "__global__ void probe() {}\n")?;
+    for (backend, arch) in [("rocm", "gfx90a"), ("cuda", "sm_80")] {
+        let flags = ["--backend", backend, "--arch", arch, "--install", "--out"];
+        succeed(Command::new(kernelwright(root, "dev")?).arg("build").arg(&source).args(flags).arg(scratch.path()))?;
+    }
+
+    let mut tests = cargo(root);
+    tests.args(["test", "--workspace", "--no-fail-fast", "--"]).args(&args.filters);
+    ensure!(tests.args(args.all.then_some("--include-ignored")).status()?.success(), "some tests failed");
+    Ok(())
+}
