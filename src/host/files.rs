@@ -16,7 +16,7 @@ pub fn is_executable(path: &Path) -> bool {
 
 /// Removes `.` and `..` without asking the file system.
 pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
+    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
     for component in path.components() {
         match component {
             Component::CurDir => {}
@@ -47,6 +47,13 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
         Some(way) => way,
         None => path.to_owned(),
     }
+}
+
+/// `Path::join` with one allocation, for the loops that try every folder for every header.
+pub fn joined(folder: &Path, name: &Path) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + name.as_os_str().len() + 1);
+    path.extend([folder, name]);
+    path
 }
 
 pub fn parent(path: &Path) -> &Path {

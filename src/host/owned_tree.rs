@@ -1,6 +1,7 @@
 //! Brings an output folder up to date without harming any file that we did not write.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,8 @@ use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 
 /// Every file is written here and then renamed, so that a killed run leaves none half written.
 const PARTIAL_FILE: &str = ".kernelwright-partial";
+/// New top-level folders are filled here and renamed whole, which spares a rename for each file.
+const PARTIAL_FOLDER: &str = ".kernelwright-new";
 
 /// What belongs at a path.
 #[derive(Clone, Debug)]
@@ -142,18 +145,37 @@ impl<'a> Update<'a> {
         for change in self.changes.iter().filter(|change| change.content.is_none()) {
             remove_with_empty_parents(self.root, &change.path)?;
         }
-        let mut folders = FxHashSet::default();
-        for change in &self.changes {
-            if let Some(content) = change.content {
-                self.create_folder(parent(&change.path), &mut folders)?;
-                replace(self.root, &change.path, content)?;
-            }
-        }
+        self.write_changes()?;
         if during == self.after { Ok(()) } else { self.record(&self.after) }
     }
 
     fn record(&self, ledger: &Ledger) -> Result<()> {
         replace(self.root, Path::new(LEDGER_FILE), &Content::Bytes(ledger.render().into()))
+    }
+
+    fn write_changes(&self) -> Result<()> {
+        let staging = self.root.join(PARTIAL_FOLDER);
+        remove_staging(self.root)?;
+        let (mut folders, mut is_new) = (FxHashSet::default(), FxHashMap::default());
+        for Change { path, content, .. } in &self.changes {
+            let Some(content) = content else { continue };
+            let top = parent(path).iter().next();
+            if top.is_some_and(|top| {
+                *is_new.entry(top).or_insert_with(|| self.root.join(top).symlink_metadata().is_err())
+            }) {
+                if folders.insert(parent(path)) {
+                    fs::create_dir_all(staging.join(parent(path))).cannot("create", &self.root.join(parent(path)))?;
+                }
+                create(&staging.join(path), content).cannot("write", &self.root.join(path))?;
+            } else {
+                self.create_folder(parent(path), &mut folders)?;
+                replace(self.root, path, content)?;
+            }
+        }
+        for (top, _) in is_new.iter().filter(|(_, is_new)| **is_new) {
+            fs::rename(staging.join(top), self.root.join(top)).cannot("create", &self.root.join(top))?;
+        }
+        remove_staging(self.root)
     }
 
     /// Never follows a link, which could lead into the sources.
@@ -174,17 +196,33 @@ impl<'a> Update<'a> {
     }
 }
 
+fn remove_staging(root: &Path) -> Result<()> {
+    let staging = root.join(PARTIAL_FOLDER);
+    if staging.exists() { fs::remove_dir_all(&staging).cannot("remove", &staging) } else { Ok(()) }
+}
+
+fn create(path: &Path, content: &Content) -> std::io::Result<()> {
+    match content {
+        Content::Bytes(bytes) => fs::File::create_new(path)?.write_all(bytes),
+        Content::CopyOf(source) => {
+            let (mut from, mut to) = (fs::File::open(source)?, fs::File::create_new(path)?);
+            std::io::copy(&mut from, &mut to)?;
+            to.set_permissions(from.metadata()?.permissions())
+        }
+        Content::LinkTo(target) => std::os::unix::fs::symlink(target, path),
+        Content::Produced => Ok(()),
+    }
+}
+
 /// Atomically puts `content` at `path` below `root`.
 pub fn replace(root: &Path, path: &Path, content: &Content) -> Result<()> {
     let (partial, path) = (root.join(PARTIAL_FILE), root.join(path));
-    remove_if_present(&partial)?;
-    let written = match content {
-        Content::Bytes(bytes) => fs::write(&partial, bytes),
-        Content::CopyOf(source) => fs::copy(source, &partial).map(drop),
-        Content::LinkTo(target) => std::os::unix::fs::symlink(target, &partial),
-        Content::Produced => return remove_if_present(&path).map(drop),
-    };
-    let result = written.and_then(|()| fs::rename(&partial, &path));
+    if matches!(content, Content::Produced) {
+        return remove_if_present(&path).map(drop);
+    }
+    // A killed run may have left its own behind.
+    let retry = |cause| if fs::remove_file(&partial).is_ok() { create(&partial, content) } else { Err(cause) };
+    let result = create(&partial, content).or_else(retry).and_then(|()| fs::rename(&partial, &path));
     if result.is_err() {
         remove_if_present(&partial)?;
     }
@@ -193,6 +231,7 @@ pub fn replace(root: &Path, path: &Path, content: &Content) -> Result<()> {
 
 /// Removes the record of a folder that no longer holds a file of ours.
 pub fn forget(root: &Path) -> Result<()> {
+    remove_staging(root)?;
     remove_if_present(&root.join(PARTIAL_FILE))?;
     remove_if_present(&root.join(LEDGER_FILE)).map(drop)
 }

@@ -149,31 +149,36 @@ impl Manifest {
         let bytes = SourceFile::parse(PathBuf::new(), std::fs::read(&path).cannot("read", &path)?).text;
         let text = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes)).into_owned();
         let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: Vec::new() };
-        manifest.parse().map_err(Diagnostic::misuse)?;
+        manifest.parse()?;
         Ok(manifest)
     }
 
-    fn parse(&mut self) -> std::result::Result<(), Diagnostic> {
+    fn parse(&mut self) -> Result<()> {
         #[derive(Deserialize)]
         struct Header {
             schema: Option<Spanned<i64>>,
         }
         // The version comes first: a newer schema's keys are not misspellings.
-        let header: Header = toml::from_str(&self.text).map_err(|cause| self.syntax_error(&cause))?;
+        let header: Header = toml::from_str(&self.text).map_err(|cause| self.syntax_error(&cause).misuse())?;
         if let Some(schema) = header.schema.filter(|schema| *schema.get_ref() != SCHEMA) {
             let message = format!("this kernelwright reads schema {SCHEMA}, not {}", schema.get_ref());
             return Err(self
                 .error(schema.span(), message)
-                .hint(format!("upgrade kernelwright, or write `schema = {SCHEMA}`")));
+                .hint(format!("upgrade kernelwright, or write `schema = {SCHEMA}`"))
+                .misuse());
         }
-        let document: Document = toml::from_str(&self.text).map_err(|cause| self.syntax_error(&cause))?;
+        let document: Document = toml::from_str(&self.text).map_err(|cause| self.syntax_error(&cause).misuse())?;
         if document.schema.is_none() {
             return Err(self
                 .error(0..0, "the manifest does not say which schema it follows")
-                .hint(format!("start it with `schema = {SCHEMA}`")));
+                .hint(format!("start it with `schema = {SCHEMA}`"))
+                .misuse());
         }
         if document.target.is_empty() {
-            return Err(self.error(0..0, "the manifest has no target").hint("add `[target.NAME]` with its `sources`"));
+            return Err(self
+                .error(0..0, "the manifest has no target")
+                .hint("add `[target.NAME]` with its `sources`")
+                .misuse());
         }
         for (name, table) in &document.target {
             self.check_target(name, table)?;
@@ -185,12 +190,13 @@ impl Manifest {
         Ok(())
     }
 
-    fn check_target(&self, name: &Text, table: &TargetTable) -> std::result::Result<(), Diagnostic> {
+    fn check_target(&self, name: &Text, table: &TargetTable) -> Result<()> {
         let text = name.get_ref();
         if text.is_empty() || text.len() > 128 || text.starts_with(['.', '-']) || !text.chars().all(is_name_character) {
             return Err(self
                 .error(name.span(), format!("`{text}` cannot name a target"))
-                .hint("use letters, digits, `_`, `-` and `.`"));
+                .hint("use letters, digits, `_`, `-` and `.`")
+                .misuse());
         }
         if let Some(kind) = &table.kind {
             self.check_word("kind", kind, &["shared", "static", "executable", "device-code", "torch-extension"])?;
@@ -209,11 +215,14 @@ impl Manifest {
             .try_for_each(|standard| self.check_word("standard", standard, &STANDARDS))
     }
 
-    fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> std::result::Result<(), Diagnostic> {
+    fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> Result<()> {
         if known.contains(&word.get_ref().as_str()) {
             return Ok(());
         }
-        Err(self.error(word.span(), format!("unknown {noun} `{}`", word.get_ref())).suggest(word.get_ref(), known))
+        Err(self
+            .error(word.span(), format!("unknown {noun} `{}`", word.get_ref()))
+            .suggest(word.get_ref(), known)
+            .misuse())
     }
 
     pub fn kind(&self, table: &TargetTable) -> Result<Option<Kind>> {

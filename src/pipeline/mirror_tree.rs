@@ -11,7 +11,7 @@ use crate::host::files::{parent, relative};
 use crate::host::ledger::LEDGER_FILE;
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::{Given, Project};
-use crate::sources::file::has_source_suffix;
+use crate::sources::file::{SourceFile, has_source_suffix};
 use crate::sources::graph::IncludeGraph;
 use crate::translate::layout::{Layout, collision_error, collisions, place, rename_file, rename_folder};
 use crate::translate::{COMPAT_FOLDER, FORWARDER_MARK};
@@ -105,11 +105,11 @@ impl<'a> Tree<'a> {
         let (generated, mut entries): (Vec<_>, Vec<_>) =
             self.entries.iter().partition(|entry| entry.path.starts_with(&compat));
         self.excluded.iter().chain(generated.iter().map(|entry| &entry.path)).for_each(|path| graph.hide(path));
-        entries.sort_by_key(|entry| entry.real.is_some());
-        entries
-            .iter()
-            .filter(|entry| !entry.is_folder && has_source_suffix(&entry.path))
-            .try_for_each(|entry| graph.load(&entry.path).map(drop))
+        entries.retain(|entry| !entry.is_folder && has_source_suffix(&entry.path));
+        for entry in entries.extract_if(.., |entry| entry.real.is_none()) {
+            graph.insert(SourceFile::read(entry.path.clone())?, &entry.path);
+        }
+        entries.iter().try_for_each(|entry| graph.load(&entry.path).map(drop))
     }
 
     /// The homes of the graph's files, and the rest of the mirror: copies of other files, and links.

@@ -60,6 +60,8 @@ pub struct SourceFile {
     pub tokens: Vec<Token>,
     pub segments: Vec<Segment>,
     pub references: Vec<Reference>,
+    /// Whether a line splice may fall inside a token. It rarely does, and looking for one is slow.
+    has_split_token: bool,
     functions: OnceCell<Vec<Function>>,
     line_starts: OnceCell<Vec<usize>>,
 }
@@ -75,8 +77,8 @@ impl SourceFile {
                 .hint("split it, or leave it out with --exclude")
                 .failure());
         }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        file.take(SIZE_LIMIT).read_to_end(&mut bytes).cannot("read", &path)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut bytes).cannot("read", &path)?;
         Ok(Self::parse(path, bytes))
     }
 
@@ -90,8 +92,25 @@ impl SourceFile {
         let was_utf16 = converted.is_some();
         let text = converted.unwrap_or(bytes);
         let (tokens, segments) = segments::split(&text);
+        let is_inside_a_token = |&backslash: &usize| {
+            let before = tokens.partition_point(|token| token.range().start <= backslash).checked_sub(1);
+            before.is_some_and(|token| backslash + 1 < tokens[token].range().end)
+        };
+        let mut splices =
+            memchr::memchr_iter(b'\\', &text).filter(|&at| text.get(at + 1).is_some_and(u8::is_ascii_whitespace));
+        let has_split_token = splices.any(|at| is_inside_a_token(&at));
         let (functions, line_starts) = Default::default();
-        let mut file = Self { path, text, was_utf16, tokens, segments, references: Vec::new(), functions, line_starts };
+        let mut file = Self {
+            path,
+            text,
+            was_utf16,
+            tokens,
+            segments,
+            references: Vec::new(),
+            has_split_token,
+            functions,
+            line_starts,
+        };
         file.references = file.find_references();
         file
     }
@@ -110,12 +129,7 @@ impl SourceFile {
     /// Like [`Self::word`], without line splices.
     #[inline]
     pub fn joined_word(&self, token: usize) -> Cow<'_, [u8]> {
-        let word = self.word(token);
-        if !word.iter().any(|byte| matches!(byte, b'\n' | b'\r')) {
-            return Cow::Borrowed(word);
-        }
-        let lines = word.split(|byte| matches!(byte, b'\n' | b'\r'));
-        lines.flat_map(|line| line.trim_ascii_end().strip_suffix(b"\\").unwrap_or(line)).copied().collect()
+        if self.has_split_token { without_splices(self.word(token)) } else { Cow::Borrowed(self.word(token)) }
     }
 
     pub fn name(&self, token: usize) -> String {
@@ -128,7 +142,7 @@ impl SourceFile {
 
     /// Whether nothing stands between `token` and the next one.
     pub fn touches_next(&self, token: usize) -> bool {
-        matches!(self.tokens.get(token..token + 2), Some([left, right]) if left.end == right.start)
+        matches!(self.tokens.get(token..token + 2), Some([left, right]) if left.range().end == right.range().start)
     }
 
     /// The `)` that matches the `(` at `open`, before `limit`.
@@ -145,7 +159,7 @@ impl SourceFile {
     }
 
     pub fn line(&self, token: usize) -> u32 {
-        let offset = self.tokens.get(token).map_or(self.text.len(), |token| token.start as usize);
+        let offset = self.tokens.get(token).map_or(self.text.len(), |token| token.range().start);
         let starts = self.line_starts.get_or_init(|| {
             let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text);
             ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).map(|at| at + 1).collect()
@@ -205,6 +219,14 @@ impl SourceFile {
         }
         references
     }
+}
+
+fn without_splices(word: &[u8]) -> Cow<'_, [u8]> {
+    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    if !word.iter().any(is_break) {
+        return Cow::Borrowed(word);
+    }
+    word.split(is_break).flat_map(|line| line.trim_ascii_end().strip_suffix(b"\\").unwrap_or(line)).copied().collect()
 }
 
 /// Converts UTF-16, known by its byte order mark or by the zero byte beside each ASCII letter.

@@ -10,7 +10,7 @@ use super::discover;
 use super::file::{HeaderName, Reference, SourceFile, has_source_suffix};
 use super::segments::Role;
 use crate::diagnostic::Result;
-use crate::host::files::{normalize, parent};
+use crate::host::files::{joined, normalize, parent};
 use crate::vocabulary::Define;
 
 pub type FileId = usize;
@@ -96,7 +96,10 @@ impl IncludeGraph {
 
     fn real_path(&mut self, path: &Path) -> Option<PathBuf> {
         let (folder, name) = (path.parent()?, path.file_name()?);
-        let folder = self.real_folders.entry(folder.into()).or_insert_with(|| folder.canonicalize().ok());
+        let folder = self
+            .real_folders
+            .entry(folder.into())
+            .or_insert_with(|| folder.exists().then(|| folder.canonicalize().ok()).flatten());
         let path = folder.as_ref()?.join(name);
         let found = path.symlink_metadata().ok()?;
         if found.is_symlink() {
@@ -143,16 +146,15 @@ impl IncludeGraph {
         Ok(())
     }
 
-    fn candidates(&self, includer: FileId, name: &HeaderName) -> Vec<PathBuf> {
-        let node = &self.nodes[includer];
-        let beside_real_file = (!name.angled && node.reached_as != node.file.path).then(|| parent(&node.file.path));
-        let folders = self.search.folders(name, &node.reached_as).chain(beside_real_file);
-        folders.map(|folder| folder.join(&name.path)).collect()
+    fn candidates<'a>(&'a self, includer: FileId, name: &'a HeaderName) -> impl Iterator<Item = PathBuf> {
+        let Node { file, reached_as, .. } = &self.nodes[includer];
+        let beside_real_file = (!name.angled && reached_as.as_os_str() != file.path).then(|| parent(&file.path));
+        self.search.folders(name, reached_as).chain(beside_real_file).map(|folder| joined(folder, &name.path))
     }
 
     fn resolve(&mut self, includer: FileId, name: &HeaderName, skips_itself: bool) -> Result<Option<FileId>> {
         let mut found = Vec::new();
-        for candidate in self.candidates(includer, name) {
+        for candidate in self.candidates(includer, name).collect::<Vec<_>>() {
             found.extend(self.load(&candidate)?);
             if !found.is_empty() && !skips_itself {
                 return Ok(found.pop());
@@ -180,7 +182,7 @@ impl IncludeGraph {
         }
         if is_opaque {
             let any = HeaderName { path: PathBuf::new(), angled: false };
-            for folder in self.candidates(id, &any) {
+            for folder in self.candidates(id, &any).collect::<Vec<_>>() {
                 for path in discover::files_below(&folder).iter().filter(|path| has_source_suffix(path)) {
                     possible.extend(self.load(path)?);
                 }
@@ -191,9 +193,7 @@ impl IncludeGraph {
 
     /// The already loaded file that a name means in `includer`.
     pub fn find(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
-        self.candidates(includer, name)
-            .iter()
-            .find_map(|path| self.id_of(path).or_else(|| self.id_of(&normalize(path))))
+        self.candidates(includer, name).find_map(|path| self.id_of(&path).or_else(|| self.id_of(&normalize(&path))))
     }
 
     pub fn id_of(&self, path: &Path) -> Option<FileId> {

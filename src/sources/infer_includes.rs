@@ -1,7 +1,7 @@
 //! Works out the include folders that a tree needs from its own includes.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +11,7 @@ use super::graph::{FileId, IncludeGraph, SearchPath};
 use super::segments::Role;
 use super::system_headers::is_system_header;
 use crate::diagnostic::{Diagnostic, Level, Result, quoted_list};
-use crate::host::files::{normalize, parent, relative};
+use crate::host::files::{joined, normalize, parent, relative};
 use crate::vocabulary::Define;
 
 /// The files of a tree, by their last name.
@@ -52,6 +52,14 @@ impl<'a> HeaderIndex<'a> {
     }
 }
 
+/// A header that the given folders do not supply.
+struct Wanted<'a> {
+    folders: Vec<&'a Path>,
+    /// The file and token of its first include, or of its first unconditional one.
+    site: (FileId, usize),
+    is_certain: bool,
+}
+
 /// Links `graph`, adding to `search` each folder that alone holds a header which is otherwise missing.
 /// Returns the headers that several folders could supply; those included unconditionally are errors.
 pub fn infer(
@@ -61,26 +69,30 @@ pub fn infer(
     root: &Path,
     index: &HeaderIndex<'_>,
 ) -> Result<Vec<Diagnostic>> {
-    // Each name that the given folders do not supply, and where it is first included.
-    let mut wanted = BTreeMap::new();
     let (given, shadowing) = (search.clone(), index.shadowing_folders());
+    let mut wanted: BTreeMap<OsString, Wanted<'_>> = BTreeMap::new();
     let mut inferred: Vec<(&Path, bool)> = Vec::new();
+    let mut examined = 0;
     loop {
         graph.link(search, defines)?;
         let before = inferred.clone();
-        for (id, _) in graph.files() {
+        for (id, file) in graph.files().skip(examined) {
             for (reference, _) in graph.edges(id).filter(|(r, _)| needs_inference(graph, id, r, &given)) {
                 let HeaderName { path, angled } = &reference.name;
-                let is_certain = !graph[id].is_conditional(reference.segment);
-                let site = wanted.entry(path.clone()).or_insert((id, reference.tokens.start, is_certain));
-                if is_certain && !site.2 {
-                    *site = (id, reference.tokens.start, true);
+                let (site, is_certain) = ((id, reference.tokens.start), !file.is_conditional(reference.segment));
+                let header = wanted.entry(path.into()).or_insert_with(|| Wanted {
+                    folders: index.folders_for(path),
+                    site,
+                    is_certain,
+                });
+                if is_certain && !header.is_certain {
+                    (header.site, header.is_certain) = (site, true);
                 }
                 // A wrapper that includes its own name means another file of that name.
-                if let [folder] = index.folders_for(path)[..]
-                    && folder.join(path) != graph[id].path
+                if let [folder] = header.folders[..]
+                    && joined(folder, path).as_os_str() != file.path
                 {
-                    match inferred.iter_mut().find(|(known, _)| *known == folder) {
+                    match inferred.iter_mut().find(|(known, _)| known.as_os_str() == folder) {
                         Some((_, serves_angled)) => *serves_angled |= angled,
                         None => inferred.push((folder, *angled)),
                     }
@@ -90,6 +102,7 @@ pub fn infer(
         if inferred == before {
             break;
         }
+        examined = graph.files().len();
         *search = given.clone();
         for &(folder, serves_angled) in &inferred {
             let list = if shadowing.contains(folder) && !serves_angled { &mut search.quoted } else { &mut search.all };
@@ -97,8 +110,7 @@ pub fn infer(
         }
     }
 
-    let ambiguities = wanted.into_iter().filter_map(|(name, (id, token, is_certain))| {
-        let folders = index.folders_for(&name);
+    let ambiguities = wanted.into_iter().filter_map(|(name, Wanted { folders, site: (id, token), is_certain })| {
         let searched = folders.iter().filter(|folder| inferred.iter().any(|(known, _)| known == *folder)).count();
         if folders.len() < 2 || (searched == 1 && !is_certain) {
             return None;
@@ -122,7 +134,7 @@ pub fn infer(
 fn needs_inference(graph: &IncludeGraph, id: FileId, reference: &Reference, given: &SearchPath) -> bool {
     let name = &reference.name;
     let is_given = || {
-        let mut candidates = given.folders(name, &graph[id].path).map(|folder| folder.join(&name.path));
+        let mut candidates = given.folders(name, &graph[id].path).map(|folder| joined(folder, &name.path));
         candidates.any(|path| graph.id_of(&path).is_some())
     };
     let is_include = matches!(graph[id].segments[reference.segment].role, Role::Include | Role::Define);

@@ -22,16 +22,22 @@ pub enum Kind {
     Punctuation,
 }
 
+/// Eight bytes, since a tree has millions and the memory for them costs more than the lexing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
+    start: u32,
+    length: [u8; 3],
     pub kind: Kind,
-    pub start: u32,
-    pub end: u32,
 }
 
 impl Token {
+    /// A longer literal or comment goes on in further tokens of its kind.
+    const LONGEST: usize = (1 << 24) - 1;
+
+    #[inline]
     pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
+        let [low, middle, high] = self.length;
+        self.start as usize..self.start as usize + u32::from_le_bytes([low, middle, high, 0]) as usize
     }
 }
 
@@ -49,6 +55,8 @@ pub struct Lexer<'a> {
     text: &'a [u8],
     position: usize,
     context: Context,
+    /// The kind and end of a token that is too long to be given whole.
+    unfinished: Option<(Kind, usize)>,
 }
 
 const IS_WORD_BYTE: [bool; 256] = {
@@ -68,7 +76,16 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, position: 0, context: Context::Code }
+        Self { text, position: 0, context: Context::Code, unfinished: None }
+    }
+
+    /// Like `next`, but steps over plain spaces, which are two tokens in five.
+    #[inline(always)]
+    pub fn next_after_spaces(&mut self) -> Option<Token> {
+        if self.unfinished.is_none() {
+            self.position = self.end_of_run(self.position, |byte| byte == b' ');
+        }
+        self.next()
     }
 
     /// The byte at `at`; past the end, a line break, which ends every kind of token.
@@ -76,7 +93,7 @@ impl<'a> Lexer<'a> {
         self.text.get(at).copied().unwrap_or(b'\n')
     }
 
-    fn skip(&self, mut at: usize, accepts: impl Fn(u8) -> bool) -> usize {
+    fn end_of_run(&self, mut at: usize, accepts: impl Fn(u8) -> bool) -> usize {
         while self.text.get(at).is_some_and(|&byte| accepts(byte)) {
             at += 1;
         }
@@ -93,7 +110,8 @@ impl<'a> Lexer<'a> {
 
     /// The end of the backslash-newline at `at`. Compilers allow blanks between the two.
     fn splice_end(&self, at: usize) -> Option<usize> {
-        (self.byte(at) == b'\\').then(|| self.newline_end(self.skip(at + 1, |byte| matches!(byte, b' ' | b'\t'))))?
+        (self.byte(at) == b'\\')
+            .then(|| self.newline_end(self.end_of_run(at + 1, |byte| matches!(byte, b' ' | b'\t'))))?
     }
 
     fn skip_splices(&self, mut at: usize) -> usize {
@@ -103,9 +121,13 @@ impl<'a> Lexer<'a> {
         at
     }
 
+    #[inline(always)]
     fn word_end(&self, mut at: usize) -> usize {
         loop {
-            at = self.skip(at, is_word_byte);
+            at = self.end_of_run(at, is_word_byte);
+            if self.byte(at) != b'\\' {
+                return at;
+            }
             let resumed = self.skip_splices(at);
             if resumed == at || !is_word_byte(self.byte(resumed)) {
                 return at;
@@ -180,6 +202,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn word_or_raw_string(&self, start: usize) -> (Kind, usize) {
         let end = self.word_end(start);
         let is_raw = self.byte(end) == b'"' && matches!(&self.text[start..end], b"R" | b"LR" | b"uR" | b"UR" | b"u8R");
@@ -189,11 +212,19 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn token_at(&self, start: usize) -> (Kind, usize) {
         let expects_header = self.context == Context::ExpectsHeader;
-        match (self.text[start], self.byte(start + 1)) {
+        let first = self.text[start];
+        // The commonest tokens, ahead of the general case's tests.
+        if first.is_ascii_alphabetic() || first == b'_' {
+            return self.word_or_raw_string(start);
+        } else if matches!(first, b'(' | b')' | b',' | b';') {
+            return (Kind::Punctuation, start + 1);
+        }
+        match (first, self.byte(start + 1)) {
             (b' ' | b'\t' | b'\x0B' | b'\x0C', _) => {
-                (Kind::Space, self.skip(start + 1, |byte| matches!(byte, b' ' | b'\t')))
+                (Kind::Space, self.end_of_run(start + 1, |byte| matches!(byte, b' ' | b'\t')))
             }
             (b'\n' | b'\r', _) => (Kind::Newline, self.newline_end(start).unwrap_or(start + 1)),
             (b'0'..=b'9', _) | (b'.', b'0'..=b'9') => (Kind::Number, self.number_end(start + 1)),
@@ -215,14 +246,17 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = Token;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
         let start = self.position;
-        if start >= self.text.len() {
-            return None;
+        let first = *self.text.get(start)?;
+        let (kind, mut end) = self.unfinished.take().unwrap_or_else(|| self.token_at(start));
+        if end - start > Token::LONGEST {
+            self.unfinished = Some((kind, end));
+            end = start + Token::LONGEST;
         }
-        let (kind, end) = self.token_at(start);
-        if !matches!(kind, Kind::Space | Kind::Comment) {
+        let may_change_context = self.context != Context::Code || matches!(first, b'#' | b'_');
+        if may_change_context && !matches!(kind, Kind::Space | Kind::Comment) {
             self.context = match (self.context, &self.text[start..end]) {
                 (_, b"#") => Context::AfterHash,
                 (_, b"__has_include" | b"__has_include_next") => Context::AfterHasInclude,
@@ -233,7 +267,8 @@ impl Iterator for Lexer<'_> {
             };
         }
         self.position = end;
-        Some(Token { kind, start: start as u32, end: end as u32 })
+        let [low, middle, high, _] = ((end - start) as u32).to_le_bytes();
+        Some(Token { start: start as u32, length: [low, middle, high], kind })
     }
 }
 
@@ -252,6 +287,12 @@ mod tests {
         assert_eq!(words("R\"x(a)\"\n)x\" b"), ["R\"x(a)\"\n)x\"", "b"]);
         assert_eq!(words("1'000 'a' 1e-3f"), ["1'000", "'a'", "1e-3f"]);
         assert_eq!(words("don't\nb"), ["don", "'t", "b"]);
+    }
+
+    #[test]
+    fn a_huge_literal_stays_a_literal() {
+        let text = format!("\"{} a\" b", "x".repeat(Token::LONGEST));
+        assert_eq!(words(&text)[1..], ["x a\"", "b"]);
     }
 
     #[test]

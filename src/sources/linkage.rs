@@ -21,8 +21,8 @@ pub fn shared_device_symbol(graph: &IncludeGraph, units: &[FileId]) -> Option<St
             exported.entry(file.word(function.name)).or_default().push(id);
         }
     }
-    // Files with a prototype whose definition is in another file, and files with an `extern` variable.
-    let mut imports: FxHashMap<FileId, Vec<(&[u8], &[FileId])>> = FxHashMap::default();
+    // For each file, its prototypes whose definitions are in other files, with those files.
+    let mut imports: FxHashMap<FileId, Vec<_>> = FxHashMap::default();
     for (id, file) in graph.files() {
         if let Some(name) = extern_variable(file).filter(|_| units.len() > 1) {
             return Some(name);

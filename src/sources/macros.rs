@@ -57,6 +57,10 @@ pub fn parts(file: &SourceFile, define: &Segment) -> (Option<Range<usize>>, Rang
 pub struct Macros<'a>(FxHashMap<&'a [u8], Definition<'a>>);
 
 impl<'a> Macros<'a> {
+    pub fn with_room_for(count: usize) -> Self {
+        Self(FxHashMap::with_capacity_and_hasher(count, Default::default()))
+    }
+
     pub fn define(&mut self, name: &'a [u8], definition: Definition<'a>) {
         self.0.insert(name, definition);
     }

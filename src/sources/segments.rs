@@ -45,7 +45,8 @@ pub struct Segment {
 pub fn split(text: &[u8]) -> (Vec<Token>, Vec<Segment>) {
     let mut splitter = Splitter { text, tokens: Vec::with_capacity(text.len() / 5), ..Splitter::default() };
     let (mut at_line_start, mut in_directive) = (true, false);
-    for token in Lexer::new(text) {
+    let mut lexer = Lexer::new(text);
+    while let Some(token) = lexer.next_after_spaces() {
         match token.kind {
             Kind::Space | Kind::Comment => {}
             Kind::Newline => {

@@ -1,6 +1,9 @@
 //! Header names that belong to the system, and so are never a reason to infer an include folder.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
 
 use crate::vendor::headers;
 
@@ -11,13 +14,14 @@ const C_AND_POSIX: &str = "aio alloca assert byteswap complex ctype dirent dlfcn
 
 /// Whether the C or C++ library, the CUDA toolkit or ROCm has a header of this name.
 pub fn is_system_header(name: &Path) -> bool {
+    static STEMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| C_AND_POSIX.split_whitespace().collect());
     let Some(text) = name.to_str() else { return false };
-    let is_c_header = text.strip_suffix(".h").is_some_and(|stem| C_AND_POSIX.split_whitespace().any(|c| c == stem));
+    let is_c_header = text.strip_suffix(".h").is_some_and(|stem| STEMS.contains(stem));
     let is_cpp_header = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     is_c_header
         || is_cpp_header
-        || name.starts_with("sys")
-        || name.starts_with("hip")
+        || text.starts_with("sys/")
+        || text.starts_with("hip/")
         || headers::lookup(text).is_some()
 }
 

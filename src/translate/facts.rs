@@ -5,6 +5,7 @@ use std::ops::Index;
 use super::macro_uses::{self, within};
 use super::obstacles::{self, Obstacle};
 use super::platform::{self, PlatformMacro, Topic};
+use super::{builtin_twins, warp_size};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::vendor::names::{self, Name};
@@ -21,6 +22,9 @@ pub struct FileFacts {
     pub launches: Vec<usize>,
     pub pastes: Vec<usize>,
     pub assembly: Vec<usize>,
+    pub builtin_names: Vec<usize>,
+    /// Tokens that may show an assumption about the warp's size.
+    pub lane_hints: Vec<usize>,
     pub obstacles: Vec<Obstacle>,
     /// Uses of macros that may expand to an obstacle.
     pub risky_macros: Vec<usize>,
@@ -37,6 +41,7 @@ impl FileFacts {
             if !file.is_identifier(token) {
                 match file.word(token) {
                     b"##" => facts.pastes.push(token),
+                    word if warp_size::is_lane_count(word) => facts.lane_hints.push(token),
                     b"<" if file.word(token + 1) == b"<" && file.word(token + 2) == b"<" => facts.launches.push(token),
                     _ => {}
                 }
@@ -48,6 +53,12 @@ impl FileFacts {
                 b"cub" | b"cuda" | b"cuda_cub" => facts.namespaces.push(token),
                 b"asm" | b"__asm" | b"__asm__" => facts.assembly.push(token),
                 word => {
+                    if warp_size::gives_lane_mask(word) {
+                        facts.lane_hints.push(token);
+                    }
+                    if builtin_twins::is_builtin_name(word) {
+                        facts.builtin_names.push(token);
+                    }
                     if let Some(entry) = platform::lookup(word) {
                         facts.platform_macros.push((token, entry));
                     } else if let Some(name) = names::lookup(word) {

@@ -14,17 +14,16 @@ pub fn split_brackets(file: &SourceFile, open: usize) -> impl Iterator<Item = us
 
 /// The last three `>` of the first run of at least three; any before them close a template.
 fn closing_bracket(file: &SourceFile, open: usize) -> Option<usize> {
+    let is_closer = |first| {
+        (1..3).all(|offset| file.word(first + offset) == b">") && !matches!(file.word(first + 3), b">" | b"::" | b",")
+    };
     let mut depth = 0_usize;
     for token in (open + 3..file.tokens.len()).take(CONFIGURATION_LIMIT) {
         match file.word(token) {
             b"(" | b"[" | b"{" => depth += 1,
             b")" | b"]" | b"}" => depth = depth.checked_sub(1)?,
             b";" if depth == 0 => return None,
-            b">" if depth == 0 && file.word(token + 1) == b">" && file.word(token + 2) == b">" => {
-                if !matches!(file.word(token + 3), b">" | b"::" | b",") {
-                    return Some(token);
-                }
-            }
+            b">" if depth == 0 && is_closer(token) => return Some(token),
             _ => {}
         }
     }

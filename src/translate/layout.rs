@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::COMPAT_FOLDER;
 use crate::diagnostic::Diagnostic;
-use crate::host::files::{normalize, relative};
+use crate::host::files::{joined, normalize, relative};
 use crate::sources::file::HeaderName;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 
@@ -45,7 +45,7 @@ pub fn rename_file(path: &Path) -> PathBuf {
 
 /// A path from the mirror's root, before renaming. Files outside go under the number of `..` that lead to them.
 pub fn place(root: &Path, path: &Path) -> PathBuf {
-    let way = relative(path, root);
+    let way = path.strip_prefix(root).map_or_else(|_| relative(path, root), Path::to_owned);
     let climbs = way.components().take_while(|part| *part == Component::ParentDir).count();
     if climbs == 0 {
         return way;
@@ -56,7 +56,7 @@ pub fn place(root: &Path, path: &Path) -> PathBuf {
 #[derive(Debug)]
 pub struct Layout {
     homes: Vec<PathBuf>,
-    residents: FxHashMap<PathBuf, FileId>,
+    residents: FxHashMap<OsString, FileId>,
     /// The include folders that are inside the tree, renamed.
     pub search: SearchPath,
 }
@@ -68,7 +68,7 @@ impl Layout {
             folders.iter().filter_map(|folder| folder.strip_prefix(root).ok()).map(rename_folder).collect()
         };
         let SearchPath { quoted, all } = graph.search_path();
-        let residents = homes.iter().cloned().zip(0..).collect();
+        let residents = homes.iter().map(OsString::from).zip(0..).collect();
         Self { homes, residents, search: SearchPath { quoted: renamed(quoted), all: renamed(all) } }
     }
 
@@ -88,17 +88,18 @@ impl Layout {
     }
 
     pub fn resident(&self, path: &Path) -> Option<FileId> {
-        self.residents.get(path).copied()
+        self.residents.get(path.as_os_str()).copied()
     }
 
     /// The file that a compiler would find for `name` in the mirror.
     pub fn find(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
         let folders = self.search.folders(name, self.home(includer)).chain((!name.angled).then_some(Path::new("")));
-        folders.into_iter().find_map(|folder| self.resident(&normalize(&folder.join(&name.path))))
+        folders.into_iter().find_map(|folder| self.resident(&normalize(&joined(folder, &name.path))))
     }
 
     pub fn has_file_ending_in(&self, suffix: &Path) -> bool {
-        self.homes.iter().any(|home| home.ends_with(suffix))
+        let ends_alike = |home: &&PathBuf| home.as_os_str().as_bytes().ends_with(suffix.as_os_str().as_bytes());
+        self.homes.iter().filter(ends_alike).any(|home| home.ends_with(suffix))
     }
 }
 

@@ -58,9 +58,13 @@ pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<
         names
     };
     let declarers = leading_to(&[b"__global__"]);
+    let in_reach: FxHashSet<_> = roots.iter().flat_map(|root| &root.closure).collect();
     let finder = Finder {
         walker: Walker { graph, facts, given: &survey.given },
-        sites: graph.files().map(|(_, file)| uses(file, &declarers)).collect(),
+        sites: graph
+            .files()
+            .map(|(id, file)| if in_reach.contains(&id) { uses(file, &declarers) } else { Vec::new() })
+            .collect(),
         aborts: leading_to(&[b"__trap", b"no_device_code"]),
     };
     let mut found = BTreeSet::new();
@@ -76,7 +80,8 @@ pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<
 impl<'a> Finder<'a> {
     fn compare(&self, root: &Root, found: &mut BTreeSet<(FileId, usize, String)>) -> Result<()> {
         let graph = self.walker.graph;
-        let ours = self.view(root.file, root.pass)?;
+        let mut ours = View::default();
+        ours.segments.extend(self.walker.walk_with(root.file, root.pass, |_, _, _| {})?.segments);
         let skipped_site = |&id: &FileId| {
             self.sites[id].iter().any(|&site| !ours.segments.contains(&(id, graph[id].segment_of(site))))
         };
@@ -84,6 +89,7 @@ impl<'a> Finder<'a> {
         if emptied.is_empty() && !root.closure.iter().any(skipped_site) {
             return Ok(());
         }
+        let ours = self.view(root.file, root.pass)?;
         let tests_level = root.closure.iter().any(|&id| self.walker.facts[id].tests(Topic::Architecture));
         let levels = LEVELS.into_iter().filter(|&level| level >= OLDEST_LEVEL.min(root.pass.level));
         for level in levels.take(if tests_level { usize::MAX } else { 1 }) {

@@ -35,7 +35,10 @@ pub fn macros_leading_to(graph: &IncludeGraph, interesting: impl Fn(FileId, &Seg
 /// The tokens of `file` that are one of `names`.
 pub fn uses(file: &SourceFile, names: &FxHashSet<&[u8]>) -> Vec<usize> {
     let tokens = 0..if names.is_empty() { 0 } else { file.tokens.len() };
-    tokens.filter(|&token| file.is_identifier(token) && names.contains(file.word(token))).collect()
+    // Most identifiers are ruled out by their length, unhashed.
+    let lengths = names.iter().fold(0_u64, |lengths, name| lengths | 1 << (name.len() % 64));
+    let is_use = |word: &[u8]| lengths >> (word.len() % 64) & 1 == 1 && names.contains(word);
+    tokens.filter(|&token| is_use(file.word(token))).collect()
 }
 
 /// The items of a list, sorted by token, that lie in `tokens`.

@@ -2,6 +2,7 @@
 //!
 //! A header has one translation, whoever includes it. What differs by unit is in the unit's prologue.
 
+mod builtin_twins;
 mod facts;
 mod includes;
 mod launches;
@@ -78,7 +79,9 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
         request.defines.iter().any(|define| define.name() == warp_size::WARPS_OF_32) && !reads_warp_size();
     for (id, file) in graph.files() {
         if request.has_wide_warps && !keeps_32_lanes {
-            warnings.extend(warp_size::find(file, |token| survey.is_compiled(id, file.segment_of(token))));
+            warnings.extend(warp_size::find(file, &facts[id].lane_hints, |token| {
+                survey.is_compiled(id, file.segment_of(token))
+            }));
         }
         if file.was_utf16 {
             let converted = Diagnostic::warning("utf16-source", "this file is UTF-16; its translation is UTF-8");

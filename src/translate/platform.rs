@@ -149,7 +149,7 @@ pub struct Pass {
 impl Pass {
     /// The predefined macros, spelt as the untranslated sources spell them.
     pub fn macros(self) -> Macros<'static> {
-        let mut macros = Macros::default();
+        let mut macros = Macros::with_room_for(128);
         let mut define = |name: &'static [u8], value: u32| macros.define(name, Definition::Integer(value.into()));
         for (name, value) in [
             ("__cplusplus", 201_703),

@@ -106,7 +106,7 @@ impl<'a> Prologues<'a> {
         let mut lines: Vec<_> = defaults.iter().flat_map(default).collect();
         // nvcc includes its runtime unasked, and hipcc does not.
         let is_cuda = Language::of(&self.request.graph[id].path) == Some(Language::Cuda);
-        if is_cuda && !(parts.is_empty() && body.starts_with(RUNTIME.as_bytes())) {
+        if is_cuda && !(parts.is_empty() && body.starts_with(b"#include <cuda_runtime.h>")) {
             lines.push(RUNTIME.to_owned());
         }
         let include = |part: &&str| format!("#include \"{}\"", part_path(part).display());
@@ -120,16 +120,16 @@ impl<'a> Prologues<'a> {
 
     /// A file's whole translation. `#line` gives the compiler the source's own line numbers.
     pub fn finish(&self, id: FileId) -> Vec<u8> {
-        let text = &self.rewritten[id].text;
-        let (mark, body) = text.split_at(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
-        let lines = self.lines(id, body);
-        if lines.is_empty() || body.starts_with(FIRST_LINE.as_bytes()) {
-            return text.clone();
+        let source = &self.request.graph[id].text;
+        let (mark, body) = source.split_at(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
+        let (mut text, lines) = (mark.to_vec(), self.lines(id, body));
+        if !lines.is_empty() && !body.starts_with(FIRST_LINE.as_bytes()) {
+            let is_crlf = memchr::memchr(b'\n', body).is_some_and(|at| body[..at].ends_with(b"\r"));
+            let newline = if is_crlf { "\r\n" } else { "\n" };
+            text.extend([FIRST_LINE, &lines.join(newline), "#line 1", ""].join(newline).bytes());
         }
-        let is_crlf = memchr::memchr(b'\n', body).is_some_and(|at| body[..at].ends_with(b"\r"));
-        let newline = if is_crlf { "\r\n" } else { "\n" };
-        let prologue = [FIRST_LINE, &lines.join(newline), "#line 1", ""].join(newline);
-        [mark, prologue.as_bytes(), body].concat()
+        self.rewritten[id].apply(source, mark.len(), &mut text);
+        text
     }
 
     /// The parts that any file reads, directly or not.

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::facts::FileFacts;
-use super::own_names::{OwnNames, may_clash_with_hip};
+use super::own_names::OwnNames;
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
-use super::{Request, includes, launches, obstacles};
+use super::{Request, builtin_twins, includes, launches, obstacles};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
@@ -17,10 +17,11 @@ use crate::vendor::compat::RuleSet;
 use crate::vendor::names;
 use crate::vocabulary::Define;
 
-/// A file's translated text, without a prologue, and what that text needs.
+/// A file's edits, and what its translated text needs.
 #[derive(Debug, Default)]
 pub struct Rewritten {
-    pub text: Vec<u8>,
+    /// Byte ranges and their replacements, in order.
+    edits: Vec<Edit>,
     pub needs: RuleSet,
     pub enables: RuleSet,
     /// Parts that must come before the text.
@@ -32,9 +33,11 @@ pub struct Rewritten {
     pub half_settings: BTreeSet<(&'static str, String)>,
 }
 
+type Edit = (Range<usize>, Cow<'static, [u8]>);
+
 struct Edits<'a> {
     file: &'a SourceFile,
-    list: Vec<(Range<usize>, Cow<'static, [u8]>)>,
+    list: Vec<Edit>,
 }
 
 impl Edits<'_> {
@@ -51,13 +54,14 @@ impl Edits<'_> {
         let start = self.file.tokens[token].range().start;
         self.list.push((start..start, text.as_bytes().into()));
     }
+}
 
-    fn apply(mut self) -> Vec<u8> {
-        let source = &self.file.text;
-        self.list.sort_by_key(|(bytes, _)| (bytes.start, !bytes.is_empty(), std::cmp::Reverse(bytes.end)));
-        let mut text = Vec::with_capacity(source.len() + source.len() / 16);
-        let mut copied = 0;
-        for (bytes, replacement) in &self.list {
+impl Rewritten {
+    /// Appends the translation of `source`, from the byte at `start`, to `text`.
+    pub fn apply(&self, source: &[u8], start: usize, text: &mut Vec<u8>) {
+        text.reserve(source.len() + self.edits.iter().map(|(_, replacement)| replacement.len()).sum::<usize>());
+        let mut copied = start;
+        for (bytes, replacement) in &self.edits {
             let Some(between) = source.get(copied..bytes.start) else { continue };
             text.extend_from_slice(between);
             text.extend_from_slice(replacement);
@@ -70,7 +74,6 @@ impl Edits<'_> {
             copied = bytes.end;
         }
         text.extend_from_slice(&source[copied..]);
-        text
     }
 }
 
@@ -133,11 +136,12 @@ pub fn rewrite(
         edits.rename(first, if file.word(first) == b"<" { "<<<" } else { ">>>" });
         (first + 1..first + 3).for_each(|token| edits.rename(token, ""));
     }
-    for function in file.functions().iter().filter(|function| may_clash_with_hip(file, function)) {
-        edits.insert_before(function.name, "KERNELWRIGHT_PREFER ");
+    for &token in facts.builtin_names.iter().filter(|&&token| builtin_twins::needs_mark(file, token)) {
+        edits.insert_before(token, builtin_twins::MARK);
         result.parts.insert("prefer");
     }
-    result.text = edits.apply();
+    result.edits = edits.list;
+    result.edits.sort_by_key(|(bytes, _)| (bytes.start, !bytes.is_empty(), std::cmp::Reverse(bytes.end)));
     result
 }
 

@@ -85,7 +85,8 @@ impl Survey {
                 (root.pass.level, root.level_limit) =
                     best(&LEVELS, |level| Ok(walker.walk(root.file, Pass { level, ..root.pass })?.obstacles))?;
             }
-            for pass in passes(root.pass) {
+            let passes_differ = tests(root, Topic::Architecture) || root.closure.iter().any(|&id| facts[id].tests_hip);
+            for pass in passes(root.pass).take(if passes_differ { 2 } else { 1 }) {
                 let seen = walker.walk(root.file, pass)?;
                 seen.segments.iter().for_each(|&(id, segment)| compiled[id][segment] = true);
                 root.obstacles.extend(seen.obstacles);

@@ -9,19 +9,25 @@ use crate::sources::segments::Role;
 pub const WARPS_OF_32: &str = "KERNELWRIGHT_WARPS_OF_32";
 const CURE: &str = "use `warpSize`, or pass -DKERNELWRIGHT_WARPS_OF_32 to keep shuffles and votes within each 32 lanes";
 
-pub fn find(file: &SourceFile, is_compiled: impl Fn(usize) -> bool) -> Vec<Diagnostic> {
+const MASK_CURE: &str = "use `unsigned long long` with __popcll and __ffsll, or pass -DKERNELWRIGHT_WARPS_OF_32";
+
+/// Whether a token may be 32, 31, 16 or 5.
+pub fn is_lane_count(word: &[u8]) -> bool {
+    matches!(word, [b'3', b'1' | b'2', ..] | [b'1', b'6', ..] | [b'5', ..] | [b'0', b'x', b'1' | b'2', ..])
+}
+
+pub fn gives_lane_mask(word: &[u8]) -> bool {
+    matches!(word, b"__ballot_sync" | b"__ballot" | b"__activemask" | b"__match_any_sync")
+}
+
+/// `hints` are the tokens that pass either test above.
+pub fn find(file: &SourceFile, hints: &[usize], is_compiled: impl Fn(usize) -> bool) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for token in 0..file.tokens.len() {
-        let problem = match file.word(token) {
-            [b'1' | b'3' | b'5' | b'0', ..] => {
-                constant(file, token).or_else(|| lane_arithmetic(file, token)).map(|problem| (problem, CURE))
-            }
-            b"__ballot_sync" | b"__ballot" | b"__activemask" | b"__match_any_sync" => {
-                narrowed_mask(file, token).map(|problem| {
-                    (problem, "use `unsigned long long` with __popcll and __ffsll, or pass -DKERNELWRIGHT_WARPS_OF_32")
-                })
-            }
-            _ => None,
+    for &token in hints {
+        let problem = if gives_lane_mask(file.word(token)) {
+            narrowed_mask(file, token).map(|problem| (problem, MASK_CURE))
+        } else {
+            constant(file, token).or_else(|| lane_arithmetic(file, token)).map(|problem| (problem, CURE))
         };
         if let Some((message, cure)) = problem.filter(|_| is_compiled(token)) {
             found.push(file.locate(Diagnostic::warning("warp-size", message).hint(cure), token));
@@ -118,7 +124,9 @@ mod tests {
     use super::*;
 
     fn count(text: &str) -> usize {
-        find(&SourceFile::from_text(text), |_| true).len()
+        let file = SourceFile::from_text(text);
+        let is_hint = |&token: &usize| is_lane_count(file.word(token)) || gives_lane_mask(file.word(token));
+        find(&file, &(0..file.tokens.len()).filter(is_hint).collect::<Vec<_>>(), |_| true).len()
     }
 
     #[test]

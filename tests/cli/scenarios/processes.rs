@@ -91,7 +91,7 @@ fn s12_a_killed_build_is_finished_by_the_next() {
         assert!(!build.wait().unwrap().success());
     };
 
-    kill_once("out/rocm-release/hip/src/hip/0.h", true);
+    kill_once("out/rocm-release/.kernelwright-files", true);
     for (output, whole_group) in [("*.o", false), ("*.so", true)] {
         sandbox.write("stall", output);
         kill_once("pid", whole_group);

@@ -1,0 +1,68 @@
+//! A project's own versions of functions that HIP may have too, such as `atomicMax(float*, float)`.
+
+use super::own_names::enclosing_function;
+use crate::sources::file::SourceFile;
+
+pub const MARK: &str = "KERNELWRIGHT_PREFER ";
+const ATOMICS: [&[u8]; 11] = [b"Add", b"Sub", b"Exch", b"Min", b"Max", b"Inc", b"Dec", b"CAS", b"And", b"Or", b"Xor"];
+const HALF_MATH: [&[u8]; 15] = [
+    b"ceil", b"cos", b"exp", b"exp10", b"exp2", b"floor", b"log", b"log10", b"log2", b"rcp", b"rint", b"rsqrt", b"sin",
+    b"sqrt", b"trunc",
+];
+
+#[inline]
+pub fn is_builtin_name(word: &[u8]) -> bool {
+    match word {
+        b"operator" => true,
+        [b'_', b'_', first, .., last] => first.is_ascii_lowercase() && *last != b'_',
+        [b'h', b'2', math @ ..] | [b'h', math @ ..] => HALF_MATH.contains(&math),
+        [b'a', b't', b'o', b'm', b'i', b'c', rest @ ..] => {
+            ATOMICS.contains(&rest.split(|&byte| byte == b'_').next().unwrap_or(rest))
+        }
+        _ => false,
+    }
+}
+
+/// Whether the builtin's name at `token` is declared there, and lacks the mark.
+pub fn needs_mark(file: &SourceFile, token: usize) -> bool {
+    let before = file.word_before(token, 1);
+    let follows_a_type =
+        (file.is_identifier(token.wrapping_sub(1)) || matches!(before, b"*" | b"&" | b">")) && before != b"return";
+    if !follows_a_type || before == MARK.trim_end().as_bytes() {
+        return false;
+    }
+    let Some(function) =
+        enclosing_function(file, token).filter(|function| function.name == token && !function.is_member)
+    else {
+        return false;
+    };
+    let mut operands = (token..file.tokens.len()).take(16).take_while(|&t| file.word(t) != b")");
+    let is_hips_too =
+        file.word(token) != b"operator" || (function.body.is_some() && operands.any(|t| is_vector_type(file.word(t))));
+    let has = |word: &[u8]| function.has_specifier(file, |specifier| specifier == word);
+    // The mark changes the symbol, so it is kept off anything that a host compiler's object could call.
+    let stays_in_hip =
+        has(b"inline") || has(b"static") || has(b"__forceinline__") || (has(b"__device__") && !has(b"__host__"));
+    is_hips_too && stays_in_hip && !has(b"template") && !has(b"\"C\"") && !function.is_kernel(file)
+}
+
+fn is_vector_type(word: &[u8]) -> bool {
+    const SCALARS: [&[u8]; 12] = [
+        b"char",
+        b"uchar",
+        b"short",
+        b"ushort",
+        b"int",
+        b"uint",
+        b"long",
+        b"ulong",
+        b"longlong",
+        b"ulonglong",
+        b"float",
+        b"double",
+    ];
+    matches!(word, [scalar @ .., b'1'..=b'4'] if SCALARS.contains(&scalar))
+        || [b"half".as_slice(), b"half2", b"bfloat16", b"bfloat162", b"Complex"]
+            .iter()
+            .any(|suffix| word.ends_with(suffix))
+}
