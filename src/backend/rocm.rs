@@ -43,8 +43,8 @@ impl Hipcc {
 impl Dialect for Hipcc {
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
         let standard = format!("-std={}", options.standard);
-        // nvcc only warns of narrowing in braces, and lets a call's status be ignored.
-        let mut flags = vec![&standard, "-D__HIP_PLATFORM_AMD__=1", "-Wno-c++11-narrowing", "-Wno-unused-result"];
+        // nvcc lets a call's status be ignored.
+        let mut flags = vec![&standard, "-D__HIP_PLATFORM_AMD__=1", "-Wno-unused-result"];
         // The step of a template's backtrace that is in the user's file must not be the one left out.
         flags.push("-ftemplate-backtrace-limit=0");
         flags.extend(compile.module.map(|_| "--cuda-device-only"));

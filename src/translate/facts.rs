@@ -21,6 +21,10 @@ pub struct FileFacts {
     /// The first `<` of three.
     pub launches: Vec<usize>,
     pub pastes: Vec<usize>,
+    /// The `f` of each `>::f<`.
+    pub member_templates: Vec<usize>,
+    /// Whether some braces hold a list, not statements.
+    pub has_braced_list: bool,
     pub assembly: Vec<usize>,
     pub builtin_names: Vec<usize>,
     /// Tokens that may show an assumption about the warp's size.
@@ -41,6 +45,10 @@ impl FileFacts {
             if !file.is_identifier(token) {
                 match file.word(token) {
                     b"##" => facts.pastes.push(token),
+                    b"}" => facts.has_braced_list |= !matches!(file.word_before(token, 1), b";" | b"{" | b"}"),
+                    b"::" if file.word_before(token, 1) == b">" && file.word(token + 2) == b"<" => {
+                        facts.member_templates.push(token + 1)
+                    }
                     word if warp_size::is_lane_count(word) => facts.lane_hints.push(token),
                     b"<" if file.word(token + 1) == b"<" && file.word(token + 2) == b"<" => facts.launches.push(token),
                     _ => {}

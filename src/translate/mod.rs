@@ -5,8 +5,8 @@
 mod builtin_twins;
 mod facts;
 mod includes;
-mod launches;
 pub mod layout;
+mod leniency;
 mod lost_kernels;
 mod macro_uses;
 mod obstacles;

@@ -3,10 +3,12 @@
 use super::facts::FileFacts;
 use super::platform::is_presence_test;
 use crate::diagnostic::Diagnostic;
-use crate::sources::file::SourceFile;
+use crate::host::files::parent;
+use crate::sources::file::{Reference, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::lexer::Kind;
 use crate::sources::segments::Role;
+use crate::sources::system_headers::is_system_header;
 use crate::vendor::headers;
 use crate::vendor::names::Support;
 use crate::vocabulary::Version;
@@ -28,6 +30,10 @@ pub enum Cause {
     InlinePtx(String),
     Name(Support),
     Header(Support, Option<&'static str>),
+    /// A `"…"` include that nothing supplies. It is surely the project's if its folder is.
+    MissingHeader {
+        is_projects: bool,
+    },
     /// An `#error`. It steers choices, but the compiler reports it.
     Refusal,
 }
@@ -44,7 +50,7 @@ impl Obstacle {
         match &self.cause {
             Cause::InlinePtx(instruction) => format!("inline PTX (`{instruction}`)"),
             Cause::Name(_) => format!("`{}`", file.name(self.token)),
-            Cause::Header(..) => format!("the header {}", file.name(self.token)),
+            Cause::Header(..) | Cause::MissingHeader { .. } => format!("the header {}", file.name(self.token)),
             Cause::Refusal => "`#error`".to_owned(),
         }
     }
@@ -54,7 +60,11 @@ impl Obstacle {
         let absent =
             |cure| Diagnostic::warning("no-hip-equivalent", format!("{subject} has no HIP equivalent")).hint(cure);
         let diagnostic = match self.cause {
-            Cause::Refusal => return None,
+            Cause::Refusal | Cause::MissingHeader { is_projects: false } => return None,
+            Cause::MissingHeader { is_projects: true } => {
+                Diagnostic::warning("missing-header", format!("cannot find {subject}"))
+                    .hint("restore it, or add its folder with -I")
+            }
             Cause::InlinePtx(_) => {
                 Diagnostic::warning("inline-ptx", format!("{subject} cannot run on an AMD GPU")).hint(USE_A_BRANCH)
             }
@@ -89,7 +99,10 @@ pub fn find(graph: &IncludeGraph, id: FileId, facts: &FileFacts, hip_version: Op
     for (reference, _) in
         graph.edges(id).filter(|(r, target)| target.is_none() && file.segments[r.segment].role == Role::Include)
     {
-        let Some(header) = headers::lookup(&reference.name.path).map(|found| found.header) else { continue };
+        let Some(header) = headers::lookup(&reference.name.path).map(|found| found.header) else {
+            found.extend(missing_header(graph, file, reference));
+            continue;
+        };
         let support =
             if header.cure.is_some() { Support::Never } else { header.since.map_or(Support::Always, Support::Since) };
         if is_lacking(support) {
@@ -109,6 +122,13 @@ pub fn find(graph: &IncludeGraph, id: FileId, facts: &FileFacts, hip_version: Op
     found.extend(refusals.map(|segment| Obstacle { token: segment.tokens.start, cause: Cause::Refusal }));
     found.sort_by_key(|obstacle| obstacle.token);
     found
+}
+
+fn missing_header(graph: &IncludeGraph, includer: &SourceFile, reference: &Reference) -> Option<Obstacle> {
+    let path = Some(&reference.name.path).filter(|path| !reference.name.angled && !is_system_header(path))?;
+    let first_folder = parent(path).iter().next().map(|folder| parent(&includer.path).join(folder));
+    let is_projects = first_folder.is_some_and(|folder| graph.files().any(|(_, file)| file.path.starts_with(&folder)));
+    Some(Obstacle { token: reference.tokens.start, cause: Cause::MissingHeader { is_projects } })
 }
 
 /// `case CODE: return "…";` for a status that HIP never returns. It is dropped, so it is no obstacle.

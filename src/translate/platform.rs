@@ -82,7 +82,7 @@ pub static MACROS: &[PlatformMacro] = &[
     same("CUDA_API_PER_THREAD_DEFAULT_STREAM", "HIP_API_PER_THREAD_DEFAULT_STREAM", Topic::Setting),
 ];
 
-/// A project's usual switch for its own AMD code. It is turned on, as torch does.
+/// A project's usual switch for its own AMD code. It is turned on, as torch does, if that code is all there.
 pub const ROCM_SWITCH: &[u8] = b"USE_ROCM";
 /// Defined for every unit.
 const AMD_MACROS: [&[u8]; 3] = [b"__HIP_PLATFORM_AMD__", b"__HIP_PLATFORM_HCC__", ROCM_SWITCH];
@@ -138,6 +138,7 @@ pub fn before_hip_branch(file: &SourceFile) -> Vec<usize> {
 pub struct Pass {
     /// `None` is nvcc's view.
     pub hip: Option<Version>,
+    pub has_rocm_switch: bool,
     pub is_device_unit: bool,
     pub is_device_pass: bool,
     /// As in `__CUDA_ARCH__`.
@@ -174,7 +175,10 @@ impl Pass {
             define(b"__CUDA_ARCH__", self.level);
         }
         if let Some(Version(major, minor)) = self.hip {
-            AMD_MACROS.into_iter().for_each(|name| define(name, 1));
+            AMD_MACROS
+                .into_iter()
+                .filter(|name| self.has_rocm_switch || *name != ROCM_SWITCH)
+                .for_each(|name| define(name, 1));
             HIP_COMPILER_MACROS
                 .into_iter()
                 .chain([b"__clang__".as_slice()])

@@ -19,8 +19,10 @@ pub const COMPAT_FOLDER: &str = "kernelwright_compat";
 const FIRST_LINE: &str = "// Translated to HIP by kernelwright. Edit the CUDA source, not this file.";
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
 const PASTED_NAMES: &str = "pasted_names";
-/// The parts that only define macros. They come last, so that no other part sees them.
-const MACRO_PARTS: [&str; 4] = ["cuda_arch", "cuda_version", "prefer", PASTED_NAMES];
+/// The parts that declare nothing. They come last, so that no other part sees them.
+const MACRO_PARTS: [&str; 5] = ["cuda_arch", "cuda_version", "narrowing", "prefer", PASTED_NAMES];
+/// It must be the first to include the runtime.
+const LEAKED_MACROS: &str = "leaked_macros";
 
 pub fn part_path(part: &str) -> PathBuf {
     Path::new(COMPAT_FOLDER).join(format!("{part}.h"))
@@ -67,6 +69,10 @@ impl<'a> Prologues<'a> {
             let unit = &mut needs[root.file];
             *unit = prologues.needs_of(&root.closure, &root.closure);
             unit.is_plain_on_host = !root.pass.is_device_unit && !root.uses_toolkit;
+            let is_cuda = Language::of(&graph[root.file].path) == Some(Language::Cuda);
+            if is_cuda && root.closure.iter().any(|&id| rewritten[id].has_braced_list) {
+                unit.parts.insert("narrowing");
+            }
             if root.pass.is_device_unit && unit.parts.contains("cuda_arch") {
                 unit.defaults.insert(("KERNELWRIGHT_CUDA_LEVEL", root.pass.level.to_string()));
             }
@@ -106,11 +112,15 @@ impl<'a> Prologues<'a> {
         let mut lines: Vec<_> = defaults.iter().flat_map(default).collect();
         // nvcc includes its runtime unasked, and hipcc does not.
         let is_cuda = Language::of(&self.request.graph[id].path) == Some(Language::Cuda);
-        if is_cuda && !(parts.is_empty() && body.starts_with(b"#include <cuda_runtime.h>")) {
+        if is_cuda
+            && !parts.contains(LEAKED_MACROS)
+            && !(parts.is_empty() && body.starts_with(b"#include <cuda_runtime.h>"))
+        {
             lines.push(RUNTIME.to_owned());
         }
         let include = |part: &&str| format!("#include \"{}\"", part_path(part).display());
-        let mut code: Vec<_> = parts.iter().filter(|part| !MACRO_PARTS.contains(part)).map(include).collect();
+        let others = parts.iter().filter(|part| !MACRO_PARTS.contains(part) && **part != LEAKED_MACROS);
+        let mut code: Vec<_> = parts.get(LEAKED_MACROS).into_iter().chain(others).map(include).collect();
         if *is_plain_on_host && !code.is_empty() {
             code = [vec!["#ifdef __HIPCC__".to_owned()], code, vec!["#endif".to_owned()]].concat();
         }

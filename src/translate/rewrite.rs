@@ -8,7 +8,7 @@ use super::facts::FileFacts;
 use super::own_names::OwnNames;
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
-use super::{Request, builtin_twins, includes, launches, obstacles};
+use super::{Request, builtin_twins, includes, leniency, obstacles};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
@@ -29,6 +29,7 @@ pub struct Rewritten {
     /// Parts that the text itself includes.
     pub included_parts: BTreeSet<&'static str>,
     pub tests_rocm_switch: bool,
+    pub has_braced_list: bool,
     /// The half settings that it defines, each with its value. They must precede a part that includes the half types.
     pub half_settings: BTreeSet<(&'static str, String)>,
 }
@@ -86,7 +87,11 @@ pub fn rewrite(
 ) -> Rewritten {
     let file = &request.graph[id];
     let mut edits = Edits { file, list: Vec::new() };
-    let mut result = Rewritten { tests_rocm_switch: facts.tests_rocm_switch, ..Rewritten::default() };
+    let mut result = Rewritten {
+        tests_rocm_switch: facts.tests_rocm_switch && survey.has_rocm_switch(),
+        has_braced_list: facts.has_braced_list,
+        ..Rewritten::default()
+    };
 
     for (reference, target) in request.graph.edges(id) {
         if let Some((name, part)) = includes::respell(request.graph, request.layout, id, reference, target)
@@ -132,9 +137,15 @@ pub fn rewrite(
     for &token in facts.namespaces.iter().filter(|&&token| is_code(token)) {
         namespace(file, token).into_iter().for_each(|hip| edits.rename(token, hip));
     }
-    for first in facts.launches.iter().flat_map(|&open| launches::split_brackets(file, open)) {
+    for first in facts.launches.iter().flat_map(|&open| leniency::split_brackets(file, open)) {
         edits.rename(first, if file.word(first) == b"<" { "<<<" } else { ">>>" });
         (first + 1..first + 3).for_each(|token| edits.rename(token, ""));
+    }
+    for unroll in leniency::stray_unrolls(file) {
+        (unroll.tokens.start - 2..unroll.tokens.end).for_each(|token| edits.rename(token, ""));
+    }
+    for &member in facts.member_templates.iter().filter(|&&member| leniency::lacks_template_keyword(file, member)) {
+        edits.insert_before(member, "template ");
     }
     for &token in facts.builtin_names.iter().filter(|&&token| builtin_twins::needs_mark(file, token)) {
         edits.insert_before(token, builtin_twins::MARK);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::facts::Facts;
 use super::includes::ComputedInclude;
 use super::macro_uses::within;
-use super::obstacles::Cause;
+use super::obstacles::{Cause, Obstacle};
 use super::own_names::declaration;
 use super::platform::{NVIDIA_ONLY, Pass, Topic};
 use super::{Finding, Request};
@@ -54,6 +54,8 @@ pub struct Survey {
     /// One for the whole tree, since it can change the layout of types.
     pub release: u32,
     release_limit: Option<Place>,
+    /// The missing header for which `USE_ROCM` stays off.
+    switch_limit: Option<Place>,
     compiled: Vec<Vec<bool>>,
     pub computed_includes: Vec<ComputedInclude>,
     /// The user's `-D` options, as `#define` lines.
@@ -68,6 +70,8 @@ impl Survey {
         let mut roots = roots(request);
         let tests = |root: &Root, topic| root.closure.iter().any(|&id| facts[id].tests(topic));
 
+        let switch_limit = walker.header_behind_rocm_switch(&roots)?;
+        roots.iter_mut().for_each(|root| root.pass.has_rocm_switch = switch_limit.is_none());
         let (release, release_limit) = best(&RELEASES, |release| {
             let mut all = BTreeSet::new();
             for root in roots.iter().filter(|root| tests(root, Topic::Release)) {
@@ -94,7 +98,11 @@ impl Survey {
                 computed_includes.extend(seen.computed_includes);
             }
         }
-        Ok(Self { roots, release, release_limit, compiled, computed_includes, given })
+        Ok(Self { roots, release, release_limit, switch_limit, compiled, computed_includes, given })
+    }
+
+    pub fn has_rocm_switch(&self) -> bool {
+        self.switch_limit.is_none()
     }
 
     /// Whether any pass of any unit compiles a segment.
@@ -103,7 +111,7 @@ impl Survey {
     }
 
     pub fn findings(&self, graph: &IncludeGraph, facts: &Facts) -> Vec<Finding> {
-        let obstacle = |(id, token): Place| &within(&facts[id].obstacles, &(token..token + 1), |found| found.token)[0];
+        let obstacle = |place| obstacle_at(facts, place);
         let mut blocked: BTreeMap<Place, Vec<FileId>> = BTreeMap::new();
         let mut lowered: BTreeMap<(Place, u32), usize> = BTreeMap::new();
         for root in &self.roots {
@@ -133,8 +141,18 @@ impl Survey {
                 "compiling with -DKERNELWRIGHT_CUDA_RELEASE=VALUE overrides it",
             )
         });
-        obstacles.chain(levels).chain(release).collect()
+        let switch = self.switch_limit.map(|(id, token)| {
+            let message =
+                format!("USE_ROCM is left undefined, since it needs the missing header {}", graph[id].name(token));
+            let note = Diagnostic::note("rocm-switch", message).hint("supply the header, or pass -DUSE_ROCM");
+            Finding { diagnostic: graph[id].locate(note, token), blocks: Vec::new() }
+        });
+        obstacles.chain(levels).chain(release).chain(switch).collect()
     }
+}
+
+fn obstacle_at(facts: &Facts, (id, token): Place) -> &Obstacle {
+    &within(&facts[id].obstacles, &(token..token + 1), |found| found.token)[0]
 }
 
 fn roots(request: &Request<'_>) -> Vec<Root> {
@@ -143,6 +161,7 @@ fn roots(request: &Request<'_>) -> Vec<Root> {
     let root = |file, is_device_unit| {
         let pass = Pass {
             hip: Some(request.hip_version.unwrap_or(NEWEST_HIP)),
+            has_rocm_switch: true,
             is_device_unit,
             is_device_pass: is_device_unit,
             level: request.cuda_arch.unwrap_or(LEVELS[0]),
@@ -202,6 +221,26 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
+    /// Code taken from another project often keeps its `USE_ROCM` branches without their headers.
+    fn header_behind_rocm_switch(self, roots: &[Root]) -> Result<Option<Place>> {
+        let is_missing = |place: &&Place| matches!(obstacle_at(self.facts, **place).cause, Cause::MissingHeader { .. });
+        let may_miss = |&id: &FileId| {
+            self.facts[id].obstacles.iter().any(|found| matches!(found.cause, Cause::MissingHeader { .. }))
+        };
+        for root in roots.iter().filter(|root| {
+            root.closure.iter().any(|&id| self.facts[id].tests_rocm_switch) && root.closure.iter().any(may_miss)
+        }) {
+            let without = self.obstacles(root.file, Pass { has_rocm_switch: false, ..root.pass })?;
+            // With a missing header either way, they are two vendors' headers from somewhere else.
+            if let Some(place) = self.obstacles(root.file, root.pass)?.difference(&without).find(is_missing)
+                && !without.iter().any(|place| is_missing(&place))
+            {
+                return Ok(Some(*place));
+            }
+        }
+        Ok(None)
+    }
+
     fn obstacles(self, unit: FileId, pass: Pass) -> Result<BTreeSet<Place>> {
         let seen: Vec<_> = passes(pass).map(|pass| self.walk(unit, pass)).collect::<Result<_>>()?;
         Ok(seen.into_iter().flat_map(|seen| seen.obstacles).collect())

@@ -205,3 +205,30 @@ fn a_switch_that_the_projects_build_defines_is_asked_for() {
     );
     findings(source, &["-DOPS_WITH_F16=1", "--strict"]);
 }
+
+#[test]
+fn what_only_nvcc_lets_pass_is_mended() {
+    let source = r#"template <class T> struct Caster { template <int N> __device__ static void cast(T*) {} };
+template <class T> __device__ void convert(T* p) { Caster<T>::cast<4>(p); }
+__global__ void k(float* p) {
+  constexpr int MASK1 = 1;
+#pragma unroll 4
+  int i = MASK1;
+  convert(p + i);
+  *p = rsqrtf(*p) + sqrt(*p);
+}
+float host(int n, float x) {
+  dim3 grid = {n, n};
+  static_assert(sizeof(sqrt(x)) == sizeof(float));
+  return isnan(x) ? grid.x : rsqrtf(x);
+}"#;
+    compiles(&[("src/a.cu", source)], &["--strict"]);
+}
+
+#[test]
+fn a_rocm_switch_whose_header_is_gone_stays_off() {
+    let source = "#ifdef USE_ROCM\n#include \"fp8/amd.cuh\"\n#else\n#include \"fp8/nvidia.cuh\"\n#endif\n";
+    let (sandbox, run) = compiles(&[("src/a.cu", source), ("src/fp8/nvidia.cuh", "")], &["--strict"]);
+    run.says("rocm-switch", &["fp8/amd.cuh"]);
+    assert_eq!(sandbox.hipify().arg("-DUSE_ROCM").succeeds().places("warning"), ["missing-header src/a.cu:2"]);
+}
