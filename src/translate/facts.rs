@@ -5,7 +5,7 @@ use std::ops::Index;
 use super::macro_uses::{self, within};
 use super::obstacles::{self, Obstacle};
 use super::platform::{self, PlatformMacro, Topic};
-use super::{builtin_twins, warp_size};
+use super::{twins, warp_size};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::vendor::names::{self, Name};
@@ -64,7 +64,7 @@ impl FileFacts {
                     if warp_size::gives_lane_mask(word) {
                         facts.lane_hints.push(token);
                     }
-                    if builtin_twins::is_builtin_name(word) {
+                    if twins::is_builtin_name(word) {
                         facts.builtin_names.push(token);
                     }
                     if let Some(entry) = platform::lookup(word) {

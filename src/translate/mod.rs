@@ -2,7 +2,6 @@
 //!
 //! A header has one translation, whoever includes it. What differs by unit is in the unit's prologue.
 
-mod builtin_twins;
 mod facts;
 mod includes;
 pub mod layout;
@@ -16,6 +15,7 @@ mod platform;
 mod prologue;
 mod rewrite;
 mod survey;
+mod twins;
 mod warp_size;
 
 use self::facts::Facts;

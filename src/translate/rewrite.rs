@@ -8,7 +8,7 @@ use super::facts::FileFacts;
 use super::own_names::OwnNames;
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
-use super::{Request, builtin_twins, includes, leniency, obstacles};
+use super::{Request, includes, leniency, obstacles, twins};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
@@ -109,7 +109,14 @@ pub fn rewrite(
         result.needs.add(name.needs);
         result.enables.add(name.enables);
         match name.hip {
-            Some(hip) => edits.rename(token, hip),
+            Some(hip) => {
+                edits.rename(token, hip);
+                let is_elaborated = matches!(file.word_before(token, 1), b"struct" | b"enum")
+                    && !matches!(file.word(token + 1), b";" | b"{");
+                if is_elaborated && names::is_typedef_only(hip) {
+                    edits.rename(token - 1, "");
+                }
+            }
             None if obstacles::is_lone_case(file, token) => {
                 (token - 1..token + 5).for_each(|token| edits.rename(token, ""))
             }
@@ -147,8 +154,9 @@ pub fn rewrite(
     for &member in facts.member_templates.iter().filter(|&&member| leniency::lacks_template_keyword(file, member)) {
         edits.insert_before(member, "template ");
     }
-    for &token in facts.builtin_names.iter().filter(|&&token| builtin_twins::needs_mark(file, token)) {
-        edits.insert_before(token, builtin_twins::MARK);
+    let builtins = facts.builtin_names.iter().copied().filter(|&token| twins::needs_mark(file, token));
+    for token in builtins.chain(twins::merged_overloads(file, &facts.names)).collect::<BTreeSet<_>>() {
+        edits.insert_before(token, twins::MARK);
         result.parts.insert("prefer");
     }
     result.edits = edits.list;

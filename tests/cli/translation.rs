@@ -232,3 +232,13 @@ fn a_rocm_switch_whose_header_is_gone_stays_off() {
     run.says("rocm-switch", &["fp8/amd.cuh"]);
     assert_eq!(sandbox.hipify().arg("-DUSE_ROCM").succeeds().places("warning"), ["missing-header src/a.cu:2"]);
 }
+
+#[test]
+fn types_that_hip_merges_or_only_aliases_still_compile() {
+    let source = r#"#include <cuda.h>
+inline bool failed(cudaError_t error) { return error != cudaSuccess; }
+inline bool failed(CUresult result) { return result != CUDA_SUCCESS; }
+struct cudaGraphicsResource* shared_buffer;
+bool both() { struct cudaDeviceProp p; return failed(cudaGetDeviceProperties(&p, 0)) || failed(cuInit(0)); }"#;
+    compiles(&[("src/a.cu", source)], &["--strict"]);
+}

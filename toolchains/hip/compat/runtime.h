@@ -65,6 +65,11 @@ hipError_t hipMemcpyFromSymbolAsync(void* to, const Symbol& symbol, size_t bytes
   return hipMemcpyFromSymbolAsync(to, symbol, bytes, offset, hipMemcpyDeviceToHost, nullptr);
 }
 
+template <class = void>
+hipError_t hipMalloc3DArray(hipArray_t* array, const hipChannelFormatDesc* format, hipExtent extent) {
+  return hipMalloc3DArray(array, format, extent, 0);
+}
+
 // Typed pointers. Where HIP has a template for T**, that one is more specialised and wins.
 
 template <class Pointer, class = std::enable_if_t<std::is_pointer<Pointer>::value>>
