@@ -22,7 +22,7 @@ pub fn target(project: &Project, backend: Backend, given: &Given, reporter: &mut
     let is_source = |path: &&PathBuf| Language::of(path).is_some_and(|language| can_compile(backend, language));
     let (mut files, mut paths);
     if let Some(file) = &project.single_file {
-        files = discover::files_below(root);
+        files = vec![file.clone()];
         paths = Vec::from_iter(Some(file).filter(is_source).cloned());
     } else {
         files = discover::all_files_below(root)?;
@@ -45,6 +45,9 @@ pub fn target(project: &Project, backend: Backend, given: &Given, reporter: &mut
     given.apply(&mut settings, backend, reporter);
     let mut graph = IncludeGraph::default();
     let mut units = load_units(&mut graph, paths)?;
+    if project.single_file.is_some() {
+        files = infer_includes::neighbours(&mut graph, &settings.search, &settings.defines, root)?;
+    }
     let ambiguities =
         infer_includes::infer(&mut graph, &mut settings.search, &settings.defines, root, &HeaderIndex::new(&files))?;
     let (errors, warnings): (Vec<_>, _) = ambiguities.into_iter().partition(|found| found.level == Level::Error);

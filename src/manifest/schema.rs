@@ -246,7 +246,17 @@ impl Manifest {
             (Some((_, noun)), Some((wrong, known))) => {
                 self.error(span, format!("unknown {noun} `{wrong}`")).suggest(wrong, known)
             }
-            _ => self.error(span, message.replace("a sequence", "a list such as [\"a\", \"b\"]")),
+            _ => {
+                let plain = message
+                    .replace("a sequence", "a list such as [\"a\", \"b\"]")
+                    .replace("i64", "a number without quotes");
+                // Escaping shows what an editor hides, such as a no-break space.
+                let line = self.text.lines().nth(self.line(span.clone()) as usize - 1).unwrap_or_default();
+                let shown = line.chars().take(200).map(|c| {
+                    if c == ' ' || c.is_ascii_graphic() { c.to_string() } else { c.escape_default().to_string() }
+                });
+                self.error(span, plain).detail(shown.collect::<String>())
+            }
         }
     }
 

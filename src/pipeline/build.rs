@@ -142,7 +142,8 @@ fn run(
     }
     // The sources are read under the lock, or a build that waited would put older text back.
     let folder = (!options.dry_run).then(|| BuildFolder::lock(&path, &options.interrupt, reporter)).transpose()?;
-    let installer = Installer { environment, is_allowed: options.install && !options.dry_run };
+    let installer =
+        Installer { environment, is_allowed: options.install && !options.dry_run, interrupt: &options.interrupt };
     let mut get_ready = || {
         let mut targets = project.targets(backend, &options.targets, &given, reporter)?;
         targets.iter_mut().try_for_each(|target| prepare::apply_options(target, options))?;

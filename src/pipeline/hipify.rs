@@ -91,8 +91,11 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     let mut tree = Tree::list(&project, &given)?;
     let mut graph = IncludeGraph::default();
     tree.load(&mut graph)?;
-    let files =
-        if project.single_file.is_some() { crate::sources::discover::files_below(&project.root) } else { tree.files() };
+    let files = if project.single_file.is_some() {
+        infer_includes::neighbours(&mut graph, &settings.search, &settings.defines, &project.root)?
+    } else {
+        tree.files()
+    };
     let mut findings = infer_includes::infer(
         &mut graph,
         &mut settings.search,

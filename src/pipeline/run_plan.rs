@@ -129,7 +129,11 @@ impl Run<'_> {
         }
         all.extend(self.targets.iter().flat_map(blockers).map(|finding| finding.diagnostic.clone()));
         let mut seen = FxHashSet::default();
-        all.retain(|found| seen.insert((found.file.clone(), found.line, found.message.clone())));
+        all.retain(|found| match found.code {
+            // A tool's own remarks are the same whichever source it was given.
+            "tool-output" => seen.insert((None, None, format!("{}{:?}", found.message, found.detail))),
+            _ => seen.insert((found.file.clone(), found.line, found.message.clone())),
+        });
         let (errors, warnings): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| found.level == Level::Error);
         reporter.diagnostics(warnings);
         errors

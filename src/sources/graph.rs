@@ -11,7 +11,7 @@ use super::file::{HeaderName, Reference, SourceFile, has_source_suffix};
 use super::segments::Role;
 use crate::diagnostic::Result;
 use crate::host::files::{joined, normalize, parent};
-use crate::vocabulary::Define;
+use crate::vocabulary::{Define, Language};
 
 pub type FileId = usize;
 
@@ -183,7 +183,10 @@ impl IncludeGraph {
         if is_opaque {
             let any = HeaderName { path: PathBuf::new(), angled: false };
             for folder in self.candidates(id, &any).collect::<Vec<_>>() {
-                for path in discover::files_below(&folder).iter().filter(|path| has_source_suffix(path)) {
+                for path in discover::files_below(&folder)
+                    .iter()
+                    .filter(|path| has_source_suffix(path) && Language::of(path).is_none())
+                {
                     possible.extend(self.load(path)?);
                 }
             }

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::discover;
 use super::file::{HeaderName, Reference};
 use super::graph::{FileId, IncludeGraph, SearchPath};
 use super::segments::Role;
@@ -128,6 +129,20 @@ pub fn infer(
         )
     });
     Ok(ambiguities.collect())
+}
+
+/// The files around a lone source that may be its headers. Its folder may be huge, so it is listed only if need be.
+pub fn neighbours(
+    graph: &mut IncludeGraph,
+    search: &SearchPath,
+    defines: &[Define],
+    folder: &Path,
+) -> Result<Vec<PathBuf>> {
+    graph.link(search, defines)?;
+    let lacks_a_header = graph
+        .files()
+        .any(|(id, _)| graph.edges(id).any(|(reference, _)| needs_inference(graph, id, reference, search)));
+    Ok(if lacks_a_header { discover::files_below(folder) } else { Vec::new() })
 }
 
 /// Whether a reference names a project header that neither its own folder nor the given ones supply.

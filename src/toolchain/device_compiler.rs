@@ -122,7 +122,7 @@ impl DeviceCompiler {
             )
             .detail(reply.text)
             .hint(format!(
-                "reinstall it, or point {} at a working toolkit; if it was killed, free some memory",
+                "reinstall it, or point {} at a working toolkit; if it was killed, free some memory or run fewer jobs",
                 self.profile.variables[0]
             ))
             .failure()

@@ -7,7 +7,7 @@ use super::profile::{Packages, Profile};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
-use crate::host::process::{ask, shell_line};
+use crate::host::process::{Interrupt, ask, shell_line};
 
 /// Written last, so that an interrupted install is never taken for a whole one.
 const COMPLETE_MARK: &str = ".kernelwright-complete";
@@ -65,6 +65,7 @@ struct Method {
 pub struct Installer<'a> {
     pub environment: &'a Environment,
     pub is_allowed: bool,
+    pub interrupt: &'a Interrupt,
 }
 
 impl Installer<'_> {
@@ -153,6 +154,7 @@ impl Installer<'_> {
         // Only the last command counts: `apt-get update` fails if any one source is down.
         let mut complaint = None;
         for words in &method.commands {
+            self.interrupt.check()?;
             let reply =
                 ask(self.environment.command(&words[0]).args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive"))?;
             let lines: Vec<_> = reply.text.lines().collect();

@@ -5,11 +5,10 @@ use std::ops::Index;
 use super::macro_uses::{self, within};
 use super::obstacles::{self, Obstacle};
 use super::platform::{self, PlatformMacro, Topic};
-use super::{twins, warp_size};
+use super::{COMPAT_FOLDER, Request, leniency, twins, warp_size};
 use crate::sources::file::SourceFile;
-use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::graph::FileId;
 use crate::vendor::names::{self, Name};
-use crate::vocabulary::Version;
 
 /// Each list is sorted by token.
 #[derive(Debug, Default)]
@@ -23,7 +22,7 @@ pub struct FileFacts {
     pub pastes: Vec<usize>,
     /// The `f` of each `>::f<`.
     pub member_templates: Vec<usize>,
-    /// Whether some braces hold a list, not statements.
+    /// Whether some braces hold a list of values that may narrow.
     pub has_braced_list: bool,
     pub assembly: Vec<usize>,
     pub builtin_names: Vec<usize>,
@@ -45,7 +44,7 @@ impl FileFacts {
             if !file.is_identifier(token) {
                 match file.word(token) {
                     b"##" => facts.pastes.push(token),
-                    b"}" => facts.has_braced_list |= !matches!(file.word_before(token, 1), b";" | b"{" | b"}"),
+                    b"}" if !facts.has_braced_list => facts.has_braced_list = leniency::may_narrow(file, token),
                     b"::" if file.word_before(token, 1) == b">" && file.word(token + 2) == b"<" => {
                         facts.member_templates.push(token + 1)
                     }
@@ -97,11 +96,17 @@ impl FileFacts {
 pub struct Facts(Vec<FileFacts>);
 
 impl Facts {
-    pub fn gather(graph: &IncludeGraph, hip_version: Option<Version>) -> Self {
-        let mut all: Vec<_> = graph.files().map(|(_, file)| FileFacts::of(file)).collect();
-        for (id, facts) in all.iter_mut().enumerate() {
-            facts.obstacles = obstacles::find(graph, id, facts, hip_version);
-        }
+    pub fn gather(request: &Request<'_>) -> Self {
+        let graph = request.graph;
+        let of = |(id, file)| {
+            // An earlier translation's compatibility headers are HIP already.
+            if request.layout.home(id).starts_with(COMPAT_FOLDER) {
+                return FileFacts::default();
+            }
+            let facts = FileFacts::of(file);
+            FileFacts { obstacles: obstacles::find(graph, id, &facts, request.hip_version), ..facts }
+        };
+        let mut all: Vec<_> = graph.files().map(of).collect();
         let risky = macro_uses::macros_leading_to(graph, |id, define| {
             !within(&all[id].obstacles, &define.tokens, |obstacle| obstacle.token).is_empty()
         });

@@ -32,6 +32,16 @@ fn closing_bracket(file: &SourceFile, open: usize) -> Option<usize> {
     None
 }
 
+/// Whether the brace at `close` ends a list, as in `dim3 grid = {n, m}`, that has more than plain numbers.
+pub fn may_narrow(file: &SourceFile, close: usize) -> bool {
+    let inside = (0..close).rev().take_while(|&token| !matches!(file.word(token), b"{" | b"}" | b";" | b"#"));
+    let start = inside.last().unwrap_or(close);
+    let is_list =
+        file.word_before(start, 1) != b";" && !(1..6).any(|distance| file.word_before(start, distance) == b"enum");
+    let is_plain = |token| !file.is_identifier(token) && file.word(token) != b"-" && file.word(token).len() < 10;
+    is_list && !(start..close).all(is_plain)
+}
+
 /// The `#pragma unroll`s that plainly stand before no loop. An unknown word may be a macro for one.
 pub fn stray_unrolls(file: &SourceFile) -> impl Iterator<Item = &Segment> {
     const NO_LOOP: [&[u8]; 12] = [

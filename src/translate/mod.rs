@@ -64,7 +64,7 @@ pub struct Translation {
 
 pub fn translate(request: &Request<'_>) -> Result<Translation> {
     let graph = request.graph;
-    let facts = Facts::gather(graph, request.hip_version);
+    let facts = Facts::gather(request);
     let survey = Survey::take(request, &facts)?;
     let own_names = OwnNames::find(graph, &facts, &survey);
     let pasted_names = pasting::aliases(graph, &facts, &own_names);
@@ -97,7 +97,7 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
     let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names);
     let mut files: Vec<_> =
         graph.files().map(|(id, _)| Output::bytes(request.layout.home(id), prologues.finish(id))).collect();
-    files.extend(prologues.compat_files());
+    files.extend(prologues.compat_files().into_iter().filter(|file| request.layout.resident(&file.path).is_none()));
     files.extend(includes::forwarders(graph, request.layout, &survey.computed_includes));
     Ok(Translation { files, findings })
 }

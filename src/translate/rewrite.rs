@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::facts::FileFacts;
-use super::own_names::OwnNames;
+use super::own_names::{OwnNames, enclosing_function};
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
 use super::{Request, includes, leniency, obstacles, twins};
@@ -107,6 +107,12 @@ pub fn rewrite(
     let is_vendors = |token| is_code(token) && !own_names.contains(id, token, &file.joined_word(token));
     for &(token, name) in facts.names.iter().filter(|(token, _)| is_vendors(*token)) {
         result.needs.add(name.needs);
+        if name.needs_on_host != RuleSet::default()
+            && file.word_before(token, 2) != b"std"
+            && !is_in_device_function(file, token)
+        {
+            result.needs.add(name.needs_on_host);
+        }
         result.enables.add(name.enables);
         match name.hip {
             Some(hip) => {
@@ -162,6 +168,15 @@ pub fn rewrite(
     result.edits = edits.list;
     result.edits.sort_by_key(|(bytes, _)| (bytes.start, !bytes.is_empty(), std::cmp::Reverse(bytes.end)));
     result
+}
+
+fn is_in_device_function(file: &SourceFile, token: usize) -> bool {
+    enclosing_function(file, token).is_some_and(|function| {
+        let has = |word: &[u8]| function.has_specifier(file, |specifier| specifier == word);
+        function.body.as_ref().is_some_and(|body| body.contains(&token))
+            && (has(b"__global__") || has(b"__device__"))
+            && !has(b"__host__")
+    })
 }
 
 /// The HIP name of a library's namespace, where the word is one.

@@ -158,3 +158,26 @@ fn limits_are_refused_by_name() {
     sandbox.tool("truncate", &["-s", "20G", "src/huge.cu"]);
     sandbox.hipify().exits(1).says("file-too-large", &["64 MiB"]);
 }
+
+#[test]
+fn a_compatibility_header_appears_only_where_it_is_needed() {
+    let plain =
+        "enum Mode { kA, kB };\n__global__ void k(float* p) { float w[] = {1, 2}; if (*p) { *p = sqrt(w[0]); } }\n";
+    let sandbox = Sandbox::with(&[("src/a.cu", plain)]);
+    sandbox.hipify().succeeds();
+    assert_eq!(sandbox.files("hip"), [".kernelwright-files", "a.hip"]);
+    sandbox.write(
+        "src/b.cu",
+        "__global__ void j(int* p) {\n#if __CUDA_ARCH__ >= 610\n*p = __dp4a(*p, 1, 2);\n#endif\n}\n",
+    );
+    sandbox.hipify().succeeds();
+    assert!(
+        sandbox.path("hip/kernelwright_compat/dot_product.h").exists()
+            && !sandbox.path("hip/kernelwright_compat/warp.h").exists()
+    );
+    assert!(!sandbox.read("hip/a.hip").contains("kernelwright_compat"));
+
+    // The mirror is a tree of sources like any other.
+    let run = sandbox.build_at("hip", "rocm").for_one_arch("rocm").succeeds();
+    assert_eq!((run.compiled(), run.places("warning")), (2, vec![]));
+}
