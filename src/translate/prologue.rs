@@ -24,6 +24,11 @@ const MACRO_PARTS: [&str; 5] = ["cuda_arch", "cuda_version", "narrowing", "prefe
 /// It must be the first to include the runtime.
 const LEAKED_MACROS: &str = "leaked_macros";
 
+/// Whether a file is the result of an earlier translation, whose code is final.
+pub fn is_translated(text: &[u8]) -> bool {
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).starts_with(FIRST_LINE.as_bytes())
+}
+
 pub fn part_path(part: &str) -> PathBuf {
     Path::new(COMPAT_FOLDER).join(format!("{part}.h"))
 }
@@ -133,7 +138,7 @@ impl<'a> Prologues<'a> {
         let source = &self.request.graph[id].text;
         let (mark, body) = source.split_at(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
         let (mut text, lines) = (mark.to_vec(), self.lines(id, body));
-        if !lines.is_empty() && !body.starts_with(FIRST_LINE.as_bytes()) {
+        if !lines.is_empty() && !is_translated(source) {
             let is_crlf = memchr::memchr(b'\n', body).is_some_and(|at| body[..at].ends_with(b"\r"));
             let newline = if is_crlf { "\r\n" } else { "\n" };
             text.extend([FIRST_LINE, &lines.join(newline), "#line 1", ""].join(newline).bytes());

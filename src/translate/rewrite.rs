@@ -8,7 +8,7 @@ use super::facts::FileFacts;
 use super::own_names::{OwnNames, enclosing_function};
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
-use super::{Request, includes, leniency, obstacles, twins};
+use super::{Request, includes, leniency, obstacles, prologue, twins};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
@@ -100,6 +100,9 @@ pub fn rewrite(
             edits.replace(reference.tokens.clone(), name.spelling());
             result.included_parts.extend(part);
         }
+    }
+    if prologue::is_translated(&file.text) {
+        return Rewritten { edits: edits.list, ..result };
     }
     // What follows `#include` or `#error` is not code.
     let is_code =
