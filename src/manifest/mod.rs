@@ -7,6 +7,8 @@ mod schema;
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use self::schema::Manifest;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::event::Reporter;
@@ -227,15 +229,14 @@ impl Given {
             }
         }
         // A later definition replaces an earlier one, instead of drawing a warning for each source.
-        for define in std::mem::take(&mut settings.defines).into_iter().chain(self.defines.iter().cloned()) {
-            settings.defines.retain(|earlier| earlier.name() != define.name());
-            match define.value().parse() {
-                Ok(level) if backend == Backend::Rocm && define.name() == "__CUDA_ARCH__" => {
-                    settings.cuda_arch = Some(level)
-                }
-                _ => settings.defines.push(define),
-            }
-        }
+        let (mut defines, mut seen) = ([&settings.defines[..], &self.defines].concat(), FxHashSet::default());
+        defines.reverse();
+        defines.retain(|define| seen.insert(define.name().to_owned()));
+        defines.reverse();
+        let mut levels = defines.extract_if(.., |define| backend == Backend::Rocm && define.name() == "__CUDA_ARCH__");
+        settings.cuda_arch = levels.next().and_then(|define| define.value().parse().ok()).or(settings.cuda_arch);
+        drop(levels);
+        settings.defines = defines;
         settings.cuda_arch = self.cuda_arch.or(settings.cuda_arch);
     }
 }

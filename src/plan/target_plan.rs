@@ -119,7 +119,7 @@ impl TargetPlanner<'_, '_> {
         let action = Action {
             target: self.index,
             unit: Some((unit.file, self.inputs.file(unit))),
-            description: format!("Compiled {}", self.relative_path(unit).display()),
+            description: format!("Compile {}", self.relative_path(unit).display()),
             output: output.clone(),
             inputs: vec![source],
             depfile: has_depfile.then_some(depfile),
@@ -192,13 +192,7 @@ impl TargetPlanner<'_, '_> {
         if self.options.is_relocatable
             && let Some(invocation) = self.planner.dialect.link_device_code(&self.options, &device_objects, &linked)
         {
-            self.step(
-                format!("Linked the device code of {}", target.name),
-                &linked,
-                &device_objects,
-                false,
-                invocation,
-            )?;
+            self.step(format!("Link the device code of {}", target.name), &linked, &device_objects, false, invocation)?;
             objects.push(linked);
         }
 
@@ -212,13 +206,13 @@ impl TargetPlanner<'_, '_> {
         let strict: &[&str] = if target.settings.allow_undefined { &[] } else { &["-Wl,--no-undefined"] };
         let mut checks = Vec::new();
         match target.kind() {
-            Kind::Executable => self.run_linker(format!("Linked {name}"), &objects, &[], &built)?,
+            Kind::Executable => self.run_linker(format!("Link {name}"), &objects, &[], &built)?,
             Kind::Static => {
                 self.archive(&name, &objects, &built)?;
                 if !strict.is_empty() {
                     checks.push(format!("{built}.so"));
                     self.run_linker(
-                        format!("Checked the symbols of {name}"),
+                        format!("Check the symbols of {name}"),
                         &objects,
                         &[&["-shared"], strict].concat(),
                         &checks[0],
@@ -227,7 +221,7 @@ impl TargetPlanner<'_, '_> {
             }
             Kind::Shared | Kind::DeviceCode => {
                 self.run_linker(
-                    format!("Linked {name}"),
+                    format!("Link {name}"),
                     &objects,
                     &[&["-shared", &format!("-Wl,-soname,{name}")], strict].concat(),
                     &built,
@@ -253,6 +247,6 @@ impl TargetPlanner<'_, '_> {
                 Invocation { head, movable: objects.to_vec(), ..Invocation::default() }
             }
         };
-        self.step(format!("Archived {name}"), output, objects, true, invocation)
+        self.step(format!("Archive {name}"), output, objects, true, invocation)
     }
 }
