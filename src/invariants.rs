@@ -6,16 +6,20 @@ use crate::host::owned_tree::Content;
 use crate::sources::condition;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{IncludeGraph, SearchPath};
-use crate::sources::lexer::Lexer;
+use crate::sources::lexer::{Kind, Lexer, Token};
 use crate::sources::macros::{Definition, Macros};
 use crate::sources::segments::Role;
 use crate::translate::{self, layout::Layout};
 
-/// The tokens cover the input exactly, in order.
+/// The tokens cover the input exactly, in order, and the lexer's short cuts find the same ones.
 pub fn lexer_round_trips(bytes: &[u8]) {
     let tokens: Vec<_> = Lexer::new(bytes).map(|token| &bytes[token.range()]).collect();
     assert!(tokens.iter().all(|token| !token.is_empty()));
     assert_eq!(tokens.concat(), bytes);
+    let (mut lexer, is_no_space) = (Lexer::new(bytes), |token: &Token| token.kind != Kind::Space);
+    assert!(
+        std::iter::from_fn(|| lexer.next_after_spaces()).filter(is_no_space).eq(Lexer::new(bytes).filter(is_no_space))
+    );
 }
 
 /// Under the input's `#define`s, each other segment that has a value as a condition has the opposite when negated.

@@ -1,7 +1,9 @@
 //! Small facts about files and paths.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
@@ -56,8 +58,24 @@ pub fn joined(folder: &Path, name: &Path) -> PathBuf {
     path
 }
 
+/// `Path::parent`, without parsing the path where its last slash is enough.
 pub fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
+    let bytes = path.as_os_str().as_bytes();
+    match bytes.iter().rposition(|&byte| byte == b'/') {
+        Some(slash)
+            if slash > 0 && !matches!(bytes[slash - 1], b'/' | b'.') && !matches!(&bytes[slash + 1..], b"" | b".") =>
+        {
+            Path::new(OsStr::from_bytes(&bytes[..slash]))
+        }
+        _ => path.parent().unwrap_or(path),
+    }
+}
+
+/// The rest of `path` below `folder`. Both must be normal, which lets bytes be compared.
+pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    let folder = folder.as_os_str().as_bytes();
+    let rest = path.as_os_str().as_bytes().strip_prefix(folder.strip_suffix(b"/").unwrap_or(folder))?;
+    rest.strip_prefix(b"/").map(|rest| Path::new(OsStr::from_bytes(rest)))
 }
 
 /// Text that changes when the file behind `path` is edited or replaced, even by an older one.
@@ -96,6 +114,15 @@ pub fn remove_if_present(path: &Path) -> Result<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_forms_agree_with_the_standard_ones() {
+        for path in ["/a/b", "/a", "a", "a/b/", "a//b", "a/./b", "a/../b", "a/.", "a/..", "/ab/c"].map(Path::new) {
+            assert_eq!(Some(parent(path)), path.parent());
+        }
+        assert_eq!(below(Path::new("/a/b"), Path::new("/")), Some(Path::new("a/b")));
+        assert_eq!(below(Path::new("/ab/c"), Path::new("/a")), None);
+    }
 
     #[test]
     fn normalize_keeps_leading_parents_only() {

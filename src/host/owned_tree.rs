@@ -1,5 +1,6 @@
 //! Brings an output folder up to date without harming any file that we did not write.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
@@ -274,7 +275,7 @@ fn link_state(target: &Path) -> State {
 /// Looks at an output folder without following links.
 struct Folder<'a> {
     root: &'a Path,
-    real_folders: FxHashMap<PathBuf, bool>,
+    real_folders: FxHashMap<OsString, bool>,
 }
 
 impl Folder<'_> {
@@ -282,12 +283,12 @@ impl Folder<'_> {
         if folder.as_os_str().is_empty() {
             return true;
         }
-        if let Some(&known) = self.real_folders.get(folder) {
+        if let Some(&known) = self.real_folders.get(folder.as_os_str()) {
             return known;
         }
         let is_real = self.is_real_folder(parent(folder))
             && fs::symlink_metadata(self.root.join(folder)).is_ok_and(|found| found.is_dir());
-        self.real_folders.insert(folder.to_owned(), is_real);
+        self.real_folders.insert(folder.into(), is_real);
         is_real
     }
 

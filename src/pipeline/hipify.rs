@@ -8,7 +8,7 @@ use super::mirror_tree::{self, Tree};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
-use crate::host::files::canonicalize_existing_part;
+use crate::host::files::{below, canonicalize_existing_part};
 use crate::host::owned_tree::{Change, Content, Owner, Update};
 use crate::manifest::{Given, Project, SourceOptions};
 use crate::sources::graph::IncludeGraph;
@@ -112,7 +112,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         .iter()
         .filter_map(|output| if let Content::CopyOf(source) = &output.content { Some(source) } else { None });
     if let Some(source) =
-        graph.files().map(|(_, file)| &file.path).chain(copied).find(|source| source.starts_with(&out))
+        graph.files().map(|(_, file)| &file.path).chain(copied).find(|source| below(source, &out).is_some())
     {
         return Err(overlap(&out, source));
     }

@@ -1,5 +1,6 @@
 //! Lists a whole tree for offline translation, and gives each entry its place in the mirror.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,7 +8,7 @@ use walkdir::WalkDir;
 
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::execute::build_folder::BuildFolder;
-use crate::host::files::{parent, relative};
+use crate::host::files::{below, parent, relative};
 use crate::host::ledger::LEDGER_FILE;
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::{Given, Project};
@@ -26,6 +27,12 @@ struct Entry {
     real: Option<PathBuf>,
     /// Only links to folders inside the tree are listed as folders.
     is_folder: bool,
+}
+
+impl Entry {
+    fn file(&self) -> &Path {
+        self.real.as_ref().unwrap_or(&self.path)
+    }
 }
 
 #[derive(Debug)]
@@ -103,7 +110,7 @@ impl<'a> Tree<'a> {
     pub fn load(&self, graph: &mut IncludeGraph) -> Result<()> {
         let compat = self.root.join(COMPAT_FOLDER);
         let (generated, mut entries): (Vec<_>, Vec<_>) =
-            self.entries.iter().partition(|entry| entry.path.starts_with(&compat));
+            self.entries.iter().partition(|entry| below(&entry.path, &compat).is_some());
         self.excluded.iter().chain(generated.iter().map(|entry| &entry.path)).for_each(|path| graph.hide(path));
         entries.retain(|entry| !entry.is_folder && has_source_suffix(&entry.path));
         for entry in entries.extract_if(.., |entry| entry.real.is_none()) {
@@ -114,16 +121,17 @@ impl<'a> Tree<'a> {
 
     /// The homes of the graph's files, and the rest of the mirror: copies of other files, and links.
     pub fn lay_out(&self, graph: &IncludeGraph) -> Result<(Layout, Vec<Output>)> {
-        let real = |entry: &'_ Entry| entry.real.clone().unwrap_or_else(|| entry.path.clone());
         // A file is stored once, where it really is if that is in the tree. Other ways to it are links.
-        let mut stored: FxHashMap<PathBuf, &Entry> = FxHashMap::default();
+        let mut stored: FxHashMap<&OsStr, &Entry> = FxHashMap::default();
         for entry in self.entries.iter().filter(|entry| !entry.is_folder) {
-            let known = stored.entry(real(entry)).or_insert(entry);
+            let known = stored.entry(entry.file().as_os_str()).or_insert(entry);
             *known = if entry.real.is_none() { entry } else { known };
         }
         let mut places: Vec<_> = graph
             .files()
-            .map(|(_, file)| place(self.root, stored.get(&file.path).map_or(&file.path, |entry| &entry.path)))
+            .map(|(_, file)| {
+                place(self.root, stored.get(file.path.as_os_str()).map_or(&file.path, |entry| &entry.path))
+            })
             .collect();
         let home = |(id, place): (usize, &PathBuf)| {
             if graph[id].text.starts_with(FORWARDER_MARK) { place.clone() } else { rename_file(place) }
@@ -131,15 +139,20 @@ impl<'a> Tree<'a> {
         let mut homes: Vec<_> = places.iter().enumerate().map(home).collect();
         let mut outputs = Vec::new();
         for entry in &self.entries {
-            let (place, real) = (place(self.root, &entry.path), real(entry));
+            let real = entry.file();
+            if stored.get(real.as_os_str()).is_some_and(|first| std::ptr::eq(*first, entry))
+                && graph.id_of(real).is_some()
+            {
+                continue;
+            }
+            let place = place(self.root, &entry.path);
             let home = if entry.is_folder { rename_folder(&place) } else { rename_file(&place) };
             let link =
                 |to: PathBuf| Content::LinkTo(relative(&Path::new("/").join(to), &Path::new("/").join(parent(&home))));
-            let content = match stored.get(&real) {
-                None => link(rename_folder(&relative(&real, self.root))),
+            let content = match stored.get(real.as_os_str()) {
+                None => link(rename_folder(&relative(real, self.root))),
                 Some(first) if first.path != entry.path => link(rename_file(&relative(&first.path, self.root))),
-                Some(_) if graph.id_of(&real).is_some() => continue,
-                Some(_) => Content::CopyOf(real),
+                Some(_) => Content::CopyOf(real.to_owned()),
             };
             outputs.push(Output { path: home.clone(), content });
             places.push(place);

@@ -95,12 +95,12 @@ impl IncludeGraph {
     }
 
     fn real_path(&mut self, path: &Path) -> Option<PathBuf> {
-        let (folder, name) = (path.parent()?, path.file_name()?);
+        let (folder, name) = (parent(path), path.file_name()?);
         let folder = self
             .real_folders
             .entry(folder.into())
             .or_insert_with(|| folder.exists().then(|| folder.canonicalize().ok()).flatten());
-        let path = folder.as_ref()?.join(name);
+        let path = joined(folder.as_ref()?, Path::new(name));
         let found = path.symlink_metadata().ok()?;
         if found.is_symlink() {
             path.canonicalize().ok().filter(|real| real.is_file())

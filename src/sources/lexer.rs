@@ -35,6 +35,12 @@ impl Token {
     const LONGEST: usize = (1 << 24) - 1;
 
     #[inline]
+    fn new(kind: Kind, start: usize, end: usize) -> Self {
+        let [low, middle, high, _] = ((end - start) as u32).to_le_bytes();
+        Self { start: start as u32, length: [low, middle, high], kind }
+    }
+
+    #[inline]
     pub fn range(self) -> std::ops::Range<usize> {
         let [low, middle, high] = self.length;
         self.start as usize..self.start as usize + u32::from_le_bytes([low, middle, high, 0]) as usize
@@ -79,11 +85,22 @@ impl<'a> Lexer<'a> {
         Self { text, position: 0, context: Context::Code, unfinished: None }
     }
 
-    /// Like `next`, but steps over plain spaces, which are two tokens in five.
+    /// Like `next`, but steps over plain spaces, and takes a short cut for the commonest tokens.
     #[inline(always)]
     pub fn next_after_spaces(&mut self) -> Option<Token> {
-        if self.unfinished.is_none() {
-            self.position = self.end_of_run(self.position, |byte| byte == b' ');
+        if self.context == Context::Code && self.unfinished.is_none() {
+            let start = self.end_of_run(self.position, |byte| byte == b' ');
+            self.position = start;
+            let (kind, end) = match *self.text.get(start)? {
+                b'a'..=b'z' | b'A'..=b'Z' => (Kind::Identifier, self.end_of_run(start + 1, is_word_byte)),
+                b'(' | b')' | b',' | b';' | b'*' | b'[' | b']' | b'{' | b'}' | b'+' => (Kind::Punctuation, start + 1),
+                b'\n' => (Kind::Newline, start + 1),
+                _ => return self.next(),
+            };
+            if end - start <= Token::LONGEST && !matches!(self.byte(end), b'\\' | b'"') {
+                self.position = end;
+                return Some(Token::new(kind, start, end));
+            }
         }
         self.next()
     }
@@ -121,7 +138,6 @@ impl<'a> Lexer<'a> {
         at
     }
 
-    #[inline(always)]
     fn word_end(&self, mut at: usize) -> usize {
         loop {
             at = self.end_of_run(at, is_word_byte);
@@ -202,7 +218,6 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline(always)]
     fn word_or_raw_string(&self, start: usize) -> (Kind, usize) {
         let end = self.word_end(start);
         let is_raw = self.byte(end) == b'"' && matches!(&self.text[start..end], b"R" | b"LR" | b"uR" | b"UR" | b"u8R");
@@ -212,17 +227,9 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline(always)]
     fn token_at(&self, start: usize) -> (Kind, usize) {
         let expects_header = self.context == Context::ExpectsHeader;
-        let first = self.text[start];
-        // The commonest tokens, ahead of the general case's tests.
-        if first.is_ascii_alphabetic() || first == b'_' {
-            return self.word_or_raw_string(start);
-        } else if matches!(first, b'(' | b')' | b',' | b';') {
-            return (Kind::Punctuation, start + 1);
-        }
-        match (first, self.byte(start + 1)) {
+        match (self.text[start], self.byte(start + 1)) {
             (b' ' | b'\t' | b'\x0B' | b'\x0C', _) => {
                 (Kind::Space, self.end_of_run(start + 1, |byte| matches!(byte, b' ' | b'\t')))
             }
@@ -246,7 +253,6 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = Token;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
         let start = self.position;
         let first = *self.text.get(start)?;
@@ -267,8 +273,7 @@ impl Iterator for Lexer<'_> {
             };
         }
         self.position = end;
-        let [low, middle, high, _] = ((end - start) as u32).to_le_bytes();
-        Some(Token { start: start as u32, length: [low, middle, high], kind })
+        Some(Token::new(kind, start, end))
     }
 }
 

@@ -8,6 +8,7 @@ use super::platform::{self, PlatformMacro, Topic};
 use super::{COMPAT_FOLDER, Request, leniency, twins, warp_size};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
+use crate::sources::lexer::Kind;
 use crate::vendor::names::{self, Name};
 
 /// Each list is sorted by token.
@@ -40,47 +41,57 @@ pub struct FileFacts {
 impl FileFacts {
     fn of(file: &SourceFile) -> Self {
         let mut facts = Self::default();
-        for token in 0..file.tokens.len() {
-            if !file.is_identifier(token) {
-                match file.word(token) {
-                    b"##" => facts.pastes.push(token),
-                    b"}" if !facts.has_braced_list => facts.has_braced_list = leniency::may_narrow(file, token),
-                    b"::" if file.word_before(token, 1) == b">" && file.word(token + 2) == b"<" => {
-                        facts.member_templates.push(token + 1)
-                    }
-                    word if warp_size::is_lane_count(word) => facts.lane_hints.push(token),
-                    b"<" if file.word(token + 1) == b"<" && file.word(token + 2) == b"<" => facts.launches.push(token),
-                    _ => {}
+        for (token, piece) in file.tokens.iter().enumerate() {
+            let word = &file.text[piece.range()];
+            match piece.kind {
+                Kind::Identifier if word.len() > 2 => facts.note_identifier(token, &file.joined_word(token)),
+                Kind::Punctuation if matches!(word[0], b'#' | b'}' | b':' | b'<') => {
+                    facts.note_punctuation(file, token)
                 }
-                continue;
-            }
-            let word = file.joined_word(token);
-            match &*word {
-                [_] | [_, _] => {}
-                b"cub" | b"cuda" | b"cuda_cub" => facts.namespaces.push(token),
-                b"asm" | b"__asm" | b"__asm__" => facts.assembly.push(token),
-                word => {
-                    if warp_size::gives_lane_mask(word) {
-                        facts.lane_hints.push(token);
-                    }
-                    if twins::is_builtin_name(word) {
-                        facts.builtin_names.push(token);
-                    }
-                    if let Some(entry) = platform::lookup(word) {
-                        facts.platform_macros.push((token, entry));
-                    } else if let Some(name) = names::lookup(word) {
-                        facts.names.push((token, name));
-                    } else if matches!(word[0], b'_' | b'U') && platform::is_hip_macro(word) {
-                        facts.tests_hip = true;
-                        facts.tests_rocm_switch |= word == platform::ROCM_SWITCH;
-                    }
-                }
+                Kind::Number if warp_size::is_lane_count(word) => facts.lane_hints.push(token),
+                _ => {}
             }
         }
         if facts.tests_hip {
             facts.before_hip_branch = platform::before_hip_branch(file);
         }
         facts
+    }
+
+    fn note_punctuation(&mut self, file: &SourceFile, token: usize) {
+        let is = |offset: usize, text: &[u8]| file.word(token + offset) == text;
+        match file.word(token) {
+            b"##" => self.pastes.push(token),
+            b"}" if !self.has_braced_list => self.has_braced_list = leniency::may_narrow(file, token),
+            b"::" if file.word_before(token, 1) == b">" && is(2, b"<") => self.member_templates.push(token + 1),
+            b"<" if is(1, b"<") && is(2, b"<") => self.launches.push(token),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn note_identifier(&mut self, token: usize, word: &[u8]) {
+        // The first byte spares most identifiers every test but the table's.
+        if matches!(word.first(), Some(b'_' | b'a' | b'c' | b'h' | b'o' | b'C' | b'U')) {
+            match word {
+                b"cub" | b"cuda" | b"cuda_cub" => self.namespaces.push(token),
+                b"asm" | b"__asm" | b"__asm__" => self.assembly.push(token),
+                _ if warp_size::gives_lane_mask(word) => self.lane_hints.push(token),
+                _ if twins::is_builtin_name(word) => self.builtin_names.push(token),
+                _ if matches!(word[0], b'_' | b'U') && platform::is_hip_macro(word) => {
+                    self.tests_hip = true;
+                    self.tests_rocm_switch |= word == platform::ROCM_SWITCH;
+                }
+                _ => {
+                    if let Some(entry) = platform::lookup(word) {
+                        return self.platform_macros.push((token, entry));
+                    }
+                }
+            }
+        }
+        if let Some(name) = names::lookup(word) {
+            self.names.push((token, name));
+        }
     }
 
     pub fn tests(&self, topic: Topic) -> bool {

@@ -1,6 +1,5 @@
 //! Where each file lives in the mirror.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
@@ -9,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::COMPAT_FOLDER;
 use crate::diagnostic::Diagnostic;
-use crate::host::files::{joined, normalize, relative};
+use crate::host::files::{below, joined, normalize, parent, relative};
 use crate::sources::file::HeaderName;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 
@@ -32,7 +31,7 @@ pub fn rename_folder(path: &Path) -> PathBuf {
 
 /// `cuda` becomes `hip` in folders and the stem, and `.cu` becomes `.hip`. The rest is kept to the byte.
 pub fn rename_file(path: &Path) -> PathBuf {
-    if path.starts_with(COMPAT_FOLDER) {
+    if below(path, Path::new(COMPAT_FOLDER)).is_some() {
         return path.to_owned();
     }
     let bytes = path.as_os_str().as_bytes();
@@ -45,7 +44,10 @@ pub fn rename_file(path: &Path) -> PathBuf {
 
 /// A path from the mirror's root, before renaming. Files outside go under the number of `..` that lead to them.
 pub fn place(root: &Path, path: &Path) -> PathBuf {
-    let way = path.strip_prefix(root).map_or_else(|_| relative(path, root), Path::to_owned);
+    if let Some(inside) = below(path, root) {
+        return inside.to_owned();
+    }
+    let way = relative(path, root);
     let climbs = way.components().take_while(|part| *part == Component::ParentDir).count();
     if climbs == 0 {
         return way;
@@ -103,15 +105,17 @@ impl Layout {
     }
 }
 
-/// Pairs of indices whose paths are the same, or of which one is a folder of the other.
+/// Pairs of indices whose relative paths are the same, or of which one is a folder of the other.
 pub fn collisions(paths: &[PathBuf]) -> Vec<(usize, usize)> {
-    let mut owners = BTreeMap::new();
+    let mut owners = FxHashMap::default();
     let mut pairs = Vec::new();
     for (index, path) in paths.iter().enumerate() {
         pairs.extend(owners.insert(path.as_os_str(), index).map(|earlier| (earlier, index)));
     }
     for (index, path) in paths.iter().enumerate() {
-        pairs.extend(path.ancestors().skip(1).find_map(|folder| Some((*owners.get(folder.as_os_str())?, index))));
+        let mut folders = std::iter::successors(Some(parent(path)), |folder| Some(parent(folder)))
+            .take_while(|f| !f.as_os_str().is_empty());
+        pairs.extend(folders.find_map(|folder| Some((*owners.get(folder.as_os_str())?, index))));
     }
     pairs
 }

@@ -34,6 +34,9 @@ fn closing_bracket(file: &SourceFile, open: usize) -> Option<usize> {
 
 /// Whether the brace at `close` ends a list, as in `dim3 grid = {n, m}`, that has more than plain numbers.
 pub fn may_narrow(file: &SourceFile, close: usize) -> bool {
+    if file.word_before(close, 1) == b";" {
+        return false;
+    }
     let inside = (0..close).rev().take_while(|&token| !matches!(file.word(token), b"{" | b"}" | b";" | b"#"));
     let start = inside.last().unwrap_or(close);
     let is_list =

@@ -3,7 +3,7 @@
 use super::facts::FileFacts;
 use super::platform::is_presence_test;
 use crate::diagnostic::Diagnostic;
-use crate::host::files::parent;
+use crate::host::files::{below, parent};
 use crate::sources::file::{Reference, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::lexer::Kind;
@@ -127,7 +127,8 @@ pub fn find(graph: &IncludeGraph, id: FileId, facts: &FileFacts, hip_version: Op
 fn missing_header(graph: &IncludeGraph, includer: &SourceFile, reference: &Reference) -> Option<Obstacle> {
     let path = Some(&reference.name.path).filter(|path| !reference.name.angled && !is_system_header(path))?;
     let first_folder = parent(path).iter().next().map(|folder| parent(&includer.path).join(folder));
-    let is_projects = first_folder.is_some_and(|folder| graph.files().any(|(_, file)| file.path.starts_with(&folder)));
+    let is_projects =
+        first_folder.is_some_and(|folder| graph.files().any(|(_, file)| below(&file.path, &folder).is_some()));
     Some(Obstacle { token: reference.tokens.start, cause: Cause::MissingHeader { is_projects } })
 }
 

@@ -9,11 +9,12 @@ fn build(sandbox: &Sandbox, backend: &str) -> Call {
 }
 
 /// Runs the CPU versions in a built library against worked values.
-fn check_values(sandbox: &Sandbox, library: &str) {
+fn check_values(sandbox: &Sandbox, library: &str, link_flags: &[&str]) {
     let [include, program] = ["kernels/include", "fixtures/operator-values/check.cpp"]
         .map(|path| repository().join(path).display().to_string());
     let rpath = format!("-Wl,-rpath,{}", Path::new(library).parent().unwrap().display());
-    sandbox.tool("g++", &["-I", &include, &program, library, &rpath, "-Wl,--allow-shlib-undefined", "-o", "check"]);
+    let flags = ["-I", &include, &program, library, &rpath, "-Wl,--allow-shlib-undefined", "-o", "check"];
+    sandbox.tool("g++", &[&flags, link_flags].concat());
     assert_eq!(sandbox.tool(sandbox.path("check"), &[]), "16 of 16 checks hold\n");
 }
 
@@ -27,7 +28,7 @@ fn builds_for_every_backend_into_one_folder_and_computes_the_worked_values() {
         let run = build(&sandbox, backend).args(archs).succeeds();
         assert!(run.records("diagnostic").is_empty(), "{}", run.stdout);
         assert_eq!(holds(&run.artifact(), "ball_query_kernel"), backend != "cpu");
-        check_values(&sandbox, &run.artifact());
+        check_values(&sandbox, &run.artifact(), &[]);
     }
     for (backend, archs) in builds {
         assert_eq!(build(&sandbox, backend).args(archs).succeeds().compiled(), 0);
@@ -44,7 +45,8 @@ fn builds_with_the_other_releases() {
     {
         let run =
             build(&sandbox, backend).args(&["--arch", archs]).env(toolkit_variable(backend), extra(toolkit)).succeeds();
-        check_values(&sandbox, &run.artifact());
+        // A toolkit from conda needs its own, newer C++ library.
+        check_values(&sandbox, &run.artifact(), &[&format!("-Wl,-rpath,{}", extra(toolkit).join("lib").display())]);
     }
     for flags in [&[][..], &["--dry-run"]] {
         build(&sandbox, "rocm")

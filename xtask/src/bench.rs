@@ -56,7 +56,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
     let (program, scratch) = (kernelwright(root, "release")?, tempfile::tempdir()?);
     let at = |name: &str| scratch.path().join(name);
     larger_input(&sources, &at("larger"))?;
-    let hipify = |tree: &Path, headers: &Path, out: PathBuf| {
+    let hipify = |tree: &Path, headers: &Path, out: &Path| {
         let folders =
             ["common", "common/cuda", "common/utils"].map(|folder| format!("-I{}", headers.join(folder).display()));
         measure(Command::new(&program).arg("hipify").arg(tree).args(folders).arg("--out").arg(out))
@@ -64,13 +64,15 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
 
     // The three take turns, so that a change in the machine's load touches them alike.
     let [mut copies, mut ours, mut larger] = [const { Vec::new() }; 3];
-    for round in 0..ROUNDS {
-        copies.push(measure(&mut copy(&sources, &at(&format!("copy{round}"))))?);
-        ours.push(hipify(&sources, &sources, at(&format!("ours{round}")))?);
-        larger.push(hipify(&at("larger"), &at("larger/0"), at(&format!("larger{round}")))?);
+    let out = at("out");
+    let and_remove = |cost: Result<Cost>| cost.and_then(|cost| Ok(std::fs::remove_dir_all(&out).map(|()| cost)?));
+    for _ in 0..ROUNDS {
+        copies.push(and_remove(measure(&mut copy(&sources, &out)))?);
+        ours.push(and_remove(hipify(&sources, &sources, &out))?);
+        larger.push(and_remove(hipify(&at("larger"), &at("larger/0"), &out))?);
     }
     // One process for all the files is hipify-perl's fastest use.
-    let files = files_ending_in(&at("copy0"), &["cu", "cuh", "cpp", "hpp", "h"]);
+    let files = files_ending_in(&at("larger/0"), &["cu", "cuh", "cpp", "hpp", "h"]);
     let perl = measure(Command::new(&args.hipify_perl).args(["-quiet-warnings", "-inplace"]).args(files))?;
 
     let [copies, ours, larger] = [copies, ours, larger].map(median);
