@@ -181,6 +181,22 @@ impl SourceFile {
         self.functions.get_or_init(|| declarations::functions(self))
     }
 
+    /// The last function whose name is at or before `token`.
+    pub fn function_before(&self, token: usize) -> Option<&Function> {
+        let functions = self.functions();
+        functions[..functions.partition_point(|function| function.name <= token)].last()
+    }
+
+    /// The function whose body holds `token`.
+    pub fn function_around(&self, token: usize) -> Option<&Function> {
+        self.function_before(token).filter(|function| function.body.as_ref().is_some_and(|body| body.contains(&token)))
+    }
+
+    /// The function, outside any class, that is declared with its name at `token`.
+    pub fn free_function_named(&self, token: usize) -> Option<&Function> {
+        self.function_before(token).filter(|function| function.name == token && !function.is_member)
+    }
+
     /// The name that a `#define` or `#undef` is about.
     pub fn macro_name(&self, segment: &Segment) -> &[u8] {
         if segment.tokens.is_empty() { &[] } else { self.word(segment.tokens.start) }

@@ -1,6 +1,5 @@
 //! Spellings that nvcc takes and clang does not.
 
-use super::own_names::enclosing_function;
 use crate::sources::file::SourceFile;
 use crate::sources::segments::{Role, Segment};
 
@@ -79,8 +78,7 @@ pub fn lacks_template_keyword(file: &SourceFile, member: usize) -> bool {
         depth == 0
     });
     let is_in_template = || {
-        let function = enclosing_function(file, member)
-            .filter(|function| function.body.as_ref().is_some_and(|body| body.contains(&member)));
+        let function = file.function_around(member);
         function.is_some_and(|function| function.is_member || function.has_specifier(file, |word| word == b"template"))
     };
     file.is_identifier(member)

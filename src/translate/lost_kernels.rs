@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Facts;
 use super::macro_uses::{macros_leading_to, uses, within};
-use super::own_names::enclosing_function;
 use super::platform::{Pass, Topic};
 use super::survey::{LEVELS, RELEASES, Root, Survey, Walker};
 use crate::diagnostic::{Diagnostic, Result};
@@ -147,8 +146,7 @@ impl<'a> Finder<'a> {
         let emptied = |first: usize| {
             let chain = first..file.segments[branches(file, first).last()?].next_branch;
             let token = file.segments[first].tokens.start;
-            let kernel = enclosing_function(file, token)
-                .filter(|f| f.is_kernel(file) && f.body.as_ref().is_some_and(|body| body.contains(&token)))?;
+            let kernel = file.function_around(token).filter(|function| function.is_kernel(file))?;
             let is_deliberate =
                 file.segments[first].tokens.clone().any(|t| super::platform::is_hip_macro(file.word(t)));
             (!is_deliberate && !chain.clone().any(|segment| self.does_work(id, segment, ours))).then_some((

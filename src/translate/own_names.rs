@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::facts::Facts;
 use super::platform::Topic;
 use super::survey::Survey;
-use crate::sources::declarations::Function;
+
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
@@ -40,8 +40,7 @@ pub fn declaration(file: &SourceFile, token: usize) -> Option<Declaration> {
     }
     match (before, after) {
         (_, b"(") => {
-            let function =
-                enclosing_function(file, token).filter(|function| function.name == token && !function.is_member)?;
+            let function = file.free_function_named(token)?;
             function.body.clone().map(Declaration::Definition)
         }
         (b"struct" | b"class" | b"union" | b"enum", b"{") => Some(Declaration::Definition(token..token)),
@@ -55,9 +54,8 @@ pub fn declaration(file: &SourceFile, token: usize) -> Option<Declaration> {
             if !is_type(file.word_before(token, 1 + usize::from(matches!(before, b"*" | b"&")))) {
                 return None;
             }
-            let scope = enclosing_function(file, token)
-                .and_then(|function| function.body.clone())
-                .filter(|body| token < body.end);
+            let scope =
+                file.function_before(token).and_then(|function| function.body.clone()).filter(|body| token < body.end);
             Some(scope.map_or_else(|| Declaration::Alias(rest()), |body| Declaration::Local(token..body.end)))
         }
         _ => None,
@@ -80,12 +78,6 @@ fn is_type(word: &[u8]) -> bool {
             | b"cudaError"
             | b"CUresult"
     ) || word.ends_with(b"_t")
-}
-
-/// The last function whose name is at or before `token`.
-pub fn enclosing_function(file: &SourceFile, token: usize) -> Option<&Function> {
-    let functions = file.functions();
-    functions[..functions.partition_point(|function| function.name <= token)].last()
 }
 
 #[derive(Debug, Default)]

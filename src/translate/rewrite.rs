@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::facts::FileFacts;
-use super::own_names::{OwnNames, enclosing_function};
+use super::own_names::OwnNames;
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
 use super::{Request, includes, leniency, obstacles, prologue, twins};
@@ -174,11 +174,9 @@ pub fn rewrite(
 }
 
 fn is_in_device_function(file: &SourceFile, token: usize) -> bool {
-    enclosing_function(file, token).is_some_and(|function| {
+    file.function_around(token).is_some_and(|function| {
         let has = |word: &[u8]| function.has_specifier(file, |specifier| specifier == word);
-        function.body.as_ref().is_some_and(|body| body.contains(&token))
-            && (has(b"__global__") || has(b"__device__"))
-            && !has(b"__host__")
+        (has(b"__global__") || has(b"__device__")) && !has(b"__host__")
     })
 }
 

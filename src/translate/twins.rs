@@ -3,7 +3,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::own_names::enclosing_function;
 use crate::sources::file::SourceFile;
 use crate::vendor::names::{self, Name};
 
@@ -35,9 +34,7 @@ pub fn needs_mark(file: &SourceFile, token: usize) -> bool {
     if !follows_a_type || before == MARK.trim_end().as_bytes() {
         return false;
     }
-    let Some(function) =
-        enclosing_function(file, token).filter(|function| function.name == token && !function.is_member)
-    else {
+    let Some(function) = file.free_function_named(token) else {
         return false;
     };
     let mut operands = (token..file.tokens.len()).take(16).take_while(|&t| file.word(t) != b")");

@@ -1,6 +1,5 @@
 //! Code that assumes 32 lanes. It compiles for a GPU with 64, and computes something else.
 
-use super::own_names::enclosing_function;
 use crate::diagnostic::Diagnostic;
 use crate::sources::file::SourceFile;
 use crate::sources::segments::Role;
@@ -83,7 +82,7 @@ fn lane_arithmetic(file: &SourceFile, token: usize) -> Option<String> {
     if !is_idiom || file.segments[file.segment_of(token)].role != Role::Code {
         return None;
     }
-    let body = enclosing_function(file, token)?.body.clone()?;
+    let body = file.function_before(token)?.body.clone()?;
     let scope = if before(1) == b"=" { token..body.end.min(token + 64) } else { body };
     let spans_the_warp = |call: usize| match file.word(call) {
         b"__ballot_sync" | b"__any_sync" | b"__all_sync" | b"__activemask" | b"warpSize" => before(1) != b"=",
@@ -112,7 +111,8 @@ fn narrowed_mask(file: &SourceFile, call: usize) -> Option<String> {
     let is_narrowed = match before(1) {
         b"(" => matches!(before(2), b"__popc" | b"__ffs" | b"__clz" | b"__brev"),
         b"=" => !matches!(before(3), b"auto" | b"long" | b"uint64_t" | b"int64_t" | b"size_t"),
-        b"return" => enclosing_function(file, call)
+        b"return" => file
+            .function_before(call)
             .is_some_and(|f| matches!(file.word_before(f.name, 1), b"unsigned" | b"int" | b"uint32_t")),
         _ => false,
     };
