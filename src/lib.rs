@@ -23,11 +23,16 @@ mod vocabulary;
 mod host;
 mod vendor;
 
+mod binary;
+
 mod sources;
 
 mod manifest;
 mod toolchain;
 mod translate;
+
+mod emulate;
+mod operators;
 
 mod backend;
 
@@ -39,6 +44,8 @@ mod verify;
 
 mod pipeline;
 
+pub mod build_script;
+
 #[cfg(any(test, fuzzing))]
 pub mod invariants;
 
@@ -47,6 +54,7 @@ pub mod cli;
 
 pub use diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 pub use event::{Event, Reporter};
+pub use execute::options::Execution;
 pub use host::environment::Environment;
 pub use host::process::Interrupt;
 pub use manifest::SourceOptions;
@@ -55,4 +63,5 @@ pub use pipeline::build::{BuildFailure, BuildOptions, BuildReport, build};
 pub use pipeline::clean::clean;
 pub use pipeline::hipify::{ChangedFile, HipifyOptions, HipifyReport, hipify};
 pub use pipeline::init::init;
+pub use pipeline::{doctor, inspect, install, matrix, ops};
 pub use vocabulary::{Backend, Define, DeviceFormat, Kind};

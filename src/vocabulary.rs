@@ -34,6 +34,10 @@ keywords! {
         Rocm = "rocm",
         /// The host, with its C++ compiler
         Cpu = "cpu",
+        /// Huawei's Ascend NPUs, with bisheng, from Ascend C sources
+        Ascend = "ascend",
+        /// CUDA sources on the CPU, with a GPU's semantics
+        Emulator = "emulator",
     }
 }
 
@@ -48,6 +52,8 @@ keywords! {
         Executable = "executable",
         /// A loadable GPU module for each source
         DeviceCode = "device-code",
+        /// A Python module that extends PyTorch
+        TorchExtension = "torch-extension",
     }
 }
 
@@ -68,6 +74,7 @@ pub(crate) enum Language {
     Cpp,
     Cuda,
     Hip,
+    AscendC,
 }
 
 impl Language {
@@ -78,12 +85,13 @@ impl Language {
             "c" | "cc" | "cpp" | "cxx" | "c++" => Some(Self::Cpp),
             "cu" => Some(Self::Cuda),
             "hip" => Some(Self::Hip),
+            "asc" => Some(Self::AscendC),
             _ => None,
         }
     }
 
     pub fn is_device(self) -> bool {
-        matches!(self, Self::Cuda | Self::Hip)
+        matches!(self, Self::Cuda | Self::Hip | Self::AscendC)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Each compiler's command-line dialect.
 
+mod ascend;
 mod cpu;
 mod cuda;
+mod emulator;
 pub mod plain_paths;
 mod rocm;
 
@@ -111,6 +113,8 @@ pub fn dialect(toolchain: &Toolchain, paths: &mut PlainPaths) -> Box<dyn Dialect
     match (toolchain.backend, &toolchain.device) {
         (Backend::Cuda, Some(nvcc)) => Box::new(cuda::Nvcc::new(nvcc, &toolchain.host, paths)),
         (Backend::Rocm, Some(hipcc)) => Box::new(rocm::Hipcc::new(hipcc, paths)),
+        (Backend::Ascend, _) => ascend::dialect(toolchain, paths),
+        (Backend::Emulator, _) => emulator::dialect(toolchain, paths),
         _ => Box::new(cpu::HostLinker(toolchain.host.cpp.command())),
     }
 }

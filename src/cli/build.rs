@@ -12,7 +12,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::printer::Printer;
 use super::{Defaults, SourceArguments};
 use crate::diagnostic::counted;
-use crate::{Backend, BuildOptions, BuildReport, DeviceFormat, Environment, Kind, OutFolder};
+use crate::{Backend, BuildOptions, BuildReport, DeviceFormat, Environment, Execution, Kind, OutFolder};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -33,6 +33,12 @@ pub struct Arguments {
     /// Build only this target of the manifest
     #[arg(long, value_name = "NAME")]
     target: Vec<String>,
+    /// Build only this operator
+    #[arg(long = "op", value_name = "NAME")]
+    operators: Vec<String>,
+    /// Read this manifest instead of the one in PATH
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
     #[command(flatten)]
     sources: SourceArguments,
     /// Commands to run at once [default: what fits the processors, the memory and MAX_JOBS]
@@ -65,6 +71,14 @@ pub struct Arguments {
     /// The value of __CUDA_ARCH__ under HIP [default: chosen for each source]
     #[arg(long, value_name = "VALUE", value_parser = super::cuda_arch)]
     cuda_arch: Option<u32>,
+    /// torch's package folder, the one with version.py [default: that of --python]
+    #[arg(long, value_name = "DIR")]
+    torch: Option<PathBuf>,
+    /// The Python to build extensions for [default: that of --torch, or the one on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    python: Option<PathBuf>,
+    #[command(flatten)]
+    execution: Execution,
 }
 
 pub fn run(
@@ -88,6 +102,11 @@ pub fn run(
         dry_run: arguments.dry_run,
         no_link: arguments.no_link,
         install: arguments.install,
+        operators: arguments.operators,
+        manifest: arguments.manifest,
+        torch: arguments.torch,
+        python: arguments.python,
+        execution: arguments.execution,
         ..BuildOptions::new(arguments.path.unwrap_or_else(|| defaults.path.clone()), arguments.backend)
     };
     for signal in [SIGINT, SIGTERM] {

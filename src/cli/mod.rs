@@ -2,8 +2,13 @@
 
 mod build;
 mod clean;
+mod doctor;
 mod hipify;
 mod init;
+mod inspect;
+mod install;
+mod matrix;
+mod ops;
 mod printer;
 
 use std::ffi::OsString;
@@ -54,6 +59,16 @@ enum Verb {
     Build(build::Arguments),
     /// Translate a tree of CUDA sources to HIP, with no toolchain
     Hipify(hipify::Arguments),
+    /// Check the toolchains, or explain a saved log
+    Doctor(doctor::Arguments),
+    /// Install a toolchain
+    Install(install::Arguments),
+    /// Show the device code in any binary
+    Inspect(inspect::Arguments),
+    /// List the operators that each backend implements
+    Ops(ops::Arguments),
+    /// List or run the jobs of a CI matrix
+    Matrix(matrix::Arguments),
     /// Write the kernelwright.toml that would be inferred
     Init(init::Arguments),
     /// Remove what builds wrote, and nothing else
@@ -103,6 +118,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -
     match cli.verb {
         Verb::Build(arguments) => build::run(arguments, defaults, &environment, &mut printer),
         Verb::Hipify(arguments) => hipify::run(arguments, &environment, &mut printer),
+        Verb::Doctor(arguments) => doctor::run(arguments, defaults, &environment, &mut printer),
+        Verb::Install(arguments) => install::run(arguments, defaults, &environment, &mut printer),
+        Verb::Inspect(arguments) => inspect::run(arguments, defaults, &environment, &mut printer),
+        Verb::Ops(arguments) => ops::run(arguments, defaults, &environment, &mut printer),
+        Verb::Matrix(arguments) => matrix::run(arguments, defaults, &environment, &mut printer),
         Verb::Init(arguments) => init::run(arguments, defaults, &environment, &mut printer),
         Verb::Clean(arguments) => clean::run(arguments, defaults, &environment, &mut printer),
         Verb::Completions { shell } => {

@@ -1,6 +1,7 @@
 //! What to build: from `kernelwright.toml`, or inferred from a folder that has none.
 
 mod infer;
+pub mod matrix;
 mod render;
 mod resolve;
 mod schema;
@@ -119,6 +120,16 @@ impl Project {
             project.manifest = Some(Manifest::read(file)?);
         }
         Ok(project)
+    }
+
+    /// Opens the project at `path` with a manifest that lies elsewhere, as a generated one must.
+    pub fn open_with(path: &Path, manifest: &Path, environment: &Environment) -> Result<Self> {
+        Ok(Self { manifest: Some(Manifest::read(environment.absolute(manifest))?), ..Self::locate(path, environment)? })
+    }
+
+    /// The manifest's `[matrix]`.
+    pub fn matrix(&self) -> Option<&matrix::MatrixTable> {
+        self.manifest.as_ref()?.matrix.as_ref()
     }
 
     /// A name for the inferred target that any tool can take.
@@ -259,7 +270,8 @@ fn load_units(graph: &mut IncludeGraph, mut paths: Vec<PathBuf>) -> Result<Vec<U
 fn can_compile(backend: Backend, language: Language) -> bool {
     match language {
         Language::C | Language::Cpp => true,
-        Language::Cuda => backend != Backend::Cpu,
+        Language::Cuda => matches!(backend, Backend::Cuda | Backend::Rocm | Backend::Emulator),
+        Language::AscendC => backend == Backend::Ascend,
         Language::Hip => backend == Backend::Rocm,
     }
 }

@@ -71,9 +71,9 @@ pub fn merge_all(manifest: &Manifest, backend: Backend, settings: &mut Settings)
     manifest.targets.values().try_for_each(|table| merge(manifest, table, backend, settings))
 }
 
-/// The tables whose sources, folders and defines count: ROCm takes CUDA's too.
+/// The tables whose sources, folders and defines count: ROCm and the emulator take CUDA's too.
 fn source_tables(table: &TargetTable, backend: Backend) -> Vec<Lists<'_>> {
-    let inherited = (backend == Backend::Rocm).then(|| table.cuda.lists());
+    let inherited = matches!(backend, Backend::Rocm | Backend::Emulator).then(|| table.cuda.lists());
     [Some(table.lists()), inherited, Some(table.backend(backend))].into_iter().flatten().collect()
 }
 
@@ -112,6 +112,8 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
     let (archs, flags) = match backend {
         Backend::Cuda => (&table.cuda.archs, table.cuda.flags.as_slice()),
         Backend::Rocm => (&table.rocm.archs, table.rocm.flags.as_slice()),
+        Backend::Ascend => (&table.ascend.archs, table.ascend.flags.as_slice()),
+        Backend::Emulator => (&table.emulator.archs, table.emulator.flags.as_slice()),
         Backend::Cpu => (&None, [].as_slice()),
     };
     settings.archs = archs.as_ref().map(|archs| (archs.get_ref().clone(), manifest.line(archs.span())));

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::matrix::MatrixTable;
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::sources::file::SourceFile;
 use crate::sources::lexer::BYTE_ORDER_MARK;
@@ -79,8 +80,8 @@ table! {
         cuda: CudaTable,
         rocm: RocmTable,
         cpu: CpuTable,
-        ascend: ReservedTable,
-        emulator: ReservedTable,
+        ascend: DeviceTable,
+        emulator: DeviceTable,
     }
 }
 
@@ -103,8 +104,8 @@ table! {
 table! { CpuTable {} }
 
 table! {
-    /// A backend that the schema has and this release cannot build.
-    ReservedTable {
+    /// A backend with no keys of its own.
+    DeviceTable {
         archs: Option<Spanned<Vec<String>>>,
         flags: Vec<String>,
     }
@@ -116,6 +117,8 @@ impl TargetTable {
             Backend::Cuda => self.cuda.lists(),
             Backend::Rocm => self.rocm.lists(),
             Backend::Cpu => self.cpu.lists(),
+            Backend::Ascend => self.ascend.lists(),
+            Backend::Emulator => self.emulator.lists(),
         }
     }
 }
@@ -128,6 +131,7 @@ struct Document {
     target: BTreeMap<Text, TargetTable>,
     #[serde(default)]
     layout: BTreeMap<Text, BTreeMap<String, String>>,
+    matrix: Option<MatrixTable>,
 }
 
 #[derive(Debug)]
@@ -137,6 +141,7 @@ pub struct Manifest {
     pub targets: BTreeMap<Text, TargetTable>,
     /// The backends that have a `[layout]` table.
     pub layouts: Vec<Text>,
+    pub matrix: Option<MatrixTable>,
 }
 
 pub fn is_name_character(c: char) -> bool {
@@ -148,7 +153,7 @@ impl Manifest {
         // Editors save TOML with a byte order mark, as UTF-16, or with comments in a legacy encoding.
         let bytes = SourceFile::parse(PathBuf::new(), std::fs::read(&path).cannot("read", &path)?).text;
         let text = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes)).into_owned();
-        let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: Vec::new() };
+        let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: Vec::new(), matrix: None };
         manifest.parse()?;
         Ok(manifest)
     }
@@ -186,6 +191,7 @@ impl Manifest {
         for backend in document.layout.keys() {
             self.check_word("backend", backend, &["cuda", "rocm", "cpu", "ascend", "emulator"])?;
         }
+        self.matrix = document.matrix;
         (self.targets, self.layouts) = (document.target, document.layout.into_keys().collect());
         Ok(())
     }
@@ -227,10 +233,8 @@ impl Manifest {
 
     pub fn kind(&self, table: &TargetTable) -> Result<Option<Kind>> {
         let parse = |kind: &Text| {
-            toml::Value::from(kind.get_ref().as_str()).try_into().map_err(|_| {
-                let message = format!("this release of kernelwright cannot build a `{}`", kind.get_ref());
-                self.error(kind.span(), message).hint("use `shared`, `static`, `executable` or `device-code`").misuse()
-            })
+            let parsed = toml::Value::from(kind.get_ref().as_str()).try_into();
+            parsed.map_err(|_| self.error(kind.span(), format!("unknown kind `{}`", kind.get_ref())).misuse())
         };
         table.kind.as_ref().map(parse).transpose()
     }

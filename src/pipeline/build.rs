@@ -8,14 +8,16 @@ use crate::backend::check_build_folder;
 use crate::diagnostic::{Error, Result};
 use crate::event::{Event, Reporter};
 use crate::execute::build_folder::BuildFolder;
+use crate::execute::options::Execution;
+use crate::execute::timings::Timings;
 use crate::host::environment::Environment;
 use crate::host::process::Interrupt;
 use crate::manifest::{Given, Project, SourceOptions};
-use crate::plan;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
-use crate::toolchain::{Toolchain, find_ninja};
+use crate::toolchain::{Toolchain, checks, find_ninja};
 use crate::vocabulary::{Backend, DeviceFormat, Kind};
+use crate::{operators, plan};
 
 /// What to build. Options that are set win over the manifest.
 #[derive(Clone, Debug)]
@@ -53,6 +55,16 @@ pub struct BuildOptions {
     pub no_link: bool,
     /// Installs missing tools.
     pub install: bool,
+    /// The operators to build; empty for all.
+    pub operators: Vec<String>,
+    /// A manifest to read instead of the one in `path`.
+    pub manifest: Option<PathBuf>,
+    /// torch's package folder. `None` takes that of `python`.
+    pub torch: Option<PathBuf>,
+    /// The Python to build extensions for. `None` takes the one that `torch` belongs to, or the one on `PATH`.
+    pub python: Option<PathBuf>,
+    /// Where the commands run, and what is recorded of them.
+    pub execution: Execution,
     /// Stops the build when it is set.
     pub interrupt: Interrupt,
 }
@@ -77,6 +89,11 @@ impl BuildOptions {
             dry_run: false,
             no_link: false,
             install: false,
+            operators: Vec::new(),
+            manifest: None,
+            torch: None,
+            python: None,
+            execution: Execution::default(),
             interrupt: Interrupt::default(),
         }
     }
@@ -133,7 +150,12 @@ fn run(
     report: &mut BuildReport,
 ) -> Result<()> {
     let backend = options.backend;
-    let project = Project::open(&options.path, environment)?;
+    let timings = Timings::start(&options.execution);
+    timings.stage("manifest");
+    let project = match &options.manifest {
+        Some(manifest) => Project::open_with(&options.path, manifest, environment)?,
+        None => Project::open(&options.path, environment)?,
+    };
     let given = Given::new(&options.sources, &project, environment)?;
     let profile = if options.debug { "debug" } else { "release" };
     let path = options.out.resolve(&project, environment)?.join(format!("{backend}-{profile}"));
@@ -145,14 +167,19 @@ fn run(
     let installer =
         Installer { environment, is_allowed: options.install && !options.dry_run, interrupt: &options.interrupt };
     let mut get_ready = || {
+        timings.stage("sources");
         let mut targets = project.targets(backend, &options.targets, &given, reporter)?;
+        operators::select(&mut targets, &project, backend, &options.operators, reporter)?;
         targets.iter_mut().try_for_each(|target| prepare::apply_options(target, options))?;
+        timings.stage("toolchain");
         let mut probes = Probes::open(environment, &path, options.dry_run);
         let toolchain = Toolchain::find(backend, &installer, &mut probes, reporter)?;
         reporter.status(
             "Using",
             toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
         );
+        checks::before_build(&toolchain, None, &mut probes, reporter)?;
+        timings.stage("translate");
         let prepared = prepare::all(targets, &project, options, &toolchain, &mut probes, reporter)?;
         Ok((toolchain, prepared))
     };
@@ -163,6 +190,7 @@ fn run(
         }
     }
 
+    timings.stage("plan");
     let request = plan::Request {
         root: &project.root,
         build_folder: &path,
@@ -178,7 +206,7 @@ fn run(
         return Ok(());
     };
     let ninja = find_ninja(&installer, reporter)?;
-    run_plan::Run {
+    let result = run_plan::Run {
         root: &project.root,
         options,
         environment,
@@ -186,6 +214,8 @@ fn run(
         targets: &targets,
         folder: &folder,
         ninja: &ninja,
+        timings: &timings,
     }
-    .run(plan, reporter, report)
+    .run(plan, reporter, report);
+    result.and(timings.finish(&path, reporter))
 }

@@ -2,9 +2,15 @@
 
 pub mod build;
 pub mod clean;
+pub mod doctor;
+mod emulate;
 pub mod hipify;
 pub mod init;
+pub mod inspect;
+pub mod install;
+pub mod matrix;
 mod mirror_tree;
+pub mod ops;
 mod prepare;
 mod run_plan;
 

@@ -1,6 +1,7 @@
 //! The decisions between reading a target and planning it: architectures, linkage and translation.
 
 use super::build::BuildOptions;
+use super::emulate;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::event::Reporter;
 use crate::manifest::{Project, Target};
@@ -41,8 +42,13 @@ pub fn all(
 ) -> Result<Vec<Prepared>> {
     let mut prepared = Vec::new();
     for target in targets {
+        let backend = options.backend;
+        if backend == Backend::Emulator {
+            prepared.push(emulate::prepare(target, project, options, toolchain, probes, reporter)?);
+            continue;
+        }
         let Some(compiler) = &toolchain.device else {
-            prepared.push(Prepared { target, archs: Vec::new(), is_relocatable: false, mirror: None });
+            prepared.push(Prepared::new(backend, target));
             continue;
         };
         let listed = target
@@ -58,7 +64,7 @@ pub fn all(
         let mirror = (options.backend == Backend::Rocm)
             .then(|| mirror(&target, project, &archs, compiler, reporter))
             .transpose()?;
-        prepared.push(Prepared { target, archs, is_relocatable, mirror });
+        prepared.push(Prepared { backend, target, archs, is_relocatable, mirror });
     }
     Ok(prepared)
 }

@@ -10,11 +10,13 @@ use crate::event::Reporter;
 use crate::execute::build_folder::BuildFolder;
 use crate::execute::explain::Explainer;
 use crate::execute::jobs::{self, Demand};
-use crate::execute::ninja_file;
+
 use crate::execute::ninja_run::{Ninja, Outcome};
+use crate::execute::run::Runner;
+use crate::execute::timings::Timings;
 use crate::host::environment::Environment;
 use crate::host::resources::Resources;
-use crate::plan::{Action, Plan, Prepared, compile_commands};
+use crate::plan::{Action, Plan, Prepared, Product};
 use crate::toolchain::Toolchain;
 use crate::translate::Finding;
 use crate::verify;
@@ -33,6 +35,7 @@ pub struct Run<'a> {
     pub targets: &'a [Prepared],
     pub folder: &'a BuildFolder,
     pub ninja: &'a Path,
+    pub timings: &'a Timings,
 }
 
 impl Run<'_> {
@@ -42,10 +45,6 @@ impl Run<'_> {
         order.sort_by_cached_key(|&index| {
             !(plan.actions[index].unit.is_some() && self.blockers_of(&plan.actions[index]).next().is_some())
         });
-        let mut files = std::mem::take(&mut plan.files);
-        files.extend(ninja_file::files(&plan, &order).chain([compile_commands::file(&plan, &self.folder.path)]));
-        self.folder.update(&files, &plan.scopes, reporter)?;
-
         let (jobs, reason) = jobs::count(self.options.jobs, self.demand()?, Resources::measure(), self.environment)?;
         reporter.status("Running", format!("up to {} at once ({reason})", counted(jobs, "job")));
         let ninja = Ninja {
@@ -56,7 +55,11 @@ impl Run<'_> {
             interrupt: &self.options.interrupt,
         };
         let mut outcomes = Vec::new();
-        let ending = ninja.run(self.folder, &plan, &mut outcomes, reporter);
+        let (root, toolchain, targets, folder, timings) =
+            (self.root, self.toolchain, self.targets, self.folder, self.timings);
+        let runner = Runner { root, execution: &self.options.execution, toolchain, targets, folder, ninja, timings };
+        let ending = runner.stage(&mut plan, &order, reporter)?.run(&plan, &mut outcomes, reporter);
+        timings.stage("verify");
         report.compiled = outcomes.iter().filter(|outcome| plan.actions[outcome.action].unit.is_some()).count();
 
         let mut errors = self.explain(&plan, &outcomes, jobs, reporter);
@@ -70,9 +73,7 @@ impl Run<'_> {
                 report.artifacts.push(self.folder.path.join(&product.path));
                 continue;
             }
-            match is_built
-                .then(|| verify::check(product, &self.folder.path.join(&product.built), &self.targets[product.target]))
-            {
+            match is_built.then(|| self.verify(product)) {
                 Some(Ok(())) => {
                     self.folder.publish(&product.built, &product.path)?;
                     report.artifacts.push(self.folder.path.join(&product.path));
@@ -84,6 +85,13 @@ impl Run<'_> {
             }
         }
         ending.and_then(|()| Error::if_any(ErrorKind::Failed, errors))
+    }
+
+    fn verify(&self, product: &Product) -> Result<()> {
+        let (built, prepared) = (self.folder.path.join(&product.built), &self.targets[product.target]);
+        verify::check(product, &built, prepared)?;
+        verify::extension::check(product, &built, prepared)?;
+        verify::operators::check(product, &built, prepared)
     }
 
     fn demand(&self) -> Result<Demand> {

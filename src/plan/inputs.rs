@@ -89,6 +89,7 @@ impl<'a> Inputs<'a> {
         let suffix = match unit.language {
             Language::C => "c",
             Language::Cpp => "cpp",
+            Language::AscendC => "asc",
             Language::Cuda | Language::Hip => {
                 if self.prepared.mirror.is_some() {
                     "hip"

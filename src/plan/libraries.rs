@@ -21,7 +21,7 @@ pub fn implied_by_headers(target: &Target, backend: Backend) -> BTreeSet<&'stati
     let names = links.flat_map(|link| match backend {
         Backend::Cuda => link.cuda.as_slice(),
         Backend::Rocm => link.rocm.as_slice(),
-        Backend::Cpu => &[],
+        Backend::Cpu | Backend::Ascend | Backend::Emulator => &[],
     });
     names.map(String::as_str).collect()
 }

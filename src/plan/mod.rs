@@ -1,9 +1,13 @@
 //! From targets to actions: commands with their inputs and outputs. It runs nothing and writes nothing.
 
 pub mod compile_commands;
+mod dispatch;
+mod emulator_runtime;
 mod inputs;
 mod libraries;
 pub mod origins;
+mod relocatable_paths;
+mod stamp;
 mod target_plan;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +24,7 @@ use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
 use crate::translate::Translation;
 use crate::translate::layout::Layout;
+use crate::vocabulary::Backend;
 
 /// Ninja gives a command to `sh -c` as one argument, which Linux limits to 128 KiB, and drivers add to it.
 const COMMAND_LIMIT: usize = 32 * 1024;
@@ -27,11 +32,19 @@ const COMMAND_LIMIT: usize = 32 * 1024;
 /// A target, with all that has been decided about it.
 #[derive(Debug)]
 pub struct Prepared {
+    pub backend: Backend,
     pub target: Target,
     pub archs: Vec<Arch>,
     pub is_relocatable: bool,
-    /// For ROCm.
+    /// For ROCm and the emulator.
     pub mirror: Option<Mirror>,
+}
+
+impl Prepared {
+    /// With no architectures and no mirror.
+    pub fn new(backend: Backend, target: Target) -> Self {
+        Self { backend, target, archs: Vec::new(), is_relocatable: false, mirror: None }
+    }
 }
 
 #[derive(Debug)]
@@ -104,12 +117,13 @@ pub struct Request<'a> {
 }
 
 pub fn plan(request: Request<'_>, targets: &[Prepared]) -> Result<Plan> {
-    let mut paths = PlainPaths::default();
+    let mut paths = relocatable_paths::plain_paths(request);
     let dialect = backend::dialect(request.toolchain, &mut paths);
     let mut planner = Planner { request, dialect, paths, plan: Plan::default() };
     for (index, prepared) in targets.iter().enumerate() {
         target_plan::add(&mut planner, index, prepared)?;
     }
+    relocatable_paths::apply(&mut planner, targets)?;
     let Planner { paths, mut plan, .. } = planner;
     plan.files.extend(paths.outputs());
     plan.origins.finish(request.build_folder, paths.links());

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::inputs::Inputs;
-use super::{Action, Planner, Prepared, Product, libraries};
+use super::{Action, Planner, Prepared, Product, dispatch, emulator_runtime, libraries, stamp};
 use crate::backend::plain_paths::is_plain_byte;
 use crate::backend::{Compile, Invocation, Link, Options, compile_for_host, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
@@ -25,16 +25,16 @@ const LINKED: &str = "linked";
 const OBJECTS: &str = "objects";
 const DEVICE_CODE: &str = "device-code";
 
-struct TargetPlanner<'p, 'a> {
-    planner: &'p mut Planner<'a>,
-    index: usize,
-    prepared: &'p Prepared,
-    inputs: Inputs<'p>,
-    options: Options,
+pub(super) struct TargetPlanner<'p, 'a> {
+    pub planner: &'p mut Planner<'a>,
+    pub index: usize,
+    pub prepared: &'p Prepared,
+    pub inputs: Inputs<'p>,
+    pub options: Options,
     /// The target's folder of intermediate files.
-    folder: String,
+    pub folder: String,
     /// Changes with any of the compilers.
-    tools: String,
+    pub tools: String,
 }
 
 pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) -> Result<()> {
@@ -51,9 +51,11 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
     if target.kind() == Kind::DeviceCode {
         return target.device_units().try_for_each(|unit| this.add_modules(unit, Path::new(&handed_over)));
     }
+    let generated = [emulator_runtime::add(&mut this)?, dispatch::add(&mut this)?].concat();
     let objects = target.units.iter().map(|unit| this.compile(unit, "o", None)).collect::<Result<Vec<_>>>()?;
     if !stops_at_objects {
-        return this.link(objects);
+        let stamp = stamp::add(&mut this)?;
+        return this.link([objects, generated, stamp].concat());
     }
     for (unit, object) in target.units.iter().zip(objects) {
         let path = object.replacen(OBJ, OBJECTS, 1).into();
@@ -67,7 +69,7 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
     let (quote_include, include) = inputs.search_path(planner);
     let mut archs = prepared.archs.clone();
     archs.sort_by(|a, b| a.name.cmp(&b.name));
-    let spell = if prepared.mirror.is_some() { translate_define } else { ToString::to_string };
+    let spell = if prepared.backend == Backend::Rocm { translate_define } else { ToString::to_string };
     Options {
         archs,
         standard: settings.standard.clone().unwrap_or_else(|| DEFAULT_STANDARD.to_owned()),
@@ -158,13 +160,15 @@ impl TargetPlanner<'_, '_> {
 
     fn offer(&mut self, built: String, checks: Vec<String>, path: PathBuf, units: &[Unit], only_image: Option<String>) {
         let units: Vec<_> = units.iter().filter(|unit| unit.language.is_device()).map(|unit| unit.file).collect();
-        let all_images = || self.options.archs.iter().flat_map(Arch::images).filter(|_| !units.is_empty()).collect();
+        let names_images = matches!(self.prepared.backend, Backend::Cuda | Backend::Rocm) && !units.is_empty();
+        let all_images = || self.options.archs.iter().flat_map(Arch::images).filter(|_| names_images).collect();
         let images = only_image.map_or_else(all_images, |image| vec![image]);
         self.planner.plan.files.push(Output::produced(&path));
         self.planner.plan.products.push(Product { target: self.index, built, checks, path, images, units });
     }
 
-    fn step(
+    /// Adds an action that compiles none of the user's units.
+    pub fn step(
         &mut self,
         description: String,
         output: &str,
@@ -199,7 +203,7 @@ impl TargetPlanner<'_, '_> {
         let name = match target.kind() {
             Kind::Executable => target.name.clone(),
             Kind::Static => format!("lib{}.a", target.name),
-            Kind::Shared | Kind::DeviceCode => format!("lib{}.so", target.name),
+            Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => format!("lib{}.so", target.name),
         };
         let built = format!("{LINKED}/{}/{name}", target.name);
         // A library would otherwise link with undefined symbols, and fail only when it is loaded.
@@ -219,7 +223,7 @@ impl TargetPlanner<'_, '_> {
                     )?;
                 }
             }
-            Kind::Shared | Kind::DeviceCode => {
+            Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => {
                 self.run_linker(
                     format!("Link {name}"),
                     &objects,

@@ -15,7 +15,7 @@ pub fn archs(backend: Backend, environment: &Environment) -> Vec<String> {
             let nodes = matching(Path::new("/"), "sys/class/kfd/kfd/topology/nodes/*/properties");
             nodes.iter().filter_map(|node| amd(&std::fs::read_to_string(node).ok()?)).collect()
         }
-        Backend::Cpu => Vec::new(),
+        Backend::Cpu | Backend::Ascend | Backend::Emulator => Vec::new(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Finding, questioning and installing compilers.
 
 pub mod archs;
+pub mod checks;
 mod device_compiler;
 mod gpus;
 mod host_compiler;
@@ -8,6 +9,9 @@ pub mod install;
 mod locate;
 pub mod probes;
 pub mod profile;
+pub mod python;
+pub mod signatures;
+pub mod torch;
 
 use std::path::PathBuf;
 

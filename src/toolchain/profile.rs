@@ -68,7 +68,7 @@ impl Profile {
         match backend {
             Backend::Cuda => Some(&CUDA),
             Backend::Rocm => Some(&ROCM),
-            Backend::Cpu => None,
+            Backend::Cpu | Backend::Ascend | Backend::Emulator => None,
         }
     }
 

@@ -1,8 +1,10 @@
 //! Checks that what was built holds what was asked for, by reading it with no vendor tool.
 
 mod device_code;
+pub mod extension;
 mod fat_binary;
 mod offload_bundle;
+pub mod operators;
 
 use std::path::Path;
 

@@ -1,13 +1,22 @@
 //! End-to-end tests, through the real binary and real compilers. `cargo xtask test` installs what they need.
 //! Those marked `ignore` need more; docs/development.md says how to run them.
 
+mod ascend;
+mod build_script;
 mod compat;
+mod doctor;
+mod emulator;
+mod execution;
+mod failures;
 mod hipify;
 mod inference;
+mod inspect;
 mod install;
 mod manifest;
+mod matrix;
 mod operators;
 mod output;
 mod scenarios;
 mod support;
+mod torch;
 mod translation;

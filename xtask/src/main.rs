@@ -1,6 +1,7 @@
 //! `cargo xtask VERB …` is `kernelwright VERB …` on this repository's `kernels/`, plus the repository's own chores.
 
 mod bench;
+
 mod corpus;
 mod names;
 mod registry;
@@ -19,7 +20,7 @@ use kernelwright::OutFolder;
 enum Chore {
     /// Install the compilers that the tests need, and run them
     Test(test::Args),
-    /// Measure translation beside hipify-perl and cp -r
+    /// Measure speed and memory beside the peers
     Bench(bench::Args),
     /// Build real libraries from package registries, unedited
     Corpus(corpus::Args),

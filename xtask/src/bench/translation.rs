@@ -1,43 +1,16 @@
-//! `cargo xtask bench`: translation beside its peers, in CPU time, in one run.
+//! Translation beside hipify-perl and `cp -r`.
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Result, ensure};
-use wait4::Wait4;
+use anyhow::Result;
 
+use super::{Cost, judge, measure, median};
 use crate::registry;
 use crate::tools::{files_ending_in, kernelwright, succeed};
 
 const ROUNDS: usize = 21;
 const COPIES: usize = 10;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// AMD's hipify-perl
-    #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
-    hipify_perl: PathBuf,
-}
-
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    mebibytes: f64,
-}
-
-fn measure(command: &mut Command) -> Result<Cost> {
-    let used = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-    ensure!(used.status.success(), "{command:?} failed");
-    Ok(Cost {
-        seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
-        mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20),
-    })
-}
-
-fn median(mut costs: Vec<Cost>) -> Cost {
-    costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    costs[costs.len() / 2]
-}
 
 fn copy(from: &Path, to: &Path) -> Command {
     let mut command = Command::new("cp");
@@ -51,7 +24,7 @@ fn larger_input(sources: &Path, folder: &Path) -> Result<()> {
     (0..COPIES).try_for_each(|index| succeed(&mut copy(sources, &folder.join(index.to_string()))).map(drop))
 }
 
-pub fn run(args: &Args, root: &Path) -> Result<()> {
+pub fn run(hipify_perl: &Path, root: &Path) -> Result<()> {
     let sources = registry::python_source(root, "mmcv", "2.2.0")?.join("mmcv/ops/csrc");
     let (program, scratch) = (kernelwright(root, "release")?, tempfile::tempdir()?);
     let at = |name: &str| scratch.path().join(name);
@@ -73,7 +46,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
     }
     // One process for all the files is hipify-perl's fastest use.
     let files = files_ending_in(&at("larger/0"), &["cu", "cuh", "cpp", "hpp", "h"]);
-    let perl = measure(Command::new(&args.hipify_perl).args(["-quiet-warnings", "-inplace"]).args(files))?;
+    let perl = measure(Command::new(hipify_perl).args(["-quiet-warnings", "-inplace"]).args(files))?;
 
     let [copies, ours, larger] = [copies, ours, larger].map(median);
     println!("mmcv 2.2.0's ops/csrc       CPU s   peak MiB");
@@ -88,9 +61,5 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         ("times the CPU for 10 trees", larger.seconds / ours.seconds, 0.0..=12.0),
         ("times the memory for 10 trees", larger.mebibytes / ours.mebibytes, 0.0..=12.0),
     ];
-    for (name, ratio, target) in &ratios {
-        println!("{ratio:>7.1} {name}{}", if target.contains(ratio) { "" } else { ": MISSES ITS TARGET" });
-    }
-    ensure!(ratios.iter().all(|(_, ratio, target)| target.contains(ratio)), "a target was missed");
-    Ok(())
+    judge(&ratios)
 }

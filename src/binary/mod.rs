@@ -1,0 +1,1 @@
+//! Reads the device code and the stamp in any binary, with no vendor tool.

@@ -1,0 +1,1 @@
+//! Rewrites CUDA sources so that the host compiler can build them for the emulator.

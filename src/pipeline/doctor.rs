@@ -1,0 +1,1 @@
+//! What `kernelwright doctor` does.

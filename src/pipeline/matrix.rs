@@ -1,0 +1,1 @@
+//! What `kernelwright matrix` does.

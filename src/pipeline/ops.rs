@@ -1,0 +1,1 @@
+//! What `kernelwright ops` does.

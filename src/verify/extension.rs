@@ -1,0 +1,10 @@
+//! Whether a torch extension would import.
+
+use std::path::Path;
+
+use crate::diagnostic::Result;
+use crate::plan::{Prepared, Product};
+
+pub fn check(_product: &Product, _built: &Path, _prepared: &Prepared) -> Result<()> {
+    Ok(())
+}

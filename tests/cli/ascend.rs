@@ -1,0 +1,1 @@
+//! The Ascend backend, against a recording fake compiler.

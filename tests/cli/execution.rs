@@ -1,0 +1,1 @@
+//! Caches, remote execution, reproducible output and timings.
