@@ -1,0 +1,46 @@
+//! The record that a build leaves in what it links: an ELF note of `key=value` lines.
+
+use std::fmt::Write;
+
+pub const SECTION: &str = ".note.kernelwright";
+pub const OWNER: &str = "kernelwright";
+pub const NOTE_TYPE: u32 = 1;
+
+/// How kernelwright built a binary, or an archive that was linked into it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Stamp {
+    /// The version of this record. A field that a newer one lacks is empty.
+    pub format: u32,
+    /// The backend's name, which may be one that this release lacks.
+    pub backend: String,
+    /// The architectures that were asked for; `compute_80` is PTX.
+    pub archs: Vec<String>,
+    /// The compiler's name and version.
+    pub compiler: String,
+    /// The target's name.
+    pub target: String,
+    /// Builds the target in its project's folder, given `--backend` and `--arch`.
+    pub rebuild: String,
+}
+
+impl Stamp {
+    /// The format that this release writes, and the newest that it knows all of.
+    pub const FORMAT: u32 = 1;
+
+    /// The note's descriptor.
+    pub(crate) fn render(&self) -> String {
+        let fields = [
+            ("format", &self.format.to_string()),
+            ("backend", &self.backend),
+            ("archs", &self.archs.join(",")),
+            ("compiler", &self.compiler),
+            ("target", &self.target),
+            ("rebuild", &self.rebuild),
+        ];
+        fields.into_iter().fold(String::new(), |mut text, (key, value)| {
+            let _ = writeln!(text, "{key}={}", value.replace(char::is_control, " "));
+            text
+        })
+    }
+}
