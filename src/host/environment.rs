@@ -30,6 +30,7 @@ impl Environment {
 
     /// A variable's value. An empty one counts as unset, as CI matrices often leave them.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
+        super::observed::variable(name);
         self.variables.get(OsStr::new(name)).map(OsString::as_os_str).filter(|v| !v.is_empty())
     }
 

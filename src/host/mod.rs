@@ -3,6 +3,7 @@
 pub mod environment;
 pub mod files;
 pub mod ledger;
+pub mod observed;
 pub mod owned_tree;
 pub mod process;
 pub mod resources;

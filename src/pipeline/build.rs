@@ -31,8 +31,12 @@ pub struct BuildOptions {
     pub archs: Vec<String>,
     /// Where the build goes.
     pub out: OutFolder,
+    /// The build's folder in `out`, before its `-release` or `-debug`. `None` takes the backend's name.
+    pub(crate) variant: Option<String>,
     /// What to produce.
     pub kind: Option<Kind>,
+    /// What to produce where neither `kind` nor the manifest says.
+    pub(crate) default_kind: Option<Kind>,
     /// The manifest's targets to build; empty for all.
     pub targets: Vec<String>,
     /// Include folders, defines and exclusions.
@@ -77,7 +81,9 @@ impl BuildOptions {
             backend,
             archs: Vec::new(),
             out: OutFolder::default(),
+            variant: None,
             kind: None,
+            default_kind: None,
             targets: Vec::new(),
             sources: SourceOptions::default(),
             rdc: None,
@@ -109,6 +115,8 @@ pub struct BuildReport {
     pub compiled: usize,
     /// The absolute paths of the results that are verified and up to date.
     pub artifacts: Vec<PathBuf>,
+    /// What a C++ link needs after the static libraries among `artifacts`. Paths may be relative to their folder.
+    pub link_flags: Vec<String>,
 }
 
 /// Why a build failed, and how far it got.
@@ -158,7 +166,8 @@ fn run(
     };
     let given = Given::new(&options.sources, &project, environment)?;
     let profile = if options.debug { "debug" } else { "release" };
-    let path = options.out.resolve(&project, environment)?.join(format!("{backend}-{profile}"));
+    let variant = options.variant.clone().unwrap_or_else(|| backend.to_string());
+    let path = options.out.resolve(&project, environment)?.join(format!("{variant}-{profile}"));
     if backend == Backend::Cuda {
         check_build_folder(&path)?;
     }
@@ -199,6 +208,7 @@ fn run(
         stops_at_objects: options.no_link,
     };
     let plan = plan::plan(request, &targets)?;
+    report.link_flags.clone_from(&plan.link_flags);
     let Some(folder) = folder else {
         reporter.diagnostics(targets.iter().flat_map(run_plan::blockers).map(|finding| finding.diagnostic.clone()));
         reporter.status("Planned", format!("these commands, to run in {}", path.display()));

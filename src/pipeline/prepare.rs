@@ -16,7 +16,7 @@ use crate::vocabulary::{Backend, Kind};
 /// Lets the options win over the manifest, and refuses what cannot be built.
 pub fn apply_options(target: &mut Target, options: &BuildOptions) -> Result<()> {
     let settings = &mut target.settings;
-    settings.kind = options.kind.or(settings.kind);
+    settings.kind = options.kind.or(settings.kind).or(options.default_kind);
     settings.rdc = options.rdc.or(settings.rdc);
     settings.device_format = options.device_format.or(settings.device_format);
     settings.allow_undefined |= options.allow_undefined;

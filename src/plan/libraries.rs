@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Planner;
-use crate::backend::words;
+use crate::backend::{Link, Options, words};
+use crate::host::observed;
 use crate::manifest::Target;
 use crate::toolchain::matching;
 use crate::vendor::headers;
@@ -26,7 +27,20 @@ pub fn implied_by_headers(target: &Target, backend: Backend) -> BTreeSet<&'stati
     names.map(String::as_str).collect()
 }
 
+/// Adds what the users of a target's archive must link, the vendor's runtime included, to the plan.
+pub(super) fn note_for_users(planner: &mut Planner<'_>, target: &Target, options: &Options) {
+    // hipcc adds its runtime unasked, so the dialect does not name it.
+    let runtime = (planner.request.toolchain.backend == Backend::Rocm).then_some("amdhip64");
+    let flags = flags_with(planner, target, runtime);
+    let link = planner.dialect.link(options, Link { objects: &[], flags: &flags, output: "" });
+    planner.plan.link_flags.extend(link.movable);
+}
+
 pub(super) fn link_flags(planner: &mut Planner<'_>, target: &Target) -> Vec<String> {
+    flags_with(planner, target, None)
+}
+
+fn flags_with(planner: &mut Planner<'_>, target: &Target, runtime: Option<&str>) -> Vec<String> {
     let (settings, toolchain) = (&target.settings, planner.request.toolchain);
     let mut flags: Vec<_> =
         settings.library_files.iter().map(|file| planner.paths.file(file).to_string_lossy().into_owned()).collect();
@@ -38,7 +52,10 @@ pub(super) fn link_flags(planner: &mut Planner<'_>, target: &Target) -> Vec<Stri
     let mut search = Vec::new();
     let mut locate = |name: &str| {
         // Wheels ship `libcublas.so.13` with no link to it.
-        let in_folder = |folder: &PathBuf| matching(folder, &format!("lib{name}.so*")).pop();
+        let in_folder = |folder: &PathBuf| {
+            observed::path(folder);
+            matching(folder, &format!("lib{name}.so*")).pop()
+        };
         let file = own.iter().chain(&stubs).chain(&system).find_map(in_folder)?;
         let folder = crate::host::files::parent(&file).to_owned();
         if !system.contains(&folder) && !search.contains(&folder) {
@@ -50,6 +67,8 @@ pub(super) fn link_flags(planner: &mut Planner<'_>, target: &Target) -> Vec<Stri
         settings
             .libraries
             .iter()
+            .map(String::as_str)
+            .chain(runtime)
             .map(|name| locate(name).filter(|_| !own.is_empty()).unwrap_or_else(|| format!("-l{name}"))),
     );
     // A header may be included for its types alone, so a library that is missing or unused is left out.

@@ -105,6 +105,8 @@ pub struct Plan {
     /// The folders that `files` describes completely. Other targets and kinds keep what is elsewhere.
     pub scopes: Vec<PathBuf>,
     pub origins: Origins,
+    /// What the users of the static products must link.
+    pub link_flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]

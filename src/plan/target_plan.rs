@@ -213,6 +213,7 @@ impl TargetPlanner<'_, '_> {
             Kind::Executable => self.run_linker(format!("Link {name}"), &objects, &[], &built)?,
             Kind::Static => {
                 self.archive(&name, &objects, &built)?;
+                libraries::note_for_users(self.planner, target, &self.options);
                 if !strict.is_empty() {
                     checks.push(format!("{built}.so"));
                     self.run_linker(
