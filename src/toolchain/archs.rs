@@ -3,14 +3,15 @@
 use std::fmt;
 use std::path::Path;
 
+use super::cann::Generation;
 use super::probes::Probes;
-use super::{DeviceCompiler, gpus};
+use super::{DeviceCompiler, gpus, socs};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::vocabulary::Backend;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arch {
-    /// `sm_90a` or `gfx90a:xnack-`.
+    /// `sm_90a`, `gfx90a:xnack-` or `Ascend910B2`.
     pub name: String,
     pub machine_code: bool,
     pub ptx: bool,
@@ -131,6 +132,10 @@ fn misspelt(backend: Backend, word: &str, origin: &str) -> Diagnostic {
         )
         .hint("name the architectures");
     }
+    if backend == Backend::Ascend {
+        return Diagnostic::error("unknown-arch", format!("`{word}`, from {origin}, is not an Ascend SoC"))
+            .hint(format!("write one of {}", socs::names(Generation::Cce).join(", ")));
+    }
     let examples =
         if backend == Backend::Cuda { "sm_80, 8.6+PTX or sm_90a" } else { "gfx90a, gfx1100 or gfx90a:xnack-" };
     Diagnostic::error("unknown-arch", format!("`{word}`, from {origin}, is not a {backend} architecture"))
@@ -139,6 +144,9 @@ fn misspelt(backend: Backend, word: &str, origin: &str) -> Diagnostic {
 
 /// `word` is in lower case. To CMake, a bare number asks for PTX as well.
 fn parse(backend: Backend, word: &str, bare_has_ptx: bool) -> Option<Arch> {
+    if backend == Backend::Ascend {
+        return socs::lookup(word).map(|(name, _)| Arch { name, machine_code: true, ptx: false });
+    }
     if backend == Backend::Rocm {
         let mut parts: Vec<_> = word.split(':').collect();
         parts[1..].sort_unstable();

@@ -1,17 +1,156 @@
 //! What is known to be wrong with a toolchain, found without compiling.
 
-use super::Toolchain;
+use super::cann::{Generation, NPU_ARCH_SINCE};
+use super::host_release::HostFamily;
 use super::probes::Probes;
 use super::torch::Torch;
-use crate::diagnostic::Result;
+use super::{DeviceCompiler, Toolchain, known_bad};
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 use crate::event::Reporter;
+use crate::manifest::Target;
+use crate::vocabulary::{Backend, Version};
+
+/// nvcc flags that turn its test of the host compiler off, or name another compiler.
+const HOST_OVERRIDES: [&str; 3] = ["allow-unsupported-compiler", "ccbin", "compiler-bindir"];
 
 /// The cheap checks that precede a build. `torch` is set if it builds an extension.
 pub fn before_build(
-    _toolchain: &Toolchain,
-    _torch: Option<&Torch>,
+    toolchain: &Toolchain,
+    torch: Option<&Torch>,
     _probes: &mut Probes<'_>,
-    _reporter: &mut dyn Reporter,
+    reporter: &mut dyn Reporter,
 ) -> Result<()> {
-    Ok(())
+    let of_torch = torch.and_then(|torch| of_torch(torch, toolchain.backend, toolchain.device.as_ref()));
+    conclude(of_release(toolchain).into_iter().chain(of_torch), reporter)
+}
+
+/// Checks the host compiler, unless no target gives nvcc a source to compile with it.
+pub fn host_compiler(
+    toolchain: &Toolchain,
+    targets: &[Target],
+    probes: &mut Probes<'_>,
+    reporter: &mut dyn Reporter,
+) -> Result<()> {
+    if !targets.iter().any(relies_on_host_compiler) {
+        return Ok(());
+    }
+    conclude(of_host_compiler(toolchain, probes)?, reporter)
+}
+
+pub fn relies_on_host_compiler(target: &Target) -> bool {
+    target.device_units().next().is_some() && !overrides_host(&target.settings.device_flags)
+}
+
+fn overrides_host(flags: &[String]) -> bool {
+    let is_override = |name: &str| HOST_OVERRIDES.contains(&name.trim_start_matches('-'));
+    flags.iter().any(|flag| flag.split('=').next().is_some_and(is_override))
+}
+
+fn conclude(findings: impl IntoIterator<Item = Diagnostic>, reporter: &mut dyn Reporter) -> Result<()> {
+    let (errors, others): (Vec<_>, Vec<_>) = findings.into_iter().partition(|found| found.level == Level::Error);
+    reporter.diagnostics(others);
+    Error::if_any(ErrorKind::Failed, errors)
+}
+
+/// What is to be said of the device compiler's release.
+pub fn of_release(toolchain: &Toolchain) -> Vec<Diagnostic> {
+    let Some(compiler) = &toolchain.device else { return Vec::new() };
+    let mut findings = known_bad::judge(compiler, None);
+    if toolchain.backend == Backend::Ascend {
+        let message = "the ascend backend is untested with the real compiler: its commands follow Huawei's build \
+            scripts, and have run only against a fake bisheng";
+        let hint = "check the results on an NPU before you rely on them";
+        findings.push(Diagnostic::warning("untested-backend", message).hint(hint));
+        findings.extend(compiler.release.is_none().then(|| guessed_cann(compiler)));
+    }
+    findings
+}
+
+fn guessed_cann(bisheng: &DeviceCompiler) -> Diagnostic {
+    let side = if Generation::of(bisheng.version) == Generation::Asc { "since" } else { "before" };
+    let message = format!(
+        "no file tells the CANN release of {}; by its layout, it takes the command line of those {side} {NPU_ARCH_SINCE}",
+        bisheng.program.display()
+    );
+    Diagnostic::warning("unknown-release", message).hint(
+        "point ASCEND_HOME_PATH at a whole toolkit, whose compiler/version.info has a line like `Version=8.3.RC2`",
+    )
+}
+
+/// What is to be said of nvcc and its host compiler together.
+pub fn of_host_compiler(toolchain: &Toolchain, probes: &mut Probes<'_>) -> Result<Vec<Diagnostic>> {
+    let Some(nvcc) = toolchain.device.as_ref().filter(|_| toolchain.backend == Backend::Cuda) else {
+        return Ok(Vec::new());
+    };
+    let mut flags = nvcc.flags.clone();
+    for name in &nvcc.profile.read_variables {
+        flags.extend(probes.environment.text(name).iter().flat_map(|text| text.split_whitespace()).map(str::to_owned));
+    }
+    let compiler = &toolchain.host.for_nvcc;
+    let Some(host) = compiler.release(probes)?.filter(|_| !overrides_host(&flags)) else { return Ok(Vec::new()) };
+    let Some((newest, source)) = known_bad::newest_host(nvcc, host.family).filter(|limit| host.major() > Some(limit.0))
+    else {
+        return Ok(known_bad::judge(nvcc, Some(&host)));
+    };
+    let (kind, program) = if host.family == HostFamily::Gcc { ("GNU", "g++") } else { ("clang", "clang++") };
+    let message = format!(
+        "nvcc {} refuses the host compiler {}: unsupported {kind} version; it is {host}, and the newest allowed is {newest}",
+        nvcc.version,
+        compiler.describe()
+    );
+    let setting =
+        if compiler.variable == Some("NVCC_CCBIN") { "NVCC_CCBIN" } else { "CXX (or NVCC_CCBIN, for nvcc alone)" };
+    let at_hand = (1..=newest).rev().find_map(|major| probes.environment.program(&format!("{program}-{major}")));
+    let example = at_hand.map_or_else(|| format!("{program}-{newest}"), |found| found.display().to_string());
+    let hint = format!("set {setting} to {} {newest} or earlier, such as {example}, or use a later CUDA", host.family);
+    Ok(vec![Diagnostic::error("host-compiler", message).detail(format!("see {source}")).hint(hint)])
+}
+
+/// What is to be said of building an extension of `torch` for `backend`, with `compiler` if there is one.
+pub fn of_torch(torch: &Torch, backend: Backend, compiler: Option<&DeviceCompiler>) -> Option<Diagnostic> {
+    let (vendor, built_with) = match backend {
+        Backend::Cuda => ("CUDA", torch.cuda.filter(|_| torch.hip.is_none())),
+        Backend::Rocm => ("ROCm", torch.hip),
+        Backend::Cpu | Backend::Ascend | Backend::Emulator => return None,
+    };
+    let Some(built_with) = built_with else {
+        let message = format!("{} cannot load an extension built for {backend}", torch.describe());
+        let hint = format!(
+            "use --backend {}, or install a torch built for {vendor} and name it with --torch",
+            backend_of(torch)
+        );
+        return Some(Diagnostic::error("torch-mismatch", message).hint(hint));
+    };
+    let compiler = compiler?;
+    let Version(major, minor) = compiler.version;
+    let level = match backend {
+        Backend::Cuda if major != built_with.0 => Level::Error,
+        Backend::Cuda if minor != built_with.1 => Level::Warning,
+        Backend::Rocm if major != built_with.0 => Level::Warning,
+        _ => return None,
+    };
+    let part = if major == built_with.0 { "minor" } else { "major" };
+    let message = format!("{} and {} differ in their {part} {vendor} version", torch.describe(), compiler.describe());
+    let fetch = match compiler.profile.nearest_installable(built_with) {
+        Some(version) => format!(", such as that of `kernelwright install {backend}@{version}`"),
+        None => String::new(),
+    };
+    let variable = &compiler.profile.variables[0];
+    let hint = match part {
+        "minor" => format!("this usually works; if it does not, point {variable} at a {vendor} {built_with} toolkit"),
+        _ => format!(
+            "point {variable} at a {vendor} {} toolkit{fetch}, or install a torch built for {vendor} {major}",
+            built_with.0
+        ),
+    };
+    Some(Diagnostic::new(level, "torch-mismatch", message).hint(hint))
+}
+
+/// The backend that a torch was built for.
+pub fn backend_of(torch: &Torch) -> Backend {
+    match (torch.hip, torch.cuda) {
+        (Some(_), _) => Backend::Rocm,
+        (None, Some(_)) => Backend::Cuda,
+        (None, None) => Backend::Cpu,
+    }
 }

@@ -1,4 +1,4 @@
-//! nvcc or hipcc: its version, its folders, and what it accepts.
+//! nvcc, hipcc or bisheng: its version and its folders.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,10 +6,10 @@ use std::process::Command;
 
 use regex::Regex;
 
-use super::archs::Arch;
 use super::locate::{Located, matching};
 use super::probes::Probes;
 use super::profile::Profile;
+use super::{cann, known_bad};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::{identity, parent};
@@ -18,12 +18,15 @@ use crate::vocabulary::{Backend, Version};
 
 #[derive(Debug)]
 pub struct DeviceCompiler {
-    backend: Backend,
+    pub backend: Backend,
     pub profile: &'static Profile,
     pub program: PathBuf,
-    origin: String,
+    /// How it was chosen, to follow "from".
+    pub origin: String,
     pub version: Version,
-    /// The folder above the program's, if the toolkit's headers are there; a wrapper script has none.
+    /// `10.1.105` or `8.3.RC2`. `None` if a dry run did not ask, or if a CANN does not tell and `version` is a guess.
+    pub release: Option<String>,
+    /// The toolkit's folder; a wrapper script around nvcc or hipcc has none.
     pub own_root: Option<PathBuf>,
     pub include: Option<PathBuf>,
     pub library_folders: Vec<PathBuf>,
@@ -40,8 +43,7 @@ impl DeviceCompiler {
         located: Located,
         probes: &mut Probes<'_>,
     ) -> Result<Self> {
-        let Located { program, origin } = located;
-        let root = parent(parent(&program)).to_owned();
+        let Located { program, root, origin } = located;
         let mut compiler = Self {
             backend,
             profile,
@@ -49,13 +51,17 @@ impl DeviceCompiler {
             program,
             origin,
             version: Version(0, 0),
+            release: None,
             own_root: None,
             include: None,
             library_folders: Vec::new(),
             flags: probes.environment.words(&profile.flags_variable)?,
         };
+        if backend == Backend::Ascend {
+            return compiler.examine_cann(root, probes);
+        }
         compiler.own_root = compiler.adopt(&root).then_some(root);
-        compiler.version = compiler.find_version(probes)?;
+        (compiler.release, compiler.version) = compiler.find_version(probes)?;
         let reported = match backend {
             Backend::Cuda => compiler.ask_nvcc(probes)?,
             _ => compiler.ask_clang(probes)?,
@@ -66,13 +72,31 @@ impl DeviceCompiler {
         Ok(compiler)
     }
 
+    fn examine_cann(mut self, root: PathBuf, probes: &mut Probes<'_>) -> Result<Self> {
+        if !self.adopt(&root) {
+            self.library_folders = self.profile.library_folders.iter().flat_map(|name| matching(&root, name)).collect();
+        }
+        (self.release, self.version) = match cann::release(&root) {
+            Some((release, version)) => (Some(release), version),
+            None => (None, cann::guess(&root, &self.program)),
+        };
+        self.own_root = Some(root);
+        self.identity.extend(self.release.clone());
+        // Only a timestamp in the first line differs between releases.
+        let mut command = self.command(probes.environment);
+        let banner = probes.ask_once(&self.identity, command.args(&self.profile.version_arguments))?;
+        self.identity.extend(banner.as_ref().and_then(|text| text.lines().next()));
+        Ok(self)
+    }
+
     /// Takes the headers and libraries of the toolkit at `root`, if there is one.
     fn adopt(&mut self, root: &Path) -> bool {
         let below =
             |patterns: &[String]| patterns.iter().flat_map(|pattern| matching(root, pattern)).collect::<Vec<_>>();
         let holds_runtime = |folder: &PathBuf| folder.join(&self.profile.runtime_header).is_file();
         let Some(include) = below(&self.profile.include_folders).into_iter().find(holds_runtime) else { return false };
-        for file in below(&self.profile.companions).into_iter().chain([include.join(&self.profile.version_header)]) {
+        let version_header = Some(include.join(&self.profile.version_header)).filter(|header| *header != include);
+        for file in below(&self.profile.companions).into_iter().chain(version_header) {
             self.identity += &identity(&file);
         }
         self.library_folders = below(&self.profile.library_folders);
@@ -88,11 +112,12 @@ impl DeviceCompiler {
                 ("ROCM_PATH", self.own_root.clone().map(Into::into)),
                 ("HIP_PLATFORM", Some("amd".into())),
             ],
+            Backend::Ascend => vec![("ASCEND_HOME_PATH", self.own_root.clone().map(Into::into))],
             _ => vec![("NVCC_CCBIN", None)],
         }
     }
 
-    fn command(&self, environment: &Environment) -> Command {
+    pub(super) fn command(&self, environment: &Environment) -> Command {
         let mut command = environment.command(&self.program);
         for (name, value) in self.variables() {
             match value {
@@ -103,18 +128,20 @@ impl DeviceCompiler {
         command
     }
 
-    fn find_version(&self, probes: &mut Probes<'_>) -> Result<Version> {
+    fn find_version(&self, probes: &mut Probes<'_>) -> Result<(Option<String>, Version)> {
         let mut command = self.command(probes.environment);
         command.args(&self.profile.version_arguments);
         let reply = match probes.ask(&self.identity, &mut command)? {
             Some(reply) => reply,
-            None => match self.version_in_header() {
-                Some(version) => return Ok(version),
+            // A header does not tell a bad release from its mended update.
+            None => match self.version_in_header().filter(|&version| !known_bad::is_suspect(self.backend, version)) {
+                Some(version) => return Ok((None, version)),
                 None => ask(&mut command)?,
             },
         };
         let pattern = Regex::new(&self.profile.version_pattern).cannot("read the version of", &self.program)?;
-        let stated = pattern.captures(&reply.text).and_then(|found| found[1].parse().ok());
+        let stated =
+            pattern.captures(&reply.text).and_then(|found| Some((Some(found[1].to_owned()), found[1].parse().ok()?)));
         stated.ok_or_else(|| {
             Diagnostic::error(
                 "broken-toolchain",
@@ -154,15 +181,20 @@ impl DeviceCompiler {
 
     /// Asks the clang behind hipcc what it would run. Returns the roots of its include folders.
     fn ask_clang(&mut self, probes: &mut Probes<'_>) -> Result<Vec<PathBuf>> {
-        let Some(reply) = self.plan_for(&["gfx90a"], probes)? else { return Ok(Vec::new()) };
-        let words = reply.lines().filter(|line| line.starts_with(" \"")).find_map(shlex::split).unwrap_or_default();
+        let words = self.clang_command(probes)?;
         self.identity.extend(words.first().map(|clang| identity(Path::new(clang))));
         let folders =
             words.windows(2).filter(|pair| matches!(pair[0].as_str(), "-isystem" | "-idirafter" | "-internal-isystem"));
         Ok(folders.map(|pair| parent(Path::new(&pair[1])).to_owned()).collect())
     }
 
-    fn plan_for(&self, archs: &[&str], probes: &mut Probes<'_>) -> Result<Option<String>> {
+    /// The first command that hipcc would run for gfx90a, which every release has.
+    pub(super) fn clang_command(&self, probes: &mut Probes<'_>) -> Result<Vec<String>> {
+        let reply = self.plan_for(&["gfx90a"], probes)?.unwrap_or_default();
+        Ok(reply.lines().filter(|line| line.starts_with(" \"")).find_map(shlex::split).unwrap_or_default())
+    }
+
+    pub(super) fn plan_for(&self, archs: &[&str], probes: &mut Probes<'_>) -> Result<Option<String>> {
         let mut command = self.command(probes.environment);
         command.args(archs.iter().map(|arch| format!("--offload-arch={arch}"))).args([
             "-###",
@@ -174,72 +206,17 @@ impl DeviceCompiler {
         Ok(probes.ask(&self.identity, &mut command)?.map(|reply| reply.text))
     }
 
-    /// The numbers of the `sm_` architectures that nvcc has.
-    pub fn cuda_archs(&self, probes: &mut Probes<'_>) -> Result<Vec<u32>> {
-        let reply = probes.ask(&self.identity, self.command(probes.environment).arg("--list-gpu-code"))?;
-        let listed = reply
-            .iter()
-            .flat_map(|reply| reply.text.split_whitespace())
-            .filter_map(|word| word.strip_prefix("sm_")?.parse().ok());
-        let mut numbers: Vec<u32> = listed.collect();
-        if numbers.is_empty() {
-            numbers.extend(self.recorded_archs().into_iter().flatten().filter_map(|number| number.parse::<u32>().ok()));
+    /// `nvcc 13.0`, or `bisheng of CANN 8.3.RC2`.
+    pub fn name(&self) -> String {
+        let program = self.program.file_name().unwrap_or_default().display();
+        match (self.backend, &self.release) {
+            (Backend::Ascend, Some(release)) => format!("{program} of CANN {release}"),
+            (Backend::Ascend, None) => format!("{program} of an unknown CANN"),
+            _ => format!("{program} {}", self.version),
         }
-        numbers.sort_unstable();
-        Ok(numbers)
-    }
-
-    fn recorded_archs(&self) -> Option<Vec<&'static str>> {
-        Some(self.profile.release(self.version).archs.as_ref()?.split_whitespace().collect())
-    }
-
-    /// Fails, naming the architecture, unless the compiler has them all.
-    pub fn check_archs(&self, archs: &[Arch], probes: &mut Probes<'_>) -> Result<()> {
-        let lacks =
-            |arch: &str| Diagnostic::error("unsupported-arch", format!("{} cannot build for {arch}", self.describe()));
-        let elsewhere =
-            format!("choose another --arch, or point {} at a release that has it", self.profile.variables[0]);
-        if self.backend == Backend::Cuda {
-            let numbers = self.cuda_archs(probes)?;
-            let has = |arch: &&Arch| {
-                let (number, suffix) = arch.cuda_parts();
-                numbers.contains(&number)
-                    && match suffix {
-                        "a" => number >= 90 && self.version >= Version(12, 0),
-                        "f" => number >= 100 && self.version >= Version(12, 9),
-                        _ => true,
-                    }
-            };
-            let known: Vec<_> = numbers.iter().map(|number| format!("sm_{number}")).collect();
-            let missing = archs.iter().find(|arch| !has(arch));
-            return missing.map_or(Ok(()), |arch| {
-                Err(lacks(&arch.to_string()).hint(format!("it has {}; {elsewhere}", known.join(", "))).failure())
-            });
-        }
-        let mut names: Vec<_> = archs.iter().map(|arch| arch.name.as_str()).collect();
-        names.sort_unstable();
-        let Some(reply) = self.plan_for(&names, probes)? else {
-            let is_missing = |name: &&&str| {
-                self.recorded_archs().is_some_and(|known| !known.contains(&name.split(':').next().unwrap_or(name)))
-            };
-            return names.iter().find(is_missing).map_or(Ok(()), |name| Err(lacks(name).hint(elsewhere).failure()));
-        };
-        for line in reply.lines().filter(|line| line.contains("error:")) {
-            let words: Vec<_> = line.split(|c: char| " ';,".contains(c)).collect();
-            let named: Vec<_> = names
-                .iter()
-                .copied()
-                .filter(|name| words.contains(name) || words.contains(&name.split(':').next().unwrap_or(name)))
-                .collect();
-            if !named.is_empty() {
-                let refusal = lacks(&named.join(if line.contains("combination") { " together with " } else { " or " }));
-                return Err(refusal.hint(elsewhere).failure());
-            }
-        }
-        Ok(())
     }
 
     pub fn describe(&self) -> String {
-        format!("{} {} at {} (from {})", self.profile.compiler, self.version, self.program.display(), self.origin)
+        format!("{} at {} (from {})", self.name(), self.program.display(), self.origin)
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::locate::matching;
+use super::socs;
 use crate::host::environment::Environment;
 use crate::host::process::ask;
 use crate::host::resources::field;
@@ -10,20 +11,33 @@ use crate::vocabulary::Backend;
 
 pub fn archs(backend: Backend, environment: &Environment) -> Vec<String> {
     match backend {
-        Backend::Cuda => nvidia(environment).unwrap_or_default(),
+        Backend::Cuda => {
+            nvidia(&output_of("nvidia-smi", &["--query-gpu=compute_cap", "--format=csv,noheader"], environment))
+        }
         Backend::Rocm => {
             let nodes = matching(Path::new("/"), "sys/class/kfd/kfd/topology/nodes/*/properties");
             nodes.iter().filter_map(|node| amd(&std::fs::read_to_string(node).ok()?)).collect()
         }
-        Backend::Cpu | Backend::Ascend | Backend::Emulator => Vec::new(),
+        Backend::Ascend => ascend(&output_of("npu-smi", &["info"], environment)),
+        Backend::Cpu | Backend::Emulator => Vec::new(),
     }
 }
 
-fn nvidia(environment: &Environment) -> Option<Vec<String>> {
-    let mut command = environment.command(environment.program("nvidia-smi")?);
-    let reply =
-        ask(command.args(["--query-gpu=compute_cap", "--format=csv,noheader"])).ok().filter(|reply| reply.success)?;
-    Some(reply.text.lines().map(str::trim).filter(|line| line.parse::<f32>().is_ok()).map(str::to_owned).collect())
+/// Empty if the vendor's tool is missing or fails, as it does with no driver.
+fn output_of(tool: &str, arguments: &[&str], environment: &Environment) -> String {
+    let reply = environment.program(tool).and_then(|tool| ask(environment.command(tool).args(arguments)).ok());
+    reply.filter(|reply| reply.success).map(|reply| reply.text).unwrap_or_default()
+}
+
+/// Each line is a compute capability, such as 8.6.
+fn nvidia(listing: &str) -> Vec<String> {
+    let capabilities = listing.lines().map(str::trim).filter(|line| line.parse::<f32>().is_ok());
+    capabilities.map(|capability| format!("sm_{}", capability.replace('.', ""))).collect()
+}
+
+/// A device's row starts with its number and its SoC.
+fn ascend(table: &str) -> Vec<String> {
+    table.lines().filter_map(|row| Some(socs::lookup(row.split_whitespace().nth(2)?)?.0)).collect()
 }
 
 /// The kernel driver writes gfx90a as 90010, and a CPU as 0.
@@ -41,5 +55,11 @@ mod tests {
         assert_eq!(amd("simd_count 4\ngfx_target_version 90010\n").unwrap(), "gfx90a");
         assert_eq!(amd("gfx_target_version 110000").unwrap(), "gfx1100");
         assert_eq!(amd("gfx_target_version 0"), None);
+    }
+
+    #[test]
+    fn finds_the_socs_in_npu_smis_table() {
+        let table = "| NPU   Name    | Health |\n| 0     910B3   | OK     |\n| 0             | 0000:C1:00.0 |\n";
+        assert_eq!(ascend(table), ["Ascend910B3"]);
     }
 }

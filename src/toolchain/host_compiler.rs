@@ -65,7 +65,7 @@ impl HostCompiler {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct HostTools {
     pub cpp: HostCompiler,
     /// Without `CC`, the C++ compiler's driver compiles C too, so that the two match.

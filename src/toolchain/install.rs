@@ -21,18 +21,24 @@ pub struct Tool {
     packages: Packages,
     /// How to use one that is installed elsewhere.
     alternative: String,
+    download_page: Option<String>,
 }
 
 impl Tool {
     pub fn toolkit(profile: &Profile) -> Self {
         let alternative = format!("set {} to its folder", profile.variables[0]);
-        Self { name: profile.compiler.clone(), packages: profile.install.clone(), alternative }
+        Self {
+            name: profile.compiler.clone(),
+            packages: profile.install.clone(),
+            alternative,
+            download_page: (profile.compiler == "bisheng").then(|| profile.download_page.clone()),
+        }
     }
 
     pub fn ninja() -> Self {
         let packages =
             Packages { apt: vec!["ninja-build".into()], pip: vec!["ninja".into()], conda: vec!["ninja".into()] };
-        Self { name: "ninja".into(), packages, alternative: "put it on PATH".into() }
+        Self { name: "ninja".into(), packages, alternative: "put it on PATH".into(), download_page: None }
     }
 
     pub fn host_compiler() -> Self {
@@ -40,6 +46,7 @@ impl Tool {
             name: "g++".into(),
             packages: Packages { apt: vec!["g++".into()], ..Packages::default() },
             alternative: "set CXX".into(),
+            download_page: None,
         }
     }
 
@@ -78,6 +85,10 @@ impl Installer<'_> {
     ) -> Result<T> {
         if let Some(found) = find()? {
             return Ok(found);
+        }
+        if let Some(page) = &tool.download_page {
+            let hint = format!("get CANN from {page}; if it is installed already, {}", tool.alternative);
+            return Err(Diagnostic::error("missing-tool", format!("cannot find {}", tool.name)).hint(hint).failure());
         }
         let by_hand = format!("run `{}`; if it is installed already, {}", tool.manual_command(), tool.alternative);
         if !self.is_allowed {
@@ -185,6 +196,13 @@ pub fn installed(environment: &Environment, tool: &str) -> impl Iterator<Item = 
         .iter()
         .filter_map(move |manager| prefix(environment, tool, manager))
         .filter(|prefix| prefix.join(COMPLETE_MARK).is_file())
+}
+
+/// The folder of the release that `kernelwright install` was last asked for.
+pub fn selected(environment: &Environment, tool: &str) -> Option<PathBuf> {
+    let folder = environment.cache_folder()?.join("toolchains");
+    let name = fs::read_to_string(folder.join(format!("{tool}.selected"))).ok()?;
+    installed(environment, tool).find(|prefix| prefix.ends_with(name.trim()))
 }
 
 pub fn python(environment: &Environment) -> Option<PathBuf> {

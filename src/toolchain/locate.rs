@@ -1,5 +1,6 @@
 //! Where a toolkit is: by its variables, then `PATH`, then the usual places.
 
+use std::iter::once_with;
 use std::path::{Path, PathBuf};
 
 use super::install;
@@ -9,53 +10,121 @@ use crate::host::environment::Environment;
 use crate::host::files::{is_executable, parent};
 use crate::host::process::ask;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Located {
     pub program: PathBuf,
+    /// The toolkit's folder, unless the program is a wrapper.
+    pub root: PathBuf,
     /// How it was chosen, to follow "from".
     pub origin: String,
 }
 
-/// `None` if there is no such toolkit. A variable that points at nothing is an error.
+/// The toolkit that a build takes; `None` if there is none. A variable that points at nothing is an error.
 pub fn toolkit(profile: &Profile, environment: &Environment) -> Result<Option<Located>> {
-    let in_root = |root: &Path| Some(root.join("bin").join(&profile.compiler)).filter(|program| is_executable(program));
-    let located =
-        |program: PathBuf, origin: &str| Located { program: behind_links(program), origin: origin.to_owned() };
-    let mut chosen = None;
-    for (name, root) in profile.variables.iter().filter_map(|name| Some((name, environment.path(name)?))) {
-        let problem = match in_root(&root) {
-            Some(program) => {
-                chosen.get_or_insert_with(|| located(program, name));
-                continue;
-            }
-            None if !root.exists() => "does not exist".to_owned(),
-            None if chosen.is_none() => format!("has no bin/{}", profile.compiler),
-            None => continue,
+    check_variables(profile, environment)?;
+    Ok(candidates(profile, environment).next())
+}
+
+/// Every toolkit, once each, starting with the one that a build prefers.
+pub fn all(profile: &Profile, environment: &Environment) -> Vec<Located> {
+    let mut found: Vec<Located> = Vec::new();
+    for located in candidates(profile, environment) {
+        if found.iter().all(|known| known.program != located.program) {
+            found.push(located);
+        }
+    }
+    found
+}
+
+pub fn check_variables(profile: &Profile, environment: &Environment) -> Result<()> {
+    let mut is_chosen = false;
+    let wanted = match profile.program_folders.as_slice() {
+        [folder] => format!("{folder}/{}", profile.compiler),
+        _ => profile.names().collect::<Vec<_>>().join(" or "),
+    };
+    for (name, value, root) in named_roots(profile, environment) {
+        is_chosen |= program_in(profile, &root).is_some();
+        let (problem, target) = match root == value {
+            _ if !root.exists() => ("does not exist".to_owned(), "the folder"),
+            _ if is_chosen => continue,
+            true => (format!("has no {wanted}"), "the folder"),
+            false => (format!("has no {wanted} beside it"), "a folder in the one"),
         };
-        return Err(Diagnostic::error("bad-variable", format!("{name} is {}, which {problem}", root.display()))
-            .hint(format!("point {name} at the folder that holds bin/{}, or unset it", profile.compiler))
+        return Err(Diagnostic::error("bad-variable", format!("{name} is {}, which {problem}", value.display()))
+            .hint(format!("point {name} at {target} that holds {wanted}, or unset it"))
             .failure());
     }
-    let below = |base: &Path, patterns: &[String]| {
-        patterns.iter().flat_map(|pattern| matching(base, pattern)).find_map(|root| in_root(&root))
-    };
-    let in_prefix = |prefix: &Path| in_root(prefix).or_else(|| below(prefix, &profile.python_places));
-    Ok(chosen
-        .or_else(|| Some(located(environment.program(&profile.compiler)?, "PATH")))
-        .or_else(|| Some(located(in_root(&environment.path("CONDA_PREFIX")?)?, "the conda environment")))
-        .or_else(|| Some(located(below(Path::new("/"), &profile.usual_places)?, "its usual place")))
-        .or_else(|| {
-            Some(located(
-                python_folders(environment).iter().find_map(|f| below(f, &profile.python_places))?,
-                "Python's packages",
-            ))
-        })
-        .or_else(|| {
-            Some(located(
-                install::installed(environment, &profile.compiler).find_map(|p| in_prefix(&p))?,
-                "an earlier --install",
-            ))
-        }))
+    Ok(())
+}
+
+/// Each variable that is set, its value, and the root that this implies.
+fn named_roots<'a>(
+    profile: &'a Profile,
+    environment: &'a Environment,
+) -> impl Iterator<Item = (&'a str, PathBuf, PathBuf)> {
+    profile.variables.iter().chain(&profile.subfolder_variables).filter_map(|name| {
+        let value = environment.path(name)?;
+        let root = if profile.variables.contains(name) { &value } else { parent(&value) }.to_owned();
+        Some((name.as_str(), value, root))
+    })
+}
+
+/// Lazy, since the later places take a Python to find.
+fn candidates<'a>(profile: &'a Profile, environment: &'a Environment) -> impl Iterator<Item = Located> {
+    let at = move |origin: &'a str| move |root: PathBuf| in_root(profile, &root, origin);
+    let in_packages = |folder: PathBuf| profile.python_places.iter().flat_map(move |place| matching(&folder, place));
+    let usual = profile.usual_places.iter().flat_map(|place| match place.strip_prefix("~/") {
+        Some(place) => environment.path("HOME").map(|home| matching(&home, place)).unwrap_or_default(),
+        None => matching(Path::new("/"), place),
+    });
+    let of_python =
+        once_with(|| if profile.python_places.is_empty() { Vec::new() } else { python_folders(environment) });
+    let ours = move |origin: &'a str| move |prefix: PathBuf| in_prefix(profile, &prefix, origin);
+    let selected = once_with(|| install::selected(environment, &profile.compiler)).flatten();
+    let installed = once_with(|| install::installed(environment, &profile.compiler)).flatten();
+    named_roots(profile, environment)
+        .filter_map(|(name, _, root)| in_root(profile, &root, name))
+        .chain(profile.names().flat_map(|name| environment.programs(name)).filter_map(|found| on_path(profile, found)))
+        .chain(environment.path("CONDA_PREFIX").and_then(at("the conda environment")))
+        .chain(selected.filter_map(ours("the last `kernelwright install`")))
+        .chain(usual.filter_map(at("its usual place")))
+        .chain(of_python.flatten().flat_map(in_packages).filter_map(at("Python's packages")))
+        .chain(installed.filter_map(ours("an earlier install")))
+}
+
+/// The toolkit in a folder that conda or pip has filled.
+pub fn in_prefix(profile: &Profile, prefix: &Path, origin: &str) -> Option<Located> {
+    let of_pip = profile.python_places.iter().flat_map(|place| matching(prefix, place));
+    [prefix.to_owned()].into_iter().chain(of_pip).find_map(|root| in_root(profile, &root, origin))
+}
+
+fn in_root(profile: &Profile, root: &Path, origin: &str) -> Option<Located> {
+    let program = behind_links(program_in(profile, root)?);
+    // A toolkit with many places for its compiler is a tree of links, whose root only its name tells.
+    let root = if profile.program_folders.len() > 1 { root } else { parent(parent(&program)) }.to_owned();
+    Some(Located { program, root, origin: origin.to_owned() })
+}
+
+/// `None` for a former name of a compiler that is there under its present one.
+fn on_path(profile: &Profile, found: PathBuf) -> Option<Located> {
+    if !found.ends_with(&profile.compiler) && is_executable(&found.with_file_name(&profile.compiler)) {
+        return None;
+    }
+    let program = behind_links(found);
+    let holds_it =
+        |root: &&Path| profile.program_folders.iter().any(|place| in_toolkit(root, place) == parent(&program));
+    let root = program.ancestors().filter(holds_it).last().unwrap_or(parent(parent(&program))).to_owned();
+    Some(Located { program, root, origin: "PATH".to_owned() })
+}
+
+fn program_in(profile: &Profile, root: &Path) -> Option<PathBuf> {
+    let places = |name| profile.program_folders.iter().map(move |place| in_toolkit(root, place).join(name));
+    profile.names().flat_map(places).find(|program| is_executable(program))
+}
+
+/// A path below a toolkit's root, in which `ARCH` is the machine's processor.
+pub fn in_toolkit(root: &Path, path: &str) -> PathBuf {
+    root.join(path.replace("ARCH", std::env::consts::ARCH))
 }
 
 /// Compilers find their parts beside the path that they are called by, so a link to one is followed.

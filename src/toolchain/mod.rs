@@ -1,21 +1,27 @@
 //! Finding, questioning and installing compilers.
 
 pub mod archs;
+pub mod cann;
 pub mod checks;
 mod device_compiler;
-mod gpus;
+pub mod gpus;
 mod host_compiler;
+mod host_release;
 pub mod install;
-mod locate;
+mod known_bad;
+pub mod locate;
 pub mod probes;
 pub mod profile;
 pub mod python;
 pub mod signatures;
+pub mod socs;
+mod supported_archs;
 pub mod torch;
 
 use std::path::PathBuf;
 
 use self::install::{Installer, Tool};
+use self::locate::Located;
 use self::probes::Probes;
 use self::profile::Profile;
 use crate::diagnostic::Result;
@@ -35,6 +41,10 @@ pub struct Toolchain {
     pub backend: Backend,
     pub host: HostTools,
     pub device: Option<DeviceCompiler>,
+    /// The name and version of the compiler that matters most: `nvcc 13.0`, or `gcc 12.2.0` if there is no device.
+    pub release: String,
+    /// What the host compiler builds for; `None` if it does not tell, or a dry run did not ask.
+    pub host_triple: Option<String>,
     /// Changes when a variable that the compilers read does.
     pub ambience: String,
 }
@@ -47,14 +57,24 @@ impl Toolchain {
         reporter: &mut dyn Reporter,
     ) -> Result<Self> {
         let environment = installer.environment;
-        let profile = Profile::of(backend);
-        let located = match profile {
+        let located = match Profile::of(backend) {
             Some(profile) => {
                 Some(installer.require(Tool::toolkit(profile), reporter, || locate::toolkit(profile, environment))?)
             }
             None => None,
         };
         let host = installer.require(Tool::host_compiler(), reporter, || HostTools::find(backend, environment))?;
+        Self::examine(backend, located, host, probes)
+    }
+
+    /// Questions tools that have been found.
+    pub fn examine(
+        backend: Backend,
+        located: Option<Located>,
+        host: HostTools,
+        probes: &mut Probes<'_>,
+    ) -> Result<Self> {
+        let (environment, profile) = (probes.environment, Profile::of(backend));
         let device = match profile.zip(located) {
             Some((profile, located)) => Some(DeviceCompiler::examine(backend, profile, located, probes)?),
             None => None,
@@ -62,7 +82,11 @@ impl Toolchain {
         let read = profile.into_iter().flat_map(|profile| &profile.read_variables).map(String::as_str);
         let ambience =
             read.chain(SEARCH_VARIABLES).map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
-        Ok(Self { backend, host, device, ambience })
+        let release = match &device {
+            Some(device) => device.name(),
+            None => host.cpp.name(probes)?,
+        };
+        Ok(Self { backend, host_triple: host.cpp.triple(probes)?, host, device, release, ambience })
     }
 }
 

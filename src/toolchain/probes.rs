@@ -29,6 +29,15 @@ impl<'a> Probes<'a> {
 
     /// The reply to `command` of the tools with this identity. A dry run gives only a remembered one.
     pub fn ask(&mut self, identity: &str, command: &mut Command) -> Result<Option<Reply>> {
+        self.recall_or_ask(identity, command, false)
+    }
+
+    /// Likewise, for a question that a working tool may refuse: a refusal is remembered too.
+    pub fn ask_once(&mut self, identity: &str, command: &mut Command) -> Result<Option<String>> {
+        Ok(self.recall_or_ask(identity, command, true)?.map(|reply| reply.text))
+    }
+
+    fn recall_or_ask(&mut self, identity: &str, command: &mut Command, keeps_refusal: bool) -> Result<Option<Reply>> {
         let arguments: Vec<_> = command.get_args().collect();
         let key = blake3::hash(format!("{identity}{arguments:?}").as_bytes()).to_hex()[..32].to_owned();
         if let Some(text) = self.answers.get(&key) {
@@ -38,7 +47,7 @@ impl<'a> Probes<'a> {
             return Ok(None);
         }
         let reply = ask(command)?;
-        if reply.success {
+        if reply.success || keeps_refusal {
             self.answers.insert(key, reply.text.clone());
             let text = serde_json::to_vec(&self.answers).unwrap_or_default();
             replace(self.folder, Path::new(PROBES_FILE), &Content::Bytes(text))?;

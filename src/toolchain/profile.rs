@@ -9,13 +9,17 @@ use crate::vendor::embedded;
 use crate::vocabulary::{Backend, Version};
 
 /// In paths, `*` matches any part of one name.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Profile {
-    /// The program in the toolkit's `bin`.
     pub compiler: String,
+    pub former_names: Vec<String>,
+    /// Where the compiler may be, below the root. `ARCH` is the machine's processor.
+    pub program_folders: Vec<String>,
     /// Variables that name the toolkit's root, strongest first.
     pub variables: Vec<String>,
+    /// Variables that name a folder in the root.
+    pub subfolder_variables: Vec<String>,
     pub arch_variables: Vec<String>,
     /// Holds flags for this compiler alone.
     pub flags_variable: String,
@@ -25,6 +29,7 @@ pub struct Profile {
     /// Roots below a folder of Python packages.
     pub python_places: Vec<String>,
     pub version_arguments: Vec<String>,
+    /// Captures the whole release number.
     pub version_pattern: String,
     /// Marks the toolkit's include folder.
     pub runtime_header: String,
@@ -36,8 +41,11 @@ pub struct Profile {
     pub companions: Vec<String>,
     /// The memory to set aside for one compile.
     pub job_memory_mb: u64,
+    /// A source with a kernel and its launch, which proves the toolkit.
+    pub trial: String,
+    /// Where the vendor offers it.
+    pub download_page: String,
     pub install: Packages,
-    #[serde(default)]
     pub arch_names: BTreeMap<String, String>,
     /// Oldest first.
     release: Vec<Release>,
@@ -65,11 +73,23 @@ impl Profile {
     pub fn of(backend: Backend) -> Option<&'static Self> {
         static CUDA: LazyLock<Profile> = LazyLock::new(|| embedded(include_str!("../../toolchains/cuda.toml")));
         static ROCM: LazyLock<Profile> = LazyLock::new(|| embedded(include_str!("../../toolchains/rocm.toml")));
+        static ASCEND: LazyLock<Profile> = LazyLock::new(|| embedded(include_str!("../../toolchains/ascend.toml")));
         match backend {
             Backend::Cuda => Some(&CUDA),
             Backend::Rocm => Some(&ROCM),
-            Backend::Cpu | Backend::Ascend | Backend::Emulator => None,
+            Backend::Ascend => Some(&ASCEND),
+            Backend::Cpu | Backend::Emulator => None,
         }
+    }
+
+    /// The compiler's names, the present one first.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.compiler).chain(&self.former_names).map(String::as_str)
+    }
+
+    /// The release of this major version that can be installed and is nearest to it.
+    pub fn nearest_installable(&self, _wanted: Version) -> Option<Version> {
+        None
     }
 
     pub fn release(&self, version: Version) -> &Release {

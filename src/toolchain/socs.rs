@@ -1,0 +1,104 @@
+//! Ascend's SoCs, from `toolchains/ascend-socs.toml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::DeviceCompiler;
+use super::archs::Arch;
+use super::cann::{Generation, NPU_ARCH_SINCE};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::vendor::embedded;
+
+/// SoCs that run the same code.
+#[derive(Debug, Deserialize, PartialEq, Eq)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Family {
+    /// Whole names, but a final `*` stands for a model number.
+    socs: Vec<String>,
+    /// Its name on the newer command line, if it has one.
+    npu_arch: Option<String>,
+    /// Its name on the older one.
+    aicore_arch: String,
+    /// What the older one passes with `-mllvm`.
+    pub llvm_options: Vec<String>,
+}
+
+impl Family {
+    /// The name that a compiler of this generation knows it by.
+    pub fn core(&self, generation: Generation) -> Option<&str> {
+        match generation {
+            Generation::Asc => self.npu_arch.as_deref(),
+            Generation::Cce => Some(&self.aicore_arch),
+        }
+    }
+}
+
+fn families() -> &'static [Family] {
+    #[derive(Deserialize)]
+    struct Table {
+        family: Vec<Family>,
+    }
+    static TABLE: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../toolchains/ascend-socs.toml")));
+    &TABLE.family
+}
+
+/// The proper spelling and the family of an SoC, written in any letter case, with or without `Ascend`.
+pub fn lookup(word: &str) -> Option<(String, &'static Family)> {
+    let word = word.to_ascii_lowercase();
+    let word = format!("ascend{}", word.strip_prefix("ascend").unwrap_or(&word));
+    let spell = |soc: &str| match soc.strip_suffix('*') {
+        None => soc.eq_ignore_ascii_case(&word).then(|| soc.to_owned()),
+        Some(series) => {
+            let model = word.strip_prefix(&series.to_ascii_lowercase())?;
+            (!model.is_empty() && model.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+                .then(|| format!("{series}{model}"))
+        }
+    };
+    families().iter().find_map(|family| Some((family.socs.iter().find_map(|soc| spell(soc))?, family)))
+}
+
+/// The SoCs that a compiler of this generation builds for.
+pub fn names(generation: Generation) -> Vec<String> {
+    let known = families().iter().filter(|family| family.core(generation).is_some());
+    known.flat_map(|family| family.socs.clone()).collect()
+}
+
+/// Fails unless one compile serves them all.
+pub fn check(archs: &[Arch], compiler: &DeviceCompiler) -> Result<()> {
+    let generation = Generation::of(compiler.version);
+    let socs: Vec<_> = archs.iter().filter_map(|arch| lookup(&arch.name)).collect();
+    if let Some((name, family)) = socs.iter().find(|(_, family)| family.core(generation).is_none()) {
+        let hint = format!(
+            "it has a {} core, which needs a CANN before {NPU_ARCH_SINCE}; this one has {}",
+            family.aicore_arch,
+            names(generation).join(", ")
+        );
+        return Err(compiler.lacks(name).hint(hint).failure());
+    }
+    match socs.windows(2).find(|pair| pair[0].1 != pair[1].1) {
+        None => Ok(()),
+        Some(pair) => {
+            let message = format!("one library cannot hold code for both {} and {}", pair[0].0, pair[1].0);
+            Err(Diagnostic::error("unsupported-arch", message)
+                .hint("their cores differ; build for each with an --out of its own")
+                .failure())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_match_whole_and_in_any_case() {
+        let found = |word| lookup(word).map(|(name, family)| format!("{name} {}", family.aicore_arch));
+        assert_eq!(found("ASCEND910b").unwrap(), "Ascend910B dav-c100");
+        assert_eq!(found("910b4-1").unwrap(), "Ascend910B4-1 dav-c220-vec");
+        assert_eq!(found("ascend950pr_9599").unwrap(), "Ascend950PR_9599 dav-c310-vec");
+        for word in ["Ascend910B5", "Ascend910B22", "Ascend910", "Ascend950PR_", "Ascend950PR_*", "ascend", "sm_80"] {
+            assert_eq!(found(word), None, "{word}");
+        }
+    }
+}
