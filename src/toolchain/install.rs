@@ -41,6 +41,12 @@ impl Tool {
         Self { name: "ninja".into(), packages, alternative: "put it on PATH".into(), download_page: None }
     }
 
+    pub fn sccache() -> Self {
+        let packages = Packages { pip: vec!["sccache".into()], conda: vec!["sccache".into()], ..Packages::default() };
+        let alternative = "put it on PATH, or set SCCACHE_PATH".into();
+        Self { name: "sccache".into(), packages, alternative, download_page: None }
+    }
+
     pub fn host_compiler() -> Self {
         Self {
             name: "g++".into(),

@@ -27,7 +27,7 @@ use self::profile::Profile;
 use crate::diagnostic::Result;
 use crate::event::Reporter;
 use crate::host::environment::Environment;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, Version};
 
 pub use self::device_compiler::DeviceCompiler;
 pub use self::host_compiler::HostTools;
@@ -88,6 +88,17 @@ impl Toolchain {
         };
         Ok(Self { backend, host_triple: host.cpp.triple(probes)?, host, device, release, ambience })
     }
+}
+
+/// The root and version of each working toolkit: those at `extra_roots`, then the machine's in a build's order.
+pub fn toolkits(backend: Backend, extra_roots: &[PathBuf], environment: &Environment) -> Vec<(PathBuf, Version)> {
+    let Some(profile) = Profile::of(backend) else { return Vec::new() };
+    let named = extra_roots.iter().filter_map(|root| locate::in_prefix(profile, &environment.absolute(root), "a flag"));
+    let mut probes = Probes::in_memory(environment);
+    let with_version = |located: Located| {
+        Some((located.root.clone(), DeviceCompiler::examine(backend, profile, located, &mut probes).ok()?.version))
+    };
+    named.chain(locate::all(profile, environment)).filter_map(with_version).collect()
 }
 
 pub fn find_ninja(installer: &Installer<'_>, reporter: &mut dyn Reporter) -> Result<PathBuf> {

@@ -15,7 +15,7 @@ pub const PROBES_FILE: &str = ".kernelwright-probes";
 pub struct Probes<'a> {
     pub environment: &'a Environment,
     /// The build folder. It exists unless this is a dry run.
-    folder: &'a Path,
+    folder: Option<&'a Path>,
     is_dry_run: bool,
     answers: BTreeMap<String, String>,
 }
@@ -24,7 +24,12 @@ impl<'a> Probes<'a> {
     pub fn open(environment: &'a Environment, folder: &'a Path, is_dry_run: bool) -> Self {
         // It is only a cache: a damaged one is asked again.
         let saved = std::fs::read(folder.join(PROBES_FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        Self { environment, folder, is_dry_run, answers: saved.unwrap_or_default() }
+        Self { environment, folder: Some(folder), is_dry_run, answers: saved.unwrap_or_default() }
+    }
+
+    /// Remembers only while it lives.
+    pub fn in_memory(environment: &'a Environment) -> Self {
+        Self { environment, folder: None, is_dry_run: false, answers: BTreeMap::new() }
     }
 
     /// The reply to `command` of the tools with this identity. A dry run gives only a remembered one.
@@ -49,8 +54,10 @@ impl<'a> Probes<'a> {
         let reply = ask(command)?;
         if reply.success || keeps_refusal {
             self.answers.insert(key, reply.text.clone());
-            let text = serde_json::to_vec(&self.answers).unwrap_or_default();
-            replace(self.folder, Path::new(PROBES_FILE), &Content::Bytes(text))?;
+            if let Some(folder) = self.folder {
+                let text = serde_json::to_vec(&self.answers).unwrap_or_default();
+                replace(folder, Path::new(PROBES_FILE), &Content::Bytes(text))?;
+            }
         }
         Ok(Some(reply))
     }
