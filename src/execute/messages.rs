@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Level;
 
@@ -26,6 +27,11 @@ static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"at line ([0-9]+) of (.+)$|^(?:In file included from | +from )?(\S.*?)(?::([0-9]+)[:,]|\(([0-9]+)\): )")
 });
+
+/// What differs when a tool says the same of another architecture, temporary file or instruction.
+static INCIDENTAL: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"\S*tmpxft_\S*|/tmp/\S*|line [0-9]+|\b(?:sm_|compute_|gfx)[0-9][0-9a-z]*"));
+static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\b(?:error|fatal) *:"));
 
 pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is a valid constant")
@@ -80,6 +86,17 @@ pub fn parse(output: &str) -> Vec<Message<'_>> {
         }
     }
     messages
+}
+
+/// The lines of output that holds no message with a place: from its first error on, and each once.
+pub fn gist(output: &str) -> Vec<&str> {
+    let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let is_noise = |line: &&str| HEADLINE.is_match(line) || line.starts_with("ptxas info");
+    let first = lines.iter().position(|line| COMPLAINT.is_match(line));
+    // A linker says why before the line that says `error`, but warnings and statistics explain nothing.
+    let start = first.filter(|&first| lines[..first].iter().any(is_noise)).unwrap_or(0);
+    let mut seen = FxHashSet::default();
+    lines[start..].iter().copied().filter(|line| seen.insert(INCIDENTAL.replace_all(line, ""))).collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Turns what an action printed into diagnostics at the user's own files, each with its cure.
 
+mod failure_log;
+
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -14,7 +16,7 @@ use crate::host::files::{parent, relative};
 use crate::plan::{Action, Plan, Prepared};
 use crate::sources::discover;
 use crate::sources::infer_includes::HeaderIndex;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, signatures};
 use crate::vendor::headers;
 use crate::vocabulary::Backend;
 
@@ -25,9 +27,6 @@ const KILLED_STATUS: i32 = 128 + 9;
 /// Template errors can run to thousands of lines.
 const DETAIL_LINES: usize = 24;
 
-static KILLED: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?m)^Killed$|: Killed|signal 9\b|^LLVM ERROR: out of memory|: out of memory|memory exhausted")
-});
 static HOST_REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?i)unsupported (GNU|clang|ICC|pgc\+\+|NVHPC) (version|configuration)[^\n]*|[^\n]*host compiler (properties|targets unsupported)[^\n]*",
@@ -57,7 +56,8 @@ impl Explainer<'_> {
             messages.map(|message| self.locate(&message, action, &mut last_place)).collect::<Vec<_>>()
         };
         let verbatim = |level, message| {
-            let diagnostic = Diagnostic::new(level, "tool-output", message).detail(self.restore(&outcome.output));
+            let diagnostic =
+                Diagnostic::new(level, "tool-output", message).detail(self.excerpt(&messages::gist(&outcome.output)));
             vec![self.unit_path(action).into_iter().fold(diagnostic, Diagnostic::in_file)]
         };
         let tool = Path::new(&action.arguments[0]).file_name().unwrap_or_default().display();
@@ -69,16 +69,25 @@ impl Explainer<'_> {
                 warnings => warnings,
             };
         }
-        if let Some(cause) = self.machine_fault(outcome, action) {
+        let known = signatures::diagnose_output(&outcome.output);
+        if let Some(cause) = self.machine_fault(outcome, action, &known) {
             return vec![cause];
         }
         let mut errors = of_level(Level::Error);
         errors.extend(symbols::diagnose(&outcome.output, prepared));
         if errors.is_empty() {
             let status = outcome.exit_status.map_or_else(String::new, |status| format!(" with status {status}"));
-            return verbatim(Level::Error, format!("{tool} failed{status}"));
+            errors = verbatim(Level::Error, format!("{tool} failed{status}"));
         }
+        // With no place, a cause is the same for every source that it fails, and so is reported once.
+        errors.extend(known.into_iter().map(|cause| Diagnostic { line: None, detail: None, ..cause }));
         errors
+    }
+
+    /// The first of a tool's lines, with the user's paths.
+    fn excerpt(&self, lines: &[&str]) -> String {
+        let cut = (lines.len() > DETAIL_LINES).then(|| format!("\n({} more lines)", lines.len() - DETAIL_LINES));
+        self.restore(&lines[..lines.len().min(DETAIL_LINES)].join("\n")) + &cut.unwrap_or_default()
     }
 
     fn unit_path(&self, action: &Action) -> Option<&Path> {
@@ -86,8 +95,8 @@ impl Explainer<'_> {
     }
 
     /// A failure that is not the source's fault.
-    fn machine_fault(&self, outcome: &Outcome, action: &Action) -> Option<Diagnostic> {
-        if outcome.exit_status == Some(KILLED_STATUS) || KILLED.is_match(&outcome.output) {
+    fn machine_fault(&self, outcome: &Outcome, action: &Action, known: &[Diagnostic]) -> Option<Diagnostic> {
+        if outcome.exit_status == Some(KILLED_STATUS) || known.iter().any(|cause| cause.code == "compiler-killed") {
             let fewer = if self.jobs > 1 { format!("-j {}", self.jobs / 2) } else { "-j 1 already".to_owned() };
             let killed =
                 Diagnostic::error("compiler-killed", "the compiler was killed, most likely for lack of memory").hint(
@@ -125,8 +134,7 @@ impl Explainer<'_> {
             .copied()
             .filter(|line| messages::place(line).is_none_or(|place| users(place).is_some()));
         let lines: Vec<_> = before.chain(own_place).chain(message.after.iter().copied()).collect();
-        let cut = (lines.len() > DETAIL_LINES).then(|| format!("\n({} more lines)", lines.len() - DETAIL_LINES));
-        let detail = self.restore(&lines[..lines.len().min(DETAIL_LINES)].join("\n")) + &cut.unwrap_or_default();
+        let detail = self.excerpt(&lines);
 
         let missing = MISSING_HEADER.captures(message.text).and_then(|found| found.iter().skip(1).flatten().next());
         let diagnostic = match missing {
