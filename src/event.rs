@@ -26,6 +26,31 @@ pub enum Event {
     },
     /// A shell command line that a dry run would have run.
     Command(String),
+    /// What the shared cache did for this build.
+    Cache {
+        /// Compiles that it spared.
+        hits: usize,
+        /// Compiles that it did not hold.
+        misses: usize,
+        /// Compiles that went past it: it was down, or their results cannot be shared.
+        skipped: usize,
+    },
+    /// Where this build's compiles ran, when it was given a remote service.
+    Remote {
+        /// On the service's workers.
+        executed: usize,
+        /// Nowhere: the service had the result.
+        cached: usize,
+        /// On this machine.
+        local: usize,
+    },
+    /// Where the time went.
+    Timings {
+        /// The trace, in Chrome's trace-event format.
+        trace: std::path::PathBuf,
+        /// Each stage, in order, and how long it took.
+        stages: Vec<(&'static str, std::time::Duration)>,
+    },
 }
 
 /// Receives [`Event`]s. Any `FnMut(Event)` is one.

@@ -134,6 +134,17 @@ impl Reporter for Printer<'_> {
             Event::Status { verb, message } => self.status(verb, &message),
             Event::Progress { finished, total, description } => self.progress(finished, total, description),
             Event::Command(line) => self.data(&line, "command", json!({ "command": line })),
+            Event::Cache { hits, misses, skipped } => {
+                self.record("cache", json!({ "hits": hits, "misses": misses, "skipped": skipped }));
+            }
+            Event::Remote { executed, cached, local } => {
+                self.record("remote", json!({ "executed": executed, "cached": cached, "local": local }));
+            }
+            Event::Timings { trace, stages } => {
+                let stages: Vec<_> =
+                    stages.iter().map(|(name, time)| json!({ "name": name, "seconds": time.as_secs_f64() })).collect();
+                self.record("timings", json!({ "trace": trace.to_string_lossy(), "stages": stages }));
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ mod emulator_runtime;
 mod inputs;
 mod libraries;
 pub mod origins;
-mod relocatable_paths;
+pub mod relocatable_paths;
 mod stamp;
 mod target_plan;
 
