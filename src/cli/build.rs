@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use clap::Args;
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::printer::Printer;
 use super::{Defaults, SourceArguments};
@@ -109,11 +108,7 @@ pub fn run(
         execution: arguments.execution,
         ..BuildOptions::new(arguments.path.unwrap_or_else(|| defaults.path.clone()), arguments.backend)
     };
-    for signal in [SIGINT, SIGTERM] {
-        // A second signal ends us at once. With no handler the first does, and ninja still stops with us.
-        let _ = signal_hook::flag::register_conditional_default(signal, options.interrupt.flag());
-        let _ = signal_hook::flag::register(signal, options.interrupt.flag());
-    }
+    super::stop_on_signals(&options.interrupt);
 
     let start = Instant::now();
     let (report, result) = match crate::build(&options, environment, printer) {

@@ -16,9 +16,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::printer::{MessageFormat, Printer};
-use crate::{Define, Diagnostic, Environment, OutFolder, Result, SourceOptions};
+use crate::{Define, Diagnostic, Environment, Interrupt, OutFolder, Result, SourceOptions};
 
 /// What a verb takes when the command line does not say.
 #[derive(Clone, Debug)]
@@ -101,6 +102,14 @@ fn cuda_arch(text: &str) -> std::result::Result<u32, String> {
     let number: Option<u32> = text.trim_start_matches("sm_").replace('.', "").parse().ok();
     let level = number.map(|number| if number < 200 { number * 10 } else { number }).filter(|&level| level >= 200);
     level.ok_or_else(|| "write it like 800 or sm_80".to_owned())
+}
+
+fn stop_on_signals(interrupt: &Interrupt) {
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal ends us at once. With no handler the first does, and ninja still stops with us.
+        let _ = signal_hook::flag::register_conditional_default(signal, interrupt.flag());
+        let _ = signal_hook::flag::register(signal, interrupt.flag());
+    }
 }
 
 /// Runs a command line, whose first word is the program's name.

@@ -50,6 +50,10 @@ impl<'a> Printer<'a> {
         self.environment.map_or(path, |environment| environment.display_path(path)).to_string_lossy().into_owned()
     }
 
+    pub fn is_json(&self) -> bool {
+        self.format == MessageFormat::Json
+    }
+
     /// One JSON line, with `reason` first. In text, nothing.
     pub fn record(&self, reason: &str, fields: Value) {
         if self.format == MessageFormat::Json {
