@@ -188,6 +188,7 @@ fn run(
             toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
         );
         checks::before_build(&toolchain, None, &mut probes, reporter)?;
+        checks::host_compiler(&toolchain, &targets, &mut probes, reporter)?;
         timings.stage("translate");
         let prepared = prepare::all(targets, &project, options, &toolchain, &mut probes, reporter)?;
         Ok((toolchain, prepared))

@@ -25,6 +25,11 @@ pub fn apply_options(target: &mut Target, options: &BuildOptions) -> Result<()> 
             .hint("leave --arch out")
             .misuse());
     }
+    if options.backend == Backend::Ascend && matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension) {
+        return Err(Diagnostic::error("unsupported-kind", format!("the ascend backend makes no {}", target.kind()))
+            .hint("use --kind shared, static or executable")
+            .misuse());
+    }
     if target.kind() == Kind::DeviceCode && target.device_units().next().is_none() {
         let message = format!("`{}` has no GPU sources for {}, so it has no device code", target.name, options.backend);
         return Err(Diagnostic::error("no-sources", message).hint("choose another --kind or --backend").misuse());

@@ -144,7 +144,7 @@ impl Run<'_> {
         });
         let (errors, warnings): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| found.level == Level::Error);
         reporter.diagnostics(warnings);
-        errors
+        explainer.conclude(errors, outcomes, self.folder, reporter)
     }
 }
 
