@@ -114,6 +114,12 @@ pub fn choose(
     Ok(Choice { archs, origin })
 }
 
+/// The first of a release's default set, whatever the machine and its variables say.
+pub fn usual(compiler: &DeviceCompiler) -> Option<Arch> {
+    let first = words(&compiler.profile.release(compiler.version).default_archs).next()?;
+    parse(compiler.backend, &first.to_ascii_lowercase(), false)
+}
+
 fn words(list: &str) -> impl Iterator<Item = &str> {
     list.split(|c: char| c.is_whitespace() || ",;".contains(c)).filter(|word| !word.is_empty())
 }

@@ -3,6 +3,7 @@
 use super::cann::{Generation, NPU_ARCH_SINCE};
 use super::host_release::HostFamily;
 use super::probes::Probes;
+use super::profile::Profile;
 use super::torch::Torch;
 use super::{DeviceCompiler, Toolchain, known_bad};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
@@ -20,7 +21,9 @@ pub fn before_build(
     _probes: &mut Probes<'_>,
     reporter: &mut dyn Reporter,
 ) -> Result<()> {
-    let of_torch = torch.and_then(|torch| of_torch(torch, toolchain.backend, toolchain.device.as_ref()));
+    let of_torch = torch.and_then(|torch| {
+        of_vendor(torch, toolchain.backend).or_else(|| of_toolkit_for_torch(torch, toolchain.device.as_ref()?))
+    });
     conclude(of_release(toolchain).into_iter().chain(of_torch), reporter)
 }
 
@@ -37,7 +40,7 @@ pub fn host_compiler(
     conclude(of_host_compiler(toolchain, probes)?, reporter)
 }
 
-pub fn relies_on_host_compiler(target: &Target) -> bool {
+fn relies_on_host_compiler(target: &Target) -> bool {
     target.device_units().next().is_some() && !overrides_host(&target.settings.device_flags)
 }
 
@@ -106,44 +109,40 @@ pub fn of_host_compiler(toolchain: &Toolchain, probes: &mut Probes<'_>) -> Resul
     Ok(vec![Diagnostic::error("host-compiler", message).detail(format!("see {source}")).hint(hint)])
 }
 
-/// What is to be said of building an extension of `torch` for `backend`, with `compiler` if there is one.
-pub fn of_torch(torch: &Torch, backend: Backend, compiler: Option<&DeviceCompiler>) -> Option<Diagnostic> {
-    let (vendor, built_with) = match backend {
-        Backend::Cuda => ("CUDA", torch.cuda.filter(|_| torch.hip.is_none())),
-        Backend::Rocm => ("ROCm", torch.hip),
-        Backend::Cpu | Backend::Ascend | Backend::Emulator => return None,
-    };
-    let Some(built_with) = built_with else {
-        let message = format!("{} cannot load an extension built for {backend}", torch.describe());
-        let hint = format!(
-            "use --backend {}, or install a torch built for {vendor} and name it with --torch",
-            backend_of(torch)
-        );
-        return Some(Diagnostic::error("torch-mismatch", message).hint(hint));
-    };
-    let compiler = compiler?;
-    let Version(major, minor) = compiler.version;
-    let level = match backend {
-        Backend::Cuda if major != built_with.0 => Level::Error,
-        Backend::Cuda if minor != built_with.1 => Level::Warning,
-        Backend::Rocm if major != built_with.0 => Level::Warning,
-        _ => return None,
-    };
-    let part = if major == built_with.0 { "minor" } else { "major" };
-    let message = format!("{} and {} differ in their {part} {vendor} version", torch.describe(), compiler.describe());
-    let fetch = match compiler.profile.nearest_installable(built_with) {
-        Some(version) => format!(", such as that of `kernelwright install {backend}@{version}`"),
-        None => String::new(),
-    };
-    let variable = &compiler.profile.variables[0];
-    let hint = match part {
-        "minor" => format!("this usually works; if it does not, point {variable} at a {vendor} {built_with} toolkit"),
-        _ => format!(
-            "point {variable} at a {vendor} {} toolkit{fetch}, or install a torch built for {vendor} {major}",
-            built_with.0
-        ),
-    };
-    Some(Diagnostic::new(level, "torch-mismatch", message).hint(hint))
+/// An error if `torch` can load no extension that is built for `backend`.
+pub fn of_vendor(torch: &Torch, backend: Backend) -> Option<Diagnostic> {
+    let profile = Profile::of(backend).filter(|_| backend != Backend::Ascend && backend != backend_of(torch))?;
+    let message = format!("{} cannot load an extension built with --backend {backend}", torch.describe());
+    let hint = format!(
+        "use --backend {}, or install a torch built for {} and name it with --torch",
+        backend_of(torch),
+        profile.toolkit
+    );
+    Some(Diagnostic::error("torch-mismatch", message).hint(hint))
+}
+
+/// What is to be said of a toolkit of the vendor that `torch` was built for.
+pub fn of_toolkit_for_torch(torch: &Torch, compiler: &DeviceCompiler) -> Option<Diagnostic> {
+    let (backend, profile, Version(major, minor)) = (compiler.backend, compiler.profile, compiler.version);
+    let built_with = torch.hip.or(torch.cuda).filter(|_| backend_of(torch) == backend)?;
+    let (toolkit, variable) = (&profile.toolkit, &profile.variables[0]);
+    let differ =
+        |part| format!("{} and {} differ in their {part} {toolkit} version", torch.describe(), compiler.describe());
+    if major == built_with.0 {
+        let hint = format!("this usually works; if it does not, point {variable} at a {toolkit} {built_with} toolkit");
+        let finding = Diagnostic::warning("torch-mismatch", differ("minor")).hint(hint);
+        return (backend == Backend::Cuda && minor != built_with.1).then_some(finding);
+    }
+    let fetch = profile.nearest_installable(built_with);
+    let fetch = fetch.map(|version| format!(" (`kernelwright install {backend}@{version}` sets one up)"));
+    let hint = format!(
+        "point {variable} at a {toolkit} {} toolkit{}, or install a torch built for {toolkit} {major}",
+        built_with.0,
+        fetch.unwrap_or_default()
+    );
+    // torch's own builder refuses another CUDA, and takes any ROCm.
+    let level = if backend == Backend::Cuda { Level::Error } else { Level::Warning };
+    Some(Diagnostic::new(level, "torch-mismatch", differ("major")).hint(hint))
 }
 
 /// The backend that a torch was built for.

@@ -37,7 +37,7 @@ pub struct DeviceCompiler {
 }
 
 impl DeviceCompiler {
-    pub(super) fn examine(
+    pub fn examine(
         backend: Backend,
         profile: &'static Profile,
         located: Located,

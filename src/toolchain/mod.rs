@@ -102,10 +102,11 @@ pub fn toolkits(backend: Backend, extra_roots: &[PathBuf], environment: &Environ
 }
 
 pub fn find_ninja(installer: &Installer<'_>, reporter: &mut dyn Reporter) -> Result<PathBuf> {
-    let environment: &Environment = installer.environment;
+    installer.require(Tool::ninja(), reporter, || Ok(ninja(installer.environment)))
+}
+
+pub fn ninja(environment: &Environment) -> Option<PathBuf> {
     let installed =
         || install::installed(environment, "ninja").map(|prefix| prefix.join("bin/ninja")).find(|path| path.is_file());
-    installer.require(Tool::ninja(), reporter, || {
-        Ok(environment.program("ninja").or_else(|| environment.program("ninja-build")).or_else(installed))
-    })
+    environment.program("ninja").or_else(|| environment.program("ninja-build")).or_else(installed)
 }

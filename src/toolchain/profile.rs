@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::install::Recipe;
 use crate::vendor::embedded;
 use crate::vocabulary::{Backend, Version};
 
@@ -12,6 +13,8 @@ use crate::vocabulary::{Backend, Version};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Profile {
+    /// What its vendor calls it.
+    pub toolkit: String,
     pub compiler: String,
     pub former_names: Vec<String>,
     /// Where the compiler may be, below the root. `ARCH` is the machine's processor.
@@ -45,19 +48,11 @@ pub struct Profile {
     pub trial: String,
     /// Where the vendor offers it.
     pub download_page: String,
-    pub install: Packages,
+    /// In the order that `build --install` tries them.
+    pub install: Vec<Recipe>,
     pub arch_names: BTreeMap<String, String>,
     /// Oldest first.
     release: Vec<Release>,
-}
-
-/// What to ask each package manager for; empty where it has nothing.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Packages {
-    pub apt: Vec<String>,
-    pub pip: Vec<String>,
-    pub conda: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -88,8 +83,14 @@ impl Profile {
     }
 
     /// The release of this major version that can be installed and is nearest to it.
-    pub fn nearest_installable(&self, _wanted: Version) -> Option<Version> {
-        None
+    pub fn nearest_installable(&self, wanted: Version) -> Option<Version> {
+        let offered = self.install.iter().flat_map(|recipe| &recipe.versions);
+        offered.filter(|version| version.0 == wanted.0).min_by_key(|version| version.1.abs_diff(wanted.1)).copied()
+    }
+
+    /// How to get it from its vendor.
+    pub fn download(&self) -> String {
+        format!("get {} from {}", self.toolkit, self.download_page)
     }
 
     pub fn release(&self, version: Version) -> &Release {

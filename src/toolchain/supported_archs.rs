@@ -28,8 +28,8 @@ impl DeviceCompiler {
             return Ok(self.recorded_archs().into_iter().flatten().map(str::to_owned).collect());
         };
         let mut command = probes.environment.command(clang);
-        let reply =
-            probes.ask(&self.identity, command.args(["--target=amdgcn-amd-amdhsa", "--print-supported-cpus"]))?;
+        let reply = probes
+            .ask(&self.identity, command.args(["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"]))?;
         let has_library = |name: &&str| {
             let file = |number| parent(library).join(format!("oclc_isa_version_{number}.bc"));
             name.strip_prefix("gfx").is_some_and(|number| file(number).exists())
