@@ -2,12 +2,16 @@
 
 use std::fmt::Write;
 
+use super::{Result, damaged, text};
+
 pub const SECTION: &str = ".note.kernelwright";
 pub const OWNER: &str = "kernelwright";
 pub const NOTE_TYPE: u32 = 1;
+/// More than any vendor has.
+const MAX_ARCHS: usize = 256;
 
 /// How kernelwright built a binary, or an archive that was linked into it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 #[non_exhaustive]
 pub struct Stamp {
     /// The version of this record. A field that a newer one lacks is empty.
@@ -27,6 +31,27 @@ pub struct Stamp {
 impl Stamp {
     /// The format that this release writes, and the newest that it knows all of.
     pub const FORMAT: u32 = 1;
+
+    /// Reads a note's descriptor. Keys that it does not know are a newer release's.
+    pub(super) fn parse(descriptor: &[u8]) -> Result<Self> {
+        let value = |key: &str| {
+            let mut lines = descriptor.split(|&byte| byte == b'\n');
+            lines.find_map(|line| line.strip_prefix(key.as_bytes())?.strip_prefix(b"=")).map(text).unwrap_or_default()
+        };
+        Ok(Self {
+            format: value("format").parse().map_err(|_| damaged("its stamp has no format version"))?,
+            backend: value("backend"),
+            archs: value("archs")
+                .split(',')
+                .filter(|arch| !arch.is_empty())
+                .take(MAX_ARCHS)
+                .map(str::to_owned)
+                .collect(),
+            compiler: value("compiler"),
+            target: value("target"),
+            rebuild: value("rebuild"),
+        })
+    }
 
     /// The note's descriptor.
     pub(crate) fn render(&self) -> String {

@@ -27,22 +27,16 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
         format: Stamp::FORMAT,
         backend: prepared.backend.to_string(),
         archs: target.options.archs.iter().flat_map(Arch::images).collect(),
-        compiler: compiler(request.toolchain),
+        compiler: request.toolchain.release.clone(),
         target: prepared.target.name.clone(),
         rebuild: rebuild(request, &prepared.target),
     };
     let bytes = processor.object(&stamp).write().cannot("write the stamp in", target.folder.as_ref())?;
-    // The name is in the link's command, so another stamp links again whatever the file times say.
-    let path = format!("{}/kernelwright-stamp-{}.o", target.folder, short_hash(&bytes));
+    // The compiles are planned already, so another stamp only links again, whatever the file times say.
+    target.tools += &short_hash(&bytes);
+    let path = format!("{}/kernelwright-stamp.o", target.folder);
     target.planner.plan.files.push(Output::bytes(&path, bytes));
     Ok(vec![path])
-}
-
-fn compiler(toolchain: &Toolchain) -> String {
-    match &toolchain.device {
-        Some(device) => format!("{} {}", device.profile.compiler, device.version),
-        None => toolchain.host.cpp.program.file_name().unwrap_or_default().display().to_string(),
-    }
 }
 
 fn rebuild(request: super::Request<'_>, target: &Target) -> String {
@@ -61,10 +55,11 @@ fn rebuild(request: super::Request<'_>, target: &Target) -> String {
     shell_line(words)
 }
 
-/// The host compiler's name, and every flag that could choose its processor.
+/// What the host compiler builds for, or else its name; then every flag that could choose its processor.
 fn link_words(toolchain: &Toolchain, target: &Target) -> Vec<String> {
     let (host, settings) = (&toolchain.host, &target.settings);
-    let program = host.cpp.program.file_name().unwrap_or_default().display().to_string();
+    let name = || host.cpp.program.file_name().unwrap_or_default().display().to_string();
+    let program = toolchain.host_triple.clone().unwrap_or_else(name);
     [&[program], &host.cpp.arguments[..], &host.cpp_flags, &settings.host_flags, &host.link_flags, &settings.link_flags]
         .concat()
 }
@@ -83,7 +78,7 @@ impl Processor {
         let flagged = words.windows(2).rev().find_map(|pair| {
             pair[1].strip_prefix("--target=").or_else(|| (pair[0] == "-target").then_some(pair[1].as_str()))
         });
-        let triple = flagged.or(words.first().map(String::as_str).filter(|name| name.contains("-linux-")));
+        let triple = flagged.or(words.first().map(String::as_str).filter(|name| name.contains("-linux")));
         let name = triple.and_then(|triple| triple.split('-').next()).unwrap_or(std::env::consts::ARCH);
         let width = words.iter().map(String::as_str).rfind(|word| matches!(*word, "-m32" | "-mx32" | "-m64"));
         let (little, big) = (Endianness::Little, Endianness::Big);

@@ -1,43 +1,50 @@
 //! Checks that what was built holds what was asked for, by reading it with no vendor tool.
 
-mod device_code;
 pub mod extension;
-mod fat_binary;
-mod offload_bundle;
 pub mod operators;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use crate::binary::contents::Format;
+use crate::binary::summary::Summary;
+use crate::binary::{self, Depth, ptx};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::execute::explain::{demangle, undefined};
+use crate::host::files::parent;
 use crate::plan::{Prepared, Product};
 use crate::sources::file::SourceFile;
+use crate::vocabulary::Backend;
 
 pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()> {
-    let bytes = std::fs::read(built).cannot("read", built)?;
+    let bytes = binary::map(built).cannot("read", built)?;
+    // The readers have never met what bisheng makes of our commands, so they cannot judge it.
+    if prepared.backend == Backend::Ascend {
+        return Ok(());
+    }
     let name = product.path.display();
-    let contents = device_code::read(&bytes).map_err(|why| {
-        Diagnostic::error("bad-artifact", format!("the tools made no valid {name}: {why}"))
+    let (format, members) = binary::read(&bytes, Some(parent(built)), Depth::Architectures).map_err(|fault| {
+        Diagnostic::error("bad-artifact", format!("the tools made no valid {name}: {}", fault.why))
             .hint("check the compiler, then run `kernelwright clean`")
             .failure()
     })?;
-    Error::if_any(
-        ErrorKind::Failed,
-        contents.undefined.iter().map(|symbol| undefined(&demangle(symbol), prepared)).collect(),
-    )?;
+    if format == Format::Ptx {
+        let lacking = ptx::undefined(&bytes).into_iter().map(|symbol| undefined(&demangle(symbol), prepared));
+        Error::if_any(ErrorKind::Failed, lacking.collect())?;
+    }
+    let images: BTreeSet<_> =
+        Summary::of(&members).images.iter().filter_map(|(image, _)| image.arch.as_deref()).collect();
 
     // Compilers emit no device code at all for sources whose kernels are all unused templates.
-    if contents.images.is_empty()
-        && !product.units.iter().any(|&unit| surely_has_a_kernel(&prepared.target.graph[unit]))
-    {
+    if images.is_empty() && !product.units.iter().any(|&unit| surely_has_a_kernel(&prepared.target.graph[unit])) {
         return Ok(());
     }
     let missing: Vec<_> =
-        product.images.iter().filter(|image| !contents.images.contains(*image)).map(String::as_str).collect();
+        product.images.iter().filter(|image| !images.contains(image.as_str())).map(String::as_str).collect();
     if missing.is_empty() {
         return Ok(());
     }
-    let found = if contents.images.is_empty() { "none".to_owned() } else { Vec::from_iter(contents.images).join(", ") };
+    let found = if images.is_empty() { "none".to_owned() } else { Vec::from_iter(images).join(", ") };
     Err(Diagnostic::error("missing-arch", format!("{name} has no code for {}; it has {found}", missing.join(", ")))
         .hint("a flag, a variable or a wrapper around the compiler is changing the architectures")
         .failure())
@@ -51,10 +58,4 @@ fn surely_has_a_kernel(file: &SourceFile) -> bool {
             && !may_be_dropped
             && !file.is_conditional(file.segment_of(function.name))
     })
-}
-
-/// A little-endian number of `N` bytes, if the data reaches that far.
-fn number<const N: usize>(bytes: &[u8], offset: usize) -> Option<usize> {
-    let field = bytes.get(offset..)?.first_chunk::<N>()?;
-    field.iter().rev().fold(0_u64, |value, &byte| value << 8 | u64::from(byte)).try_into().ok()
 }
