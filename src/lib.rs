@@ -32,7 +32,10 @@ mod toolchain;
 mod translate;
 
 mod emulate;
+mod extension;
 mod operators;
+
+mod shortcuts;
 
 mod backend;
 

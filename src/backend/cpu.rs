@@ -24,6 +24,18 @@ pub fn compile_for_host(
     }
 }
 
+/// The result serves only compiles with the very same flags.
+pub fn precompile_for_host(
+    host: &HostTools,
+    runtime_flags: &[String],
+    options: &Options,
+    compile: Compile<'_>,
+) -> Invocation {
+    let mut invocation = compile_for_host(host, Language::Cpp, runtime_flags, options, compile);
+    invocation.tail.splice(..0, words(&["-x", "c++-header"]));
+    invocation
+}
+
 /// Holds the words that run the C++ compiler.
 pub struct HostLinker(pub Vec<String>);
 

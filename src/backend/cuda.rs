@@ -7,7 +7,7 @@ use super::plain_paths::{PlainPaths, is_plain_byte};
 use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::toolchain::archs::Arch;
-use crate::toolchain::{DeviceCompiler, HostTools};
+use crate::toolchain::{DeviceCompiler, HostTools, matching};
 use crate::vocabulary::DeviceFormat;
 
 pub struct Nvcc {
@@ -17,6 +17,8 @@ pub struct Nvcc {
     include: Vec<String>,
     /// `-L` for the folder of the runtime library.
     runtime_folder: Option<String>,
+    /// The shared runtime's file name. Wheels ship it with no `libcudart.so`.
+    shared_runtime: String,
     linker: HostLinker,
 }
 
@@ -33,6 +35,9 @@ impl Nvcc {
             user_flags: nvcc.flags.clone(),
             include: folders.filter_map(|folder| system_folder(&folder, paths)).collect(),
             runtime_folder: runtime.map(|folder| format!("-L{}", paths.folder(folder))),
+            shared_runtime: (runtime.and_then(|folder| matching(folder, "libcudart.so*").pop()))
+                .and_then(|file| Some(file.file_name()?.to_string_lossy().into_owned()))
+                .unwrap_or_else(|| "libcudart.so".to_owned()),
             linker: HostLinker(host.cpp.command()),
         }
     }
@@ -50,8 +55,13 @@ impl Nvcc {
 
 impl Dialect for Nvcc {
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
-        let mut head = words(&["-x", "cu", &format!("-std={}", options.standard.replace("gnu", "c"))]);
-        head.extend(words(if options.is_debug { &["-O0", "-g", "-G"] } else { &["-O3"] }));
+        // nvcc warns of an option that is given twice.
+        let is_unset =
+            |names: &[&str]| !options.device_flags.iter().any(|flag| names.iter().any(|name| flag.starts_with(name)));
+        let mut head = words(&["-x", "cu"]);
+        head.extend(is_unset(&["-std", "--std"]).then(|| format!("-std={}", options.standard.replace("gnu", "c"))));
+        head.extend(is_unset(&["-O", "--optimize"]).then(|| if options.is_debug { "-O0" } else { "-O3" }.to_owned()));
+        head.extend(words(if options.is_debug { &["-g", "-G"] } else { &[] }));
         // clang allows both unasked, so one source can serve both vendors.
         head.extend(words(&["--expt-relaxed-constexpr", "--expt-extended-lambda", "-Xcompiler=-fPIC"]));
         head.extend(options.is_relocatable.then(|| "-rdc=true".to_owned()));
@@ -84,11 +94,12 @@ impl Dialect for Nvcc {
         Some(self.invocation(head, objects.to_vec(), tail))
     }
 
-    /// The runtime is linked statically, as nvcc does, so that the result loads with no toolkit around.
+    /// Unless it is shared, the runtime is linked statically, as nvcc does, so that the result loads with no toolkit around.
     fn link(&self, options: &Options, link: Link<'_>) -> Invocation {
         let mut flags = [link.flags, self.runtime_folder.as_slice()].concat();
         flags.extend(options.is_relocatable.then(|| "-lcudadevrt".to_owned()));
-        flags.extend(words(&["-lcudart_static", "-lrt", "-ldl"]));
+        let runtime = if options.shares_runtime { &format!("-l:{}", self.shared_runtime) } else { "-lcudart_static" };
+        flags.extend(words(&[runtime, "-lrt", "-ldl"]));
         self.linker.link(options, Link { flags: &flags, ..link })
     }
 }

@@ -14,7 +14,7 @@ use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::{Backend, DeviceFormat};
 
-pub use self::cpu::compile_for_host;
+pub use self::cpu::{compile_for_host, precompile_for_host};
 pub use self::cuda::check_build_folder;
 
 /// A command, before it is known whether its arguments fit on a command line.
@@ -48,6 +48,8 @@ pub struct Options {
     pub standard: String,
     pub is_debug: bool,
     pub is_relocatable: bool,
+    /// The vendor's runtime must be the one that the rest of the process has loaded.
+    pub shares_runtime: bool,
     pub defines: Vec<String>,
     pub quote_include: Vec<String>,
     pub include: Vec<String>,
@@ -88,6 +90,11 @@ pub struct Link<'a> {
 pub trait Dialect {
     /// `None` if the backend has no device compiler.
     fn compile_for_device(&self, _options: &Options, _compile: Compile<'_>) -> Option<Invocation> {
+        None
+    }
+
+    /// Precompiles a header for one architecture's pass, or for the host's. `None` if the device compiler cannot.
+    fn precompile(&self, _options: &Options, _compile: Compile<'_>, _arch: Option<&Arch>) -> Option<Invocation> {
         None
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::toolchain::DeviceCompiler;
+use crate::toolchain::archs::Arch;
 
 pub struct Hipcc {
     environment: Vec<String>,
@@ -51,6 +52,23 @@ impl Dialect for Hipcc {
         let movable = [options.common_flags(), options.device_flags.clone(), self.user_flags.clone()].concat();
         let tail = words(&["-MD", "-MF", compile.depfile, "-x", "hip", "-c", compile.source, "-o", compile.output]);
         Some(self.invocation(options, &flags, movable, tail))
+    }
+
+    fn precompile(&self, options: &Options, compile: Compile<'_>, arch: Option<&Arch>) -> Option<Invocation> {
+        let mut invocation = self.compile_for_device(options, compile)?;
+        let is_other_arch = |word: &String| {
+            word.strip_prefix("--offload-arch=").zip(arch).is_some_and(|(name, arch)| name != arch.name)
+        };
+        invocation.head.retain(|word| !is_other_arch(word));
+        let pass = if arch.is_some() { "--cuda-device-only" } else { "--cuda-host-only" };
+        // The driver has no action that makes a HIP header, so its front end is told directly.
+        invocation.tail = [
+            words(&[pass, "-fpch-instantiate-templates", "-fsyntax-only", "-Wno-unused-command-line-argument"]),
+            words(&["-Xclang", "-emit-pch", "-Xclang", "-o", "-Xclang", compile.output]),
+            words(&["-MD", "-MF", compile.depfile, "-x", "hip", compile.source]),
+        ]
+        .concat();
+        Some(invocation)
     }
 
     fn host_flags(&self) -> Vec<String> {

@@ -76,6 +76,9 @@ pub struct Arguments {
     /// The Python to build extensions for [default: that of --torch, or the one on PATH]
     #[arg(long, value_name = "PROGRAM")]
     python: Option<PathBuf>,
+    /// Compile a torch extension's sources one by one: no precompiled headers, and no batches
+    #[arg(long)]
+    no_shortcuts: bool,
     #[command(flatten)]
     execution: Execution,
 }
@@ -105,6 +108,7 @@ pub fn run(
         manifest: arguments.manifest,
         torch: arguments.torch,
         python: arguments.python,
+        no_shortcuts: arguments.no_shortcuts,
         execution: arguments.execution,
         ..BuildOptions::new(arguments.path.unwrap_or_else(|| defaults.path.clone()), arguments.backend)
     };

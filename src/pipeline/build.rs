@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::fall_back::{self, GivenUp};
 use super::{OutFolder, prepare, run_plan};
 use crate::backend::check_build_folder;
 use crate::diagnostic::{Error, Result};
@@ -13,6 +14,7 @@ use crate::execute::timings::Timings;
 use crate::host::environment::Environment;
 use crate::host::process::Interrupt;
 use crate::manifest::{Given, Project, SourceOptions};
+use crate::plan::Prepared;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::{Toolchain, checks, find_ninja};
@@ -67,6 +69,8 @@ pub struct BuildOptions {
     pub torch: Option<PathBuf>,
     /// The Python to build extensions for. `None` takes the one that `torch` belongs to, or the one on `PATH`.
     pub python: Option<PathBuf>,
+    /// Compiles each source of a torch extension on its own: no precompiled headers, and no batches.
+    pub no_shortcuts: bool,
     /// Where the commands run, and what is recorded of them.
     pub execution: Execution,
     /// Stops the build when it is set.
@@ -99,6 +103,7 @@ impl BuildOptions {
             manifest: None,
             torch: None,
             python: None,
+            no_shortcuts: false,
             execution: Execution::default(),
             interrupt: Interrupt::default(),
         }
@@ -187,13 +192,15 @@ fn run(
             "Using",
             toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
         );
-        checks::before_build(&toolchain, None, &mut probes, reporter)?;
+        let torch = prepare::torch(&targets, options, environment)?;
+        torch.iter().for_each(|torch| reporter.status("Using", torch.describe()));
+        checks::before_build(&toolchain, torch.as_ref(), &mut probes, reporter)?;
         checks::host_compiler(&toolchain, &targets, &mut probes, reporter)?;
         timings.stage("translate");
-        let prepared = prepare::all(targets, &project, options, &toolchain, &mut probes, reporter)?;
+        let prepared = prepare::all(targets, &project, options, (&toolchain, torch.as_ref()), &mut probes, reporter)?;
         Ok((toolchain, prepared))
     };
-    let (toolchain, targets) = get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
+    let (toolchain, mut targets) = get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
     for arch in targets.iter().flat_map(|prepared| &prepared.archs).map(ToString::to_string) {
         if !report.archs.contains(&arch) {
             report.archs.push(arch);
@@ -208,7 +215,13 @@ fn run(
         is_debug: options.debug,
         stops_at_objects: options.no_link,
     };
-    let plan = plan::plan(request, &targets)?;
+    // A cache or a remote worker serves single sources, and is given nothing that only this machine can read.
+    let takes_shortcuts = !(options.no_shortcuts || options.execution.cache || options.execution.remote.is_some());
+    let make_plan = |targets: &mut [Prepared]| {
+        targets.iter_mut().filter(|_| takes_shortcuts).for_each(|target| fall_back::choose(target, &toolchain, &path));
+        plan::plan(request, targets)
+    };
+    let mut plan = make_plan(&mut targets)?;
     report.link_flags.clone_from(&plan.link_flags);
     let Some(folder) = folder else {
         reporter.diagnostics(targets.iter().flat_map(run_plan::blockers).map(|finding| finding.diagnostic.clone()));
@@ -217,16 +230,21 @@ fn run(
         return Ok(());
     };
     let ninja = find_ninja(&installer, reporter)?;
-    let result = run_plan::Run {
-        root: &project.root,
-        options,
-        environment,
-        toolchain: &toolchain,
-        targets: &targets,
-        folder: &folder,
-        ninja: &ninja,
-        timings: &timings,
-    }
-    .run(plan, reporter, report);
-    result.and(timings.finish(&path, reporter))
+    let mut given_up = GivenUp::default();
+    let result = loop {
+        let (root, toolchain, folder, ninja, timings) = (&project.root, &toolchain, &folder, &ninja, &timings);
+        let blamed = &given_up.blamed;
+        let run =
+            run_plan::Run { root, options, environment, toolchain, targets: &targets, blamed, folder, ninja, timings };
+        let mut outcomes = Vec::new();
+        let result = run.run(&mut plan, &mut outcomes, reporter, report);
+        let may_go_on = result.is_ok() || (options.keep_going && options.interrupt.check().is_ok());
+        if !(may_go_on && given_up.note(&mut targets, &plan, &outcomes, reporter)) {
+            break result;
+        }
+        report.artifacts.clear();
+        plan = make_plan(&mut targets)?;
+    };
+    let remembered = given_up.remember(&mut targets, &path, result.is_err());
+    result.and(remembered).and(timings.finish(&path, reporter))
 }

@@ -4,6 +4,7 @@ pub mod build;
 pub mod clean;
 pub mod doctor;
 mod emulate;
+mod fall_back;
 pub mod hipify;
 pub mod init;
 pub mod inspect;

@@ -4,11 +4,14 @@ use super::build::BuildOptions;
 use super::emulate;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::event::Reporter;
+use crate::extension::{self, defines_in};
+use crate::host::environment::Environment;
 use crate::manifest::{Project, Target};
 use crate::plan::{Mirror, Prepared};
 use crate::sources::linkage::shared_device_symbol;
 use crate::toolchain::archs::{self, Arch};
 use crate::toolchain::probes::Probes;
+use crate::toolchain::torch::Torch;
 use crate::toolchain::{DeviceCompiler, Toolchain};
 use crate::translate::{self, layout::Layout};
 use crate::vocabulary::{Backend, Kind};
@@ -25,10 +28,15 @@ pub fn apply_options(target: &mut Target, options: &BuildOptions) -> Result<()> 
             .hint("leave --arch out")
             .misuse());
     }
-    if options.backend == Backend::Ascend && matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension) {
-        return Err(Diagnostic::error("unsupported-kind", format!("the ascend backend makes no {}", target.kind()))
-            .hint("use --kind shared, static or executable")
-            .misuse());
+    if matches!(options.backend, Backend::Ascend | Backend::Emulator)
+        && matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension)
+    {
+        return Err(Diagnostic::error(
+            "unsupported-kind",
+            format!("the {} backend makes no {}", options.backend, target.kind()),
+        )
+        .hint("use --kind shared, static or executable")
+        .misuse());
     }
     if target.kind() == Kind::DeviceCode && target.device_units().next().is_none() {
         let message = format!("`{}` has no GPU sources for {}, so it has no device code", target.name, options.backend);
@@ -37,41 +45,76 @@ pub fn apply_options(target: &mut Target, options: &BuildOptions) -> Result<()> 
     Ok(())
 }
 
+/// The torch to build against: that of the extensions, or else one that is named for the other kinds to link.
+pub fn torch(targets: &[Target], options: &BuildOptions, environment: &Environment) -> Result<Option<Torch>> {
+    if options.torch.is_none() && !targets.iter().any(|target| target.kind() == Kind::TorchExtension) {
+        return Ok(None);
+    }
+    let missing = || {
+        let python =
+            options.python.as_ref().map_or_else(|| "the Python on PATH".into(), |python| python.to_string_lossy());
+        Diagnostic::error("missing-torch", format!("a torch extension needs torch, and {python} has none"))
+            .hint("activate the environment that has it, or name its folder with --torch")
+            .failure()
+    };
+    Torch::find(options.torch.as_deref(), options.python.as_deref(), environment)?.ok_or_else(missing).map(Some)
+}
+
 pub fn all(
     targets: Vec<Target>,
     project: &Project,
     options: &BuildOptions,
-    toolchain: &Toolchain,
+    (toolchain, torch): (&Toolchain, Option<&Torch>),
     probes: &mut Probes<'_>,
     reporter: &mut dyn Reporter,
 ) -> Result<Vec<Prepared>> {
-    let mut prepared = Vec::new();
-    for target in targets {
-        let backend = options.backend;
-        if backend == Backend::Emulator {
-            prepared.push(emulate::prepare(target, project, options, toolchain, probes, reporter)?);
-            continue;
+    let has_extension = targets.iter().any(|target| target.kind() == Kind::TorchExtension);
+    let prepare = |mut target: Target| {
+        if options.backend == Backend::Emulator {
+            return emulate::prepare(target, project, options, toolchain, probes, reporter);
         }
-        let Some(compiler) = &toolchain.device else {
-            prepared.push(Prepared::new(backend, target));
-            continue;
-        };
-        let listed = target
-            .settings
-            .archs
-            .as_ref()
-            .zip(project.manifest_path())
-            .map(|((archs, line), file)| (archs.as_slice(), file, *line));
-        let archs::Choice { archs, origin } = archs::choose(options.backend, &options.archs, listed, compiler, probes)?;
-        let names: Vec<_> = archs.iter().flat_map(Arch::images).collect();
-        reporter.status("Building", format!("{} for {} (from {origin})", target.name, names.join(", ")));
-        let is_relocatable = is_relocatable(&target, reporter);
-        let mirror = (options.backend == Backend::Rocm)
-            .then(|| mirror(&target, project, &archs, compiler, reporter))
-            .transpose()?;
-        prepared.push(Prepared { backend, target, archs, is_relocatable, mirror });
-    }
-    Ok(prepared)
+        let request = torch.filter(|_| !has_extension || target.kind() == Kind::TorchExtension).map(|torch| {
+            let links = !options.no_link && target.kind() != Kind::DeviceCode;
+            extension::Request { project, toolchain, torch, links }
+        });
+        let torch = request.map(|request| extension::configure(&mut target, &request, reporter)).transpose()?;
+        let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
+        if let Some(compiler) = &toolchain.device {
+            prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
+            prepared.is_relocatable = is_relocatable(&prepared.target, reporter);
+            prepared.mirror = (options.backend == Backend::Rocm)
+                .then(|| mirror(&prepared, project, compiler, reporter))
+                .transpose()?;
+        }
+        Ok(prepared)
+    };
+    targets.into_iter().map(prepare).collect()
+}
+
+fn choose_archs(
+    Prepared { target, torch, .. }: &Prepared,
+    project: &Project,
+    options: &BuildOptions,
+    compiler: &DeviceCompiler,
+    probes: &mut Probes<'_>,
+    reporter: &mut dyn Reporter,
+) -> Result<Vec<Arch>> {
+    let listed = target.settings.archs.as_ref().zip(project.manifest_path());
+    let listed = listed.map(|((archs, line), file)| (archs.as_slice(), file, *line));
+    // As under torch, an extension's own -gencode wins over the variables.
+    let in_flags =
+        torch.as_ref().map(|torch| &torch.archs).filter(|archs| !archs.is_empty() && options.archs.is_empty());
+    let reword = |text: &str| {
+        if in_flags.is_some() { text.replacen("--arch", "the compiler's flags", 1) } else { text.to_owned() }
+    };
+    let choice = archs::choose(options.backend, in_flags.unwrap_or(&options.archs), listed, compiler, probes);
+    let archs::Choice { archs, origin } = choice.map_err(|mut error| {
+        error.diagnostics.iter_mut().for_each(|found| found.message = reword(&found.message));
+        error
+    })?;
+    let names: Vec<_> = archs.iter().flat_map(Arch::images).collect();
+    reporter.status("Building", format!("{} for {} (from {})", target.name, names.join(", "), reword(&origin)));
+    Ok(archs)
 }
 
 fn is_relocatable(target: &Target, reporter: &mut dyn Reporter) -> bool {
@@ -88,22 +131,23 @@ fn is_relocatable(target: &Target, reporter: &mut dyn Reporter) -> bool {
 }
 
 fn mirror(
-    target: &Target,
+    Prepared { target, archs, torch, .. }: &Prepared,
     project: &Project,
-    archs: &[Arch],
     compiler: &DeviceCompiler,
     reporter: &mut dyn Reporter,
 ) -> Result<Mirror> {
     let layout = Layout::without_collisions(&project.root, &target.graph);
-    let translation = translate::translate(&translate::Request {
+    let defines = [target.settings.defines.clone(), defines_in(&target.settings.device_flags)].concat();
+    let request = translate::Request {
         graph: &target.graph,
         layout: &layout,
         units: &target.units.iter().map(|unit| unit.file).collect::<Vec<_>>(),
-        defines: &target.settings.defines,
+        defines: &defines,
         cuda_arch: target.settings.cuda_arch,
         hip_version: Some(compiler.version),
         has_wide_warps: archs.iter().any(Arch::has_64_lanes),
-    })?;
+    };
+    let translation = translate::translate_with_torch(&request, torch.as_ref().map(|usage| usage.torch.hipify))?;
     reporter.status("Translated", format!("{} to HIP", counted(target.graph.files().len(), "file")));
     reporter.diagnostics(
         translation

@@ -1,15 +1,18 @@
 //! The second half of a build: execute, explain, verify, and hand over.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
 use super::build::{BuildOptions, BuildReport};
+use super::fall_back::suspect;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, counted};
 use crate::event::Reporter;
 use crate::execute::build_folder::BuildFolder;
 use crate::execute::explain::Explainer;
 use crate::execute::jobs::{self, Demand};
+use crate::sources::graph::FileId;
 
 use crate::execute::ninja_run::{Ninja, Outcome};
 use crate::execute::run::Runner;
@@ -33,18 +36,23 @@ pub struct Run<'a> {
     pub environment: &'a Environment,
     pub toolchain: &'a Toolchain,
     pub targets: &'a [Prepared],
+    /// Units, with their targets, that an earlier failure pointed at.
+    pub blamed: &'a [(usize, FileId)],
     pub folder: &'a BuildFolder,
     pub ninja: &'a Path,
     pub timings: &'a Timings,
 }
 
 impl Run<'_> {
-    pub fn run(&self, mut plan: Plan, reporter: &mut dyn Reporter, report: &mut BuildReport) -> Result<()> {
-        // A source that is likely to fail goes first, so that it fails early.
-        let mut order: Vec<_> = (0..plan.actions.len()).collect();
-        order.sort_by_cached_key(|&index| {
-            !(plan.actions[index].unit.is_some() && self.blockers_of(&plan.actions[index]).next().is_some())
-        });
+    /// Fills `outcomes`. A shortcut that fails is no error, but keeps the products that need it from being made.
+    pub fn run(
+        &self,
+        plan: &mut Plan,
+        outcomes: &mut Vec<Outcome>,
+        reporter: &mut dyn Reporter,
+        report: &mut BuildReport,
+    ) -> Result<()> {
+        let order = self.order(plan);
         let (jobs, reason) = jobs::count(self.options.jobs, self.demand()?, Resources::measure(), self.environment)?;
         reporter.status("Running", format!("up to {} at once ({reason})", counted(jobs, "job")));
         let ninja = Ninja {
@@ -54,18 +62,20 @@ impl Run<'_> {
             keep_going: self.options.keep_going,
             interrupt: &self.options.interrupt,
         };
-        let mut outcomes = Vec::new();
+
         let (root, toolchain, targets, folder, timings) =
             (self.root, self.toolchain, self.targets, self.folder, self.timings);
         let runner = Runner { root, execution: &self.options.execution, toolchain, targets, folder, ninja, timings };
-        let ending = runner.stage(&mut plan, &order, reporter)?.run(&plan, &mut outcomes, reporter);
+        let ending = runner.stage(plan, &order, reporter)?.run(plan, outcomes, reporter);
         timings.stage("verify");
-        report.compiled = outcomes.iter().filter(|outcome| plan.actions[outcome.action].unit.is_some()).count();
+        report.compiled += outcomes.iter().filter(|outcome| plan.actions[outcome.action].is_compile()).count();
 
-        let mut errors = self.explain(&plan, &outcomes, jobs, reporter);
+        let broken = broken_outputs(plan, outcomes);
         // Unless ninja tried everything, what it did not mention may be out of date.
-        let tried_everything = ending.is_ok() && (errors.is_empty() || self.options.keep_going);
-        let broken = broken_outputs(&plan, &outcomes);
+        let tried_everything = ending.is_ok() && (broken.is_empty() || self.options.keep_going);
+        let retried: Vec<_> = outcomes.extract_if(.., |outcome| suspect(plan, outcome).is_some()).collect();
+        let mut errors = self.explain(plan, outcomes, jobs, reporter);
+        outcomes.extend(retried);
         for product in &plan.products {
             let is_built = tried_everything
                 && !product.checks.iter().chain([&product.built]).any(|output| broken.contains(output.as_str()));
@@ -73,7 +83,7 @@ impl Run<'_> {
                 report.artifacts.push(self.folder.path.join(&product.path));
                 continue;
             }
-            match is_built.then(|| self.verify(product)) {
+            match is_built.then(|| self.verify(product, reporter)) {
                 Some(Ok(())) => {
                     self.folder.publish(&product.built, &product.path)?;
                     report.artifacts.push(self.folder.path.join(&product.path));
@@ -87,10 +97,27 @@ impl Run<'_> {
         ending.and_then(|()| Error::if_any(ErrorKind::Failed, errors))
     }
 
-    fn verify(&self, product: &Product) -> Result<()> {
+    /// A source that is likely to fail goes first, so that it fails early; then what others wait for; then the longest.
+    fn order(&self, plan: &Plan) -> Vec<usize> {
+        // Against torch, a source's own size says little.
+        let has_torch = self.targets.iter().any(|prepared| prepared.torch.is_some());
+        let durations = if has_torch { jobs::last_durations(&self.folder.path) } else { Default::default() };
+        let mut order: Vec<_> = (0..plan.actions.len()).collect();
+        order.sort_by_cached_key(|&index| {
+            let action = &plan.actions[index];
+            let is_suspect = |(unit, _): &(_, _)| {
+                self.blamed.contains(&(action.target, *unit)) || self.blockers_of(action).next().is_some()
+            };
+            let duration = durations.get(&action.output).copied().unwrap_or(u64::MAX);
+            Reverse((action.unit.as_ref().is_some_and(is_suspect), action.shortcut.is_some(), duration, action.weight))
+        });
+        order
+    }
+
+    fn verify(&self, product: &Product, reporter: &mut dyn Reporter) -> Result<()> {
         let (built, prepared) = (self.folder.path.join(&product.built), &self.targets[product.target]);
         verify::check(product, &built, prepared)?;
-        verify::extension::check(product, &built, prepared)?;
+        verify::extension::check(&built, prepared, self.environment, reporter)?;
         verify::operators::check(product, &built, prepared)
     }
 

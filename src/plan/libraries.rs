@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Planner;
+use super::{Planner, Prepared};
 use crate::backend::{Link, Options, words};
+use crate::host::files::parent;
 use crate::host::observed;
 use crate::manifest::Target;
 use crate::toolchain::matching;
 use crate::vendor::headers;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, Kind};
 
 const SYSTEM_FOLDERS: [&str; 4] = ["usr/lib/*-linux-gnu", "usr/lib64", "usr/lib", "usr/local/lib"];
 
@@ -28,25 +29,30 @@ pub fn implied_by_headers(target: &Target, backend: Backend) -> BTreeSet<&'stati
 }
 
 /// Adds what the users of a target's archive must link, the vendor's runtime included, to the plan.
-pub(super) fn note_for_users(planner: &mut Planner<'_>, target: &Target, options: &Options) {
+pub(super) fn note_for_users(planner: &mut Planner<'_>, prepared: &Prepared, options: &Options) {
     // hipcc adds its runtime unasked, so the dialect does not name it.
     let runtime = (planner.request.toolchain.backend == Backend::Rocm).then_some("amdhip64");
-    let flags = flags_with(planner, target, runtime);
+    let flags = flags_with(planner, prepared, runtime);
     let link = planner.dialect.link(options, Link { objects: &[], flags: &flags, output: "" });
     planner.plan.link_flags.extend(link.movable);
 }
 
-pub(super) fn link_flags(planner: &mut Planner<'_>, target: &Target) -> Vec<String> {
-    flags_with(planner, target, None)
+pub(super) fn link_flags(planner: &mut Planner<'_>, prepared: &Prepared) -> Vec<String> {
+    flags_with(planner, prepared, None)
 }
 
-fn flags_with(planner: &mut Planner<'_>, target: &Target, runtime: Option<&str>) -> Vec<String> {
+fn flags_with(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&str>) -> Vec<String> {
+    let target = &prepared.target;
     let (settings, toolchain) = (&target.settings, planner.request.toolchain);
     let mut flags: Vec<_> =
         settings.library_files.iter().map(|file| planner.paths.file(file).to_string_lossy().into_owned()).collect();
-    flags.extend(settings.link_flags.iter().chain(&toolchain.host.link_flags).cloned());
+    flags.extend(settings.link_flags.iter().chain(&toolchain.host.link_flags).map(|flag| {
+        let folder = flag.strip_prefix("-L").map(Path::new).filter(|folder| folder.is_absolute());
+        folder.map_or_else(|| flag.clone(), |folder| format!("-L{}", planner.paths.folder(folder)))
+    }));
 
-    let own = toolchain.device.as_ref().map_or(&[][..], |device| &device.library_folders);
+    let mut own = toolchain.device.as_ref().map_or_else(Vec::new, |device| device.library_folders.clone());
+    own.extend(prepared.torch.iter().flat_map(|usage| usage.torch.vendor_folders("lib")));
     let system: Vec<_> = SYSTEM_FOLDERS.iter().flat_map(|pattern| matching(Path::new("/"), pattern)).collect();
     let stubs: Vec<_> = own.iter().map(|folder| folder.join("stubs")).collect();
     let mut search = Vec::new();
@@ -57,7 +63,7 @@ fn flags_with(planner: &mut Planner<'_>, target: &Target, runtime: Option<&str>)
             matching(folder, &format!("lib{name}.so*")).pop()
         };
         let file = own.iter().chain(&stubs).chain(&system).find_map(in_folder)?;
-        let folder = crate::host::files::parent(&file).to_owned();
+        let folder = parent(&file).to_owned();
         if !system.contains(&folder) && !search.contains(&folder) {
             search.push(folder);
         }
@@ -78,10 +84,20 @@ fn flags_with(planner: &mut Planner<'_>, target: &Target, runtime: Option<&str>)
     }
     for folder in search {
         flags.push(format!("-L{}", planner.paths.folder(&folder)));
-        // The driver's stub must never be loaded, and a run path cannot hold `:` or `$`.
-        if let Some(path) = folder.to_str().filter(|path| !stubs.contains(&folder) && !path.contains([':', '$'])) {
-            flags.extend(words(&["-Xlinker", "-rpath", "-Xlinker", path]));
-        }
+        // The driver's stub must never be loaded.
+        flags.extend(run_path(&folder).filter(|_| !stubs.contains(&folder)).into_iter().flatten());
+    }
+    for library in prepared.torch.iter().flat_map(|usage| &usage.libraries) {
+        // A module finds torch already loaded, wherever it is installed. A program must keep libraries that it never calls.
+        let is_program = target.kind() == Kind::Executable;
+        flags.extend(run_path(parent(library)).filter(|_| is_program).into_iter().flatten());
+        flags.extend(is_program.then(|| "-Wl,--no-as-needed".to_owned()));
+        flags.push(planner.paths.file(library).to_string_lossy().into_owned());
     }
     flags
+}
+
+/// A run path cannot hold `:` or `$`.
+fn run_path(folder: &Path) -> Option<Vec<String>> {
+    Some(words(&["-Xlinker", "-rpath", "-Xlinker", folder.to_str().filter(|path| !path.contains([':', '$']))?]))
 }

@@ -1,6 +1,7 @@
 //! From targets to actions: commands with their inputs and outputs. It runs nothing and writes nothing.
 
 pub mod compile_commands;
+mod compiles;
 mod dispatch;
 mod emulator_runtime;
 mod inputs;
@@ -16,9 +17,11 @@ use self::origins::Origins;
 use crate::backend::plain_paths::PlainPaths;
 use crate::backend::{self, Dialect, Invocation, Response};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::extension::TorchUse;
 use crate::host::owned_tree::Output;
 use crate::host::process::shell_line;
 use crate::manifest::Target;
+use crate::shortcuts::Shortcuts;
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
@@ -38,12 +41,22 @@ pub struct Prepared {
     pub is_relocatable: bool,
     /// For ROCm and the emulator.
     pub mirror: Option<Mirror>,
+    pub torch: Option<TorchUse>,
+    pub shortcuts: Shortcuts,
 }
 
 impl Prepared {
     /// With no architectures and no mirror.
     pub fn new(backend: Backend, target: Target) -> Self {
-        Self { backend, target, archs: Vec::new(), is_relocatable: false, mirror: None }
+        Self {
+            backend,
+            target,
+            archs: Vec::new(),
+            is_relocatable: false,
+            mirror: None,
+            torch: None,
+            shortcuts: Shortcuts::default(),
+        }
     }
 }
 
@@ -71,9 +84,25 @@ pub struct Action {
     pub fingerprint: String,
     /// The tool would add to an old output instead of replacing it.
     pub appends: bool,
+    /// For a compile, a measure of how long it takes.
+    pub weight: u64,
+    /// Set if the build can do without it.
+    pub shortcut: Option<Shortcut>,
+}
+
+/// An index into a target's [`Shortcuts`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortcut {
+    Prelude(usize),
+    Batch(usize),
 }
 
 impl Action {
+    /// Whether it compiles sources of the user's.
+    pub fn is_compile(&self) -> bool {
+        self.unit.is_some() || matches!(self.shortcut, Some(Shortcut::Batch(_)))
+    }
+
     pub fn command_line(&self) -> String {
         let env = (!self.environment.is_empty()).then_some("env");
         shell_line(env.into_iter().chain(self.environment.iter().chain(&self.arguments).map(String::as_str)))
@@ -100,6 +129,8 @@ pub struct Product {
 pub struct Plan {
     pub actions: Vec<Action>,
     pub products: Vec<Product>,
+    /// How the units that take a shortcut would be compiled without it. They are never run.
+    pub plain_compiles: Vec<Action>,
     /// Every file of the build folder: those that we write, and those that the actions will.
     pub files: Vec<Output>,
     /// The folders that `files` describes completely. Other targets and kinds keep what is elsewhere.

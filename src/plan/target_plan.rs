@@ -1,14 +1,14 @@
 //! The actions and products of one target.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::compiles::Object;
 use super::inputs::Inputs;
 use super::{Action, Planner, Prepared, Product, dispatch, emulator_runtime, libraries, stamp};
-use crate::backend::plain_paths::is_plain_byte;
-use crate::backend::{Compile, Invocation, Link, Options, compile_for_host, system_folder, words};
+
+use crate::backend::{Invocation, Link, Options, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::host::files::{identity, normalize, relative, short_hash};
+use crate::host::files::{identity, normalize};
 use crate::host::owned_tree::Output;
 use crate::manifest::Unit;
 use crate::toolchain::archs::Arch;
@@ -16,7 +16,7 @@ use crate::translate::translate_define;
 use crate::vocabulary::{Backend, DeviceFormat, Kind};
 
 const DEFAULT_STANDARD: &str = "c++17";
-const STEM_LIMIT: usize = 48;
+
 // Folders that tools write in, with one below for each target.
 const OBJ: &str = "obj";
 const MODULES: &str = "modules";
@@ -52,14 +52,14 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
         return target.device_units().try_for_each(|unit| this.add_modules(unit, Path::new(&handed_over)));
     }
     let generated = [emulator_runtime::add(&mut this)?, dispatch::add(&mut this)?].concat();
-    let objects = target.units.iter().map(|unit| this.compile(unit, "o", None)).collect::<Result<Vec<_>>>()?;
+    let objects = this.compile_all()?;
     if !stops_at_objects {
         let stamp = stamp::add(&mut this)?;
-        return this.link([objects, generated, stamp].concat());
+        return this.link(&objects, [generated, stamp].concat());
     }
-    for (unit, object) in target.units.iter().zip(objects) {
-        let path = object.replacen(OBJ, OBJECTS, 1).into();
-        this.offer(object, Vec::new(), path, std::slice::from_ref(unit), None);
+    for Object { path, units } in objects {
+        let handed_over = path.replacen(OBJ, OBJECTS, 1).into();
+        this.offer(path, Vec::new(), handed_over, &units, None);
     }
     Ok(())
 }
@@ -75,6 +75,7 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
         standard: settings.standard.clone().unwrap_or_else(|| DEFAULT_STANDARD.to_owned()),
         is_debug: planner.request.is_debug,
         is_relocatable: prepared.is_relocatable,
+        shares_runtime: prepared.torch.is_some(),
         defines: settings.defines.iter().map(spell).collect(),
         quote_include,
         include,
@@ -89,49 +90,6 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
 }
 
 impl TargetPlanner<'_, '_> {
-    fn relative_path(&self, unit: &Unit) -> PathBuf {
-        relative(&normalize(&unit.path), self.planner.request.root)
-    }
-
-    /// Short, plain and unique even without its folder, as an archive's members must be.
-    fn stem(&self, unit: &Unit) -> String {
-        let name = unit.path.file_stem().unwrap_or_default().as_bytes().iter().take(STEM_LIMIT);
-        let name: String =
-            name.map(|&byte| if is_plain_byte(byte) && byte != b'.' { char::from(byte) } else { '_' }).collect();
-        format!(
-            "{}/{name}-{}",
-            self.folder,
-            short_hash(relative(&unit.path, self.planner.request.root).as_os_str().as_bytes())
-        )
-    }
-
-    fn compile(&mut self, unit: &Unit, suffix: &str, module: Option<(DeviceFormat, &[Arch])>) -> Result<String> {
-        let output = format!("{}.{suffix}", self.stem(unit));
-        let (source, depfile) = (self.inputs.source(self.planner, unit, &output)?, format!("{output}.d"));
-        let compile = Compile { source: &source, output: &output, depfile: &depfile, module };
-        let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
-        let invocation =
-            unit.language.is_device().then(|| dialect.compile_for_device(&self.options, compile)).flatten();
-        let invocation = invocation
-            .unwrap_or_else(|| compile_for_host(host, unit.language, &dialect.host_flags(), &self.options, compile));
-
-        let closure = self.prepared.target.graph.closure(unit.file);
-        let has_depfile = self.inputs.has_readable_depfile(unit, &closure);
-        self.planner.plan.files.push(Output::produced(&depfile));
-        let action = Action {
-            target: self.index,
-            unit: Some((unit.file, self.inputs.file(unit))),
-            description: format!("Compile {}", self.relative_path(unit).display()),
-            output: output.clone(),
-            inputs: vec![source],
-            depfile: has_depfile.then_some(depfile),
-            fingerprint: format!("{}{}", self.inputs.fingerprint(&closure, has_depfile), self.tools),
-            ..Action::default()
-        };
-        self.planner.push(action, invocation)?;
-        Ok(output)
-    }
-
     /// Modules keep the sources' names and folders, so that a loader can find them.
     fn add_modules(&mut self, unit: &Unit, folder: &Path) -> Result<()> {
         let target = &self.prepared.target;
@@ -176,7 +134,9 @@ impl TargetPlanner<'_, '_> {
         appends: bool,
         invocation: Invocation,
     ) -> Result<()> {
-        let libraries: String = self.prepared.target.settings.library_files.iter().map(|file| identity(file)).collect();
+        let of_torch = self.prepared.torch.iter().flat_map(|torch| &torch.libraries);
+        let libraries: String =
+            self.prepared.target.settings.library_files.iter().chain(of_torch).map(|file| identity(file)).collect();
         let (output, inputs, fingerprint) = (output.to_owned(), inputs.to_vec(), libraries + &self.tools);
         self.planner.push(
             Action { target: self.index, description, output, inputs, fingerprint, appends, ..Action::default() },
@@ -184,15 +144,12 @@ impl TargetPlanner<'_, '_> {
         )
     }
 
-    fn link(&mut self, mut objects: Vec<String>) -> Result<()> {
+    fn link(&mut self, compiled: &[Object], generated: Vec<String>) -> Result<()> {
         let target = &self.prepared.target;
-        let of_device = target
-            .units
-            .iter()
-            .zip(&objects)
-            .filter(|(unit, _)| unit.language.is_device())
-            .map(|(_, object)| object.clone());
-        let (device_objects, linked) = (of_device.collect::<Vec<_>>(), format!("{}/device-link.o", self.folder));
+        let mut objects: Vec<_> = compiled.iter().map(|object| object.path.clone()).chain(generated).collect();
+        let of_device = compiled.iter().filter(|object| object.units[0].language.is_device());
+        let device_objects: Vec<_> = of_device.map(|object| object.path.clone()).collect();
+        let linked = format!("{}/device-link.o", self.folder);
         if self.options.is_relocatable
             && let Some(invocation) = self.planner.dialect.link_device_code(&self.options, &device_objects, &linked)
         {
@@ -203,17 +160,25 @@ impl TargetPlanner<'_, '_> {
         let name = match target.kind() {
             Kind::Executable => target.name.clone(),
             Kind::Static => format!("lib{}.a", target.name),
-            Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => format!("lib{}.so", target.name),
+            Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => {
+                let module = self.prepared.torch.as_ref().and_then(|torch| torch.module.as_ref());
+                module.map_or_else(|| format!("lib{}.so", target.name), |module| module.file_name.clone())
+            }
         };
         let built = format!("{LINKED}/{}/{name}", target.name);
         // A library would otherwise link with undefined symbols, and fail only when it is loaded.
-        let strict: &[&str] = if target.settings.allow_undefined { &[] } else { &["-Wl,--no-undefined"] };
+        // One that Python loads takes symbols from Python itself, so it is checked afterwards.
+        let strict: &[&str] = if target.settings.allow_undefined || self.prepared.torch.is_some() {
+            &[]
+        } else {
+            &["-Wl,--no-undefined"]
+        };
         let mut checks = Vec::new();
         match target.kind() {
             Kind::Executable => self.run_linker(format!("Link {name}"), &objects, &[], &built)?,
             Kind::Static => {
                 self.archive(&name, &objects, &built)?;
-                libraries::note_for_users(self.planner, target, &self.options);
+                libraries::note_for_users(self.planner, self.prepared, &self.options);
                 if !strict.is_empty() {
                     checks.push(format!("{built}.so"));
                     self.run_linker(
@@ -239,7 +204,7 @@ impl TargetPlanner<'_, '_> {
     }
 
     fn run_linker(&mut self, description: String, objects: &[String], kind_flags: &[&str], output: &str) -> Result<()> {
-        let flags = [words(kind_flags), libraries::link_flags(self.planner, &self.prepared.target)].concat();
+        let flags = [words(kind_flags), libraries::link_flags(self.planner, self.prepared)].concat();
         let invocation = self.planner.dialect.link(&self.options, Link { objects, flags: &flags, output });
         self.step(description, output, objects, false, invocation)
     }

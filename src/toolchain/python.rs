@@ -13,14 +13,12 @@ import sys
 sys.path[:] = [folder for folder in sys.path if folder]
 import importlib.util, json, sysconfig
 torch = importlib.util.find_spec('torch')
-library = sysconfig.get_config_var('Py_ENABLE_SHARED') and sysconfig.get_config_var('INSTSONAME')
 print(json.dumps({
     'program': sys.executable,
     'version': '%d.%d' % sys.version_info[:2],
     'include': sysconfig.get_path('include', scheme='posix_prefix'),
     'suffix': sysconfig.get_config_var('EXT_SUFFIX'),
-    'library': library and '%s/%s' % (sysconfig.get_config_var('LIBDIR'), library) or None,
-    'torch': torch and torch.origin and torch.origin.rpartition('/')[0],
+    'torch': next(iter(torch and torch.submodule_search_locations or []), None),
 }))";
 
 #[derive(Clone, Debug, Deserialize)]
@@ -32,8 +30,6 @@ pub struct Python {
     pub include: PathBuf,
     /// `.cpython-311-x86_64-linux-gnu.so`.
     pub suffix: String,
-    /// `libpython`, unless the program itself holds the interpreter.
-    pub library: Option<PathBuf>,
     /// The package that `import torch` would load.
     pub torch: Option<PathBuf>,
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
+use super::Request;
 use super::layout::{Layout, rename_file};
 use super::prologue::part_path;
 use crate::host::files::{normalize, parent, relative};
@@ -12,16 +13,17 @@ use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_header;
 use crate::vendor::headers;
+use crate::vendor::torch::{Hipify, hip_header};
 
 /// The name to write instead of a reference's, and the part that it then includes, if any.
 pub fn respell(
-    graph: &IncludeGraph,
-    layout: &Layout,
+    request: &Request<'_>,
     includer: FileId,
     reference: &Reference,
     target: Option<FileId>,
+    torch: Option<Hipify>,
 ) -> Option<(HeaderName, Option<&'static str>)> {
-    let name = &reference.name;
+    let (Request { graph, layout, .. }, name) = (request, &reference.name);
     let renamed = HeaderName { path: rename_file(&name.path), angled: name.angled };
     if let Some(target) = target {
         let role = graph[includer].segments[reference.segment].role;
@@ -31,15 +33,26 @@ pub fn respell(
         let from = if role == Role::Define { Path::new("") } else { parent(layout.home(includer)) };
         return Some((if is_right { renamed } else { direct_name(layout, from, target) }, None));
     }
-    if let Some(found) = headers::lookup(&name.path) {
-        let part =
-            found.header.part.as_deref().map(|part| (HeaderName { path: part_path(part), angled: false }, Some(part)));
-        return part.or_else(|| Some((HeaderName { path: found.hip_name()?.into(), angled: true }, None)));
+    if let Some(known) = library_header(name, torch) {
+        return Some(known);
+    }
+    if headers::lookup(&name.path).is_some() {
+        return None;
     }
     // No folder that we know of supplies it, but the user's own -I will.
     let is_in_tree =
         renamed != *name && !is_system_header(&name.path) && layout.has_file_ending_in(&normalize(&renamed.path));
     is_in_tree.then_some((renamed, None))
+}
+
+/// What a header of the toolkit or of torch becomes, and the part that that is, if any.
+pub fn library_header(name: &HeaderName, torch: Option<Hipify>) -> Option<(HeaderName, Option<&'static str>)> {
+    let Some(found) = headers::lookup(&name.path) else {
+        return Some((HeaderName { path: hip_header(&name.path, torch?)?, angled: name.angled }, None));
+    };
+    let part =
+        found.header.part.as_deref().map(|part| (HeaderName { path: part_path(part), angled: false }, Some(part)));
+    part.or_else(|| Some((HeaderName { path: found.hip_name()?.into(), angled: true }, None)))
 }
 
 /// `a/../b.h` needs a folder `a`, which the mirror may lack.

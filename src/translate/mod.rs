@@ -15,6 +15,7 @@ mod platform;
 mod prologue;
 mod rewrite;
 mod survey;
+mod torch_names;
 mod twins;
 mod warp_size;
 
@@ -25,10 +26,11 @@ use self::survey::Survey;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::owned_tree::Output;
 use crate::sources::graph::{FileId, IncludeGraph};
+use crate::vendor::torch::Hipify;
 use crate::vocabulary::{Define, Version};
 
-pub use self::includes::FORWARDER_MARK;
-pub use self::prologue::COMPAT_FOLDER;
+pub use self::includes::{FORWARDER_MARK, library_header};
+pub use self::prologue::{COMPAT_FOLDER, must_lead};
 pub use self::rewrite::translate_define;
 
 /// What to translate, and for which HIP.
@@ -63,6 +65,14 @@ pub struct Translation {
 }
 
 pub fn translate(request: &Request<'_>) -> Result<Translation> {
+    translate_with_torch(request, None)
+}
+
+/// Also renames torch's own headers and names, for a ROCm torch that this hipify made.
+pub fn translate_with_torch(request: &Request<'_>, torch: Option<Hipify>) -> Result<Translation> {
+    let switch = torch.and_then(|_| torch_names::SWITCH.0.parse().ok());
+    let defines = [request.defines, switch.as_slice()].concat();
+    let request = &Request { defines: &defines, ..*request };
     let graph = request.graph;
     let facts = Facts::gather(request);
     let survey = Survey::take(request, &facts)?;
@@ -93,7 +103,7 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
     findings.dedup_by(|a, b| a.diagnostic == b.diagnostic);
 
     let rewritten: Vec<_> =
-        graph.files().map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &survey, &own_names)).collect();
+        graph.files().map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &survey, &own_names, torch)).collect();
     let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names);
     let mut files: Vec<_> =
         graph.files().map(|(id, _)| Output::bytes(request.layout.home(id), prologues.finish(id))).collect();

@@ -29,6 +29,11 @@ pub fn is_translated(text: &[u8]) -> bool {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).starts_with(FIRST_LINE.as_bytes())
 }
 
+/// Whether a translated unit must be the first to include HIP's runtime.
+pub fn must_lead(text: &[u8]) -> bool {
+    memchr::memmem::find(text, part_path(LEAKED_MACROS).as_os_str().as_encoded_bytes()).is_some()
+}
+
 pub fn part_path(part: &str) -> PathBuf {
     Path::new(COMPAT_FOLDER).join(format!("{part}.h"))
 }

@@ -8,13 +8,14 @@ use super::facts::FileFacts;
 use super::own_names::OwnNames;
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
-use super::{Request, includes, leniency, obstacles, prologue, twins};
+use super::{Request, includes, leniency, obstacles, prologue, torch_names, twins};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
 use crate::sources::segments::Role;
 use crate::vendor::compat::RuleSet;
 use crate::vendor::names;
+use crate::vendor::torch::Hipify;
 use crate::vocabulary::Define;
 
 /// A file's edits, and what its translated text needs.
@@ -84,6 +85,7 @@ pub fn rewrite(
     facts: &FileFacts,
     survey: &Survey,
     own_names: &OwnNames<'_>,
+    torch: Option<Hipify>,
 ) -> Rewritten {
     let file = &request.graph[id];
     let mut edits = Edits { file, list: Vec::new() };
@@ -94,8 +96,8 @@ pub fn rewrite(
     };
 
     for (reference, target) in request.graph.edges(id) {
-        if let Some((name, part)) = includes::respell(request.graph, request.layout, id, reference, target)
-            .filter(|(name, _)| *name != reference.name)
+        if let Some((name, part)) =
+            includes::respell(request, id, reference, target, torch).filter(|(name, _)| *name != reference.name)
         {
             edits.replace(reference.tokens.clone(), name.spelling());
             result.included_parts.extend(part);
@@ -152,6 +154,11 @@ pub fn rewrite(
     }
     for &token in facts.namespaces.iter().filter(|&&token| is_code(token)) {
         namespace(file, token).into_iter().for_each(|hip| edits.rename(token, hip));
+    }
+    for (token, hip) in torch.into_iter().flat_map(|hipify| torch_names::renames(file, hipify)) {
+        if is_code(token) {
+            edits.rename(token, hip);
+        }
     }
     for first in facts.launches.iter().flat_map(|&open| leniency::split_brackets(file, open)) {
         edits.rename(first, if file.word(first) == b"<" { "<<<" } else { ">>>" });

@@ -19,7 +19,7 @@ use crate::sources::macros::{Definition, Macros};
 use crate::sources::preprocess::{self, Observer};
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_header;
-use crate::vendor::headers;
+use crate::vendor::{headers, torch};
 use crate::vocabulary::{Language, Version};
 
 /// Values of `__CUDA_ARCH__`, best first.
@@ -327,7 +327,10 @@ impl<'a, V: FnMut(FileId, usize, &Macros<'a>)> Observer<'a> for Recorder<'a, V> 
             Some(target) if self.walker.graph.edge_at(includer, segment).is_none() => {
                 self.seen.computed_includes.push(ComputedInclude { includer, name: name.clone(), target });
             }
-            None if headers::lookup(&name.path).is_some() || name.path.starts_with("hip") => {
+            None if headers::lookup(&name.path).is_some()
+                || name.path.starts_with("hip")
+                || torch::is_gpu_header(&name.path) =>
+            {
                 self.seen.uses_toolkit = true;
                 self.pass.include_toolkit_header(&name.path.to_string_lossy(), macros);
             }

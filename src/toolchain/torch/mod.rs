@@ -1,10 +1,13 @@
 //! The PyTorch in use, read from its files. Importing it takes seconds, and may need a GPU's libraries.
 
+mod conventions;
+
 use std::path::{Path, PathBuf};
 
 use super::python::Python;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
+use crate::vendor::torch::Hipify;
 use crate::vocabulary::Version;
 
 #[derive(Clone, Debug)]
@@ -18,8 +21,7 @@ pub struct Torch {
     pub cuda: Option<Version>,
     /// The HIP that it was built with.
     pub hip: Option<Version>,
-    /// Whether `at::cuda` and `c10::cuda` are renamed for ROCm, as in version 1 of its hipify.
-    pub renames_cuda: bool,
+    pub hipify: Hipify,
     /// `None` only if no Python is around.
     pub python: Option<Python>,
 }
@@ -60,7 +62,11 @@ impl Torch {
             version,
             cuda: assigned(&facts, "cuda").and_then(leading_version),
             hip: assigned(&facts, "hip").and_then(leading_version),
-            renames_cuda: hipify.map_or(version < Version(2, 11), |hipify| hipify.0 < 2),
+            hipify: if hipify.map_or(version < Version(2, 11), |hipify| hipify.0 < 2) {
+                Hipify::V1
+            } else {
+                Hipify::V2
+            },
             python,
         })
     }

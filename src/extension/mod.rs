@@ -1,0 +1,184 @@
+//! Gives a target what building against PyTorch takes.
+
+mod flags;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::event::Reporter;
+use crate::manifest::{Project, Target};
+use crate::sources::system_headers::is_system_folder;
+use crate::toolchain::Toolchain;
+use crate::toolchain::python::Python;
+use crate::toolchain::torch::Torch;
+use crate::vocabulary::{Backend, Define, Kind};
+
+pub use self::flags::defines_in;
+
+const ABI_SWITCH: &str = "_GLIBCXX_USE_CXX11_ABI";
+/// torch's `CUDAExtension` lists these beside torch's own; we find the ones that go with the toolkit.
+const RUNTIMES: [&str; 2] = ["cudart", "amdhip64"];
+
+/// What one compile of torch's headers can take, and one batch.
+const JOB_MEMORY_MB: u64 = 2048;
+const NVCC_JOB_MEMORY_MB: u64 = 3072;
+
+/// How a target uses torch.
+#[derive(Debug)]
+pub struct TorchUse {
+    pub torch: Torch,
+    /// `None` for a library or program that only links torch.
+    pub module: Option<Module>,
+    /// Those of torch's to link; none if the build stops at the objects.
+    pub libraries: Vec<PathBuf>,
+    /// The architectures that the target's own flags asked for.
+    pub archs: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Module {
+    /// As in `PyInit_NAME`.
+    pub name: String,
+    /// With the suffix of the Python that it is for.
+    pub file_name: String,
+}
+
+pub struct Request<'a> {
+    pub project: &'a Project,
+    pub toolchain: &'a Toolchain,
+    pub torch: &'a Torch,
+    pub links: bool,
+}
+
+/// Adds torch's folders, macros and flags to the target's own.
+pub fn configure(target: &mut Target, request: &Request<'_>, reporter: &mut dyn Reporter) -> Result<TorchUse> {
+    let Request { torch, toolchain, .. } = *request;
+    let backend = toolchain.backend;
+    let module = (target.kind() == Kind::TorchExtension).then(|| module(target, request)).transpose()?;
+    let with_python = target.kind() != Kind::Executable;
+    let archs = adopt_flags(target, request, reporter)?;
+    check_abi(target, request)?;
+
+    let settings = &mut target.settings;
+    settings.standard.get_or_insert_with(|| torch.standard());
+    settings.system_include.extend(include_folders(request, with_python)?);
+    let mut seen = FxHashSet::default();
+    settings.system_include.retain(|folder| seen.insert(folder.clone()));
+    settings.job_memory_mb.get_or_insert(if backend == Backend::Cuda { NVCC_JOB_MEMORY_MB } else { JOB_MEMORY_MB });
+
+    let name = module.as_ref().map_or_else(|| identifier(&target.name), |module| module.name.clone());
+    let mut defines = vec!["TORCH_API_INCLUDE_EXTENSION_H".to_owned(), format!("TORCH_EXTENSION_NAME={name}")];
+    defines.extend(torch.has_cxx11_abi().map(|is_new| format!("{ABI_SWITCH}={}", u8::from(is_new))));
+    defines.extend(torch.pybind_defines());
+    defines.extend(["USE_ROCM=1", "HIPBLAS_V2"].map(String::from).into_iter().filter(|_| backend == Backend::Rocm));
+    let is_unset = |define: &Define| settings.defines.iter().all(|own| own.name() != define.name());
+    let defines: Vec<_> = defines.into_iter().flat_map(Define::try_from).filter(is_unset).collect();
+    settings.defines.splice(..0, defines);
+    // They come first, so that the user's -U can take them back.
+    settings.device_flags.splice(..0, torch.device_defines(backend).iter().map(|define| format!("-D{define}")));
+
+    let names = Torch::library_names(backend, with_python);
+    settings.libraries.retain(|name| !names.contains(&name.as_str()) && !RUNTIMES.contains(&name.as_str()));
+    let libraries = names.iter().filter(|_| request.links).map(|name| library(torch, name)).collect::<Result<_>>()?;
+    Ok(TorchUse { torch: torch.clone(), module, libraries, archs })
+}
+
+fn module(target: &Target, request: &Request<'_>) -> Result<Module> {
+    let name = match request.project.manifest_path() {
+        Some(_) => target.name.rsplit('.').next().unwrap_or_default().to_owned(),
+        None => identifier(&target.name),
+    };
+    if name != identifier(&name) {
+        let wrong = Diagnostic::error("bad-manifest", format!("Python cannot import a module called `{name}`"))
+            .hint(format!("call the target `{}`", identifier(&name)));
+        return Err(request.project.manifest_path().into_iter().fold(wrong, Diagnostic::in_file).misuse());
+    }
+    Ok(Module { file_name: format!("{name}{}", python(request.torch)?.suffix), name })
+}
+
+fn identifier(name: &str) -> String {
+    let start = if name.starts_with(|c: char| !c.is_ascii_digit()) { "" } else { "_" };
+    format!("{start}{}", name.replace(['-', '.'], "_"))
+}
+
+fn python(torch: &Torch) -> Result<&Python> {
+    torch.python.as_ref().ok_or_else(|| {
+        Diagnostic::error("missing-tool", "found no Python to build the extension for")
+            .hint("put one on PATH, or name it with --python")
+            .failure()
+    })
+}
+
+/// The toolkit comes first, or a wheel's copy of its headers would be taken for them.
+fn include_folders(request: &Request<'_>, with_python: bool) -> Result<Vec<PathBuf>> {
+    let Request { torch, toolchain, .. } = *request;
+    let own = torch.include_folders();
+    if own.is_empty() {
+        return Err(Diagnostic::error("bad-torch", format!("{} has no headers", torch.describe()))
+            .hint("reinstall it")
+            .failure());
+    }
+    let mut folders = Vec::from_iter(toolchain.device.iter().filter_map(|device| device.include.clone()));
+    folders.extend(own);
+    if toolchain.backend == Backend::Cuda {
+        folders.extend(torch.vendor_folders("include"));
+    }
+    if with_python {
+        let python = python(torch)?;
+        if !python.include.join("Python.h").is_file() {
+            let message = format!("{} has no Python.h in {}", python.program.display(), python.include.display());
+            return Err(Diagnostic::error("missing-header", message)
+                .hint(format!("install its development package, such as python{}-dev", python.version))
+                .failure());
+        }
+        folders.push(python.include.clone());
+    }
+    Ok(folders)
+}
+
+fn library(torch: &Torch, name: &str) -> Result<PathBuf> {
+    torch.library(name).ok_or_else(|| {
+        Diagnostic::error("bad-torch", format!("{} has no lib{name}.so to link", torch.describe()))
+            .hint("install a whole torch for this backend, or stop at the objects with --no-link")
+            .failure()
+    })
+}
+
+/// Takes from the flags what we manage ourselves, and returns the architectures among it.
+fn adopt_flags(target: &mut Target, request: &Request<'_>, reporter: &mut dyn Reporter) -> Result<Vec<String>> {
+    let (settings, backend) = (&mut target.settings, request.toolchain.backend);
+    let mut taken = flags::Taken::default();
+    settings.host_flags = taken.sift_for_host(&settings.host_flags, backend);
+    settings.device_flags = taken.sift_for_device(&settings.device_flags, backend);
+    settings.rdc = settings.rdc.or(taken.rdc);
+    reporter.diagnostics(taken.dropped_note());
+
+    let real = |folder: &String| request.project.root.join(Path::new(folder)).canonicalize().ok();
+    let (system, own): (Vec<_>, Vec<_>) =
+        taken.include.iter().filter_map(real).partition(|path| is_system_folder(path));
+    settings.system_include.extend(system);
+    if !own.is_empty() {
+        settings.search.all.extend(own);
+        target.graph.link(&settings.search, &settings.defines)?;
+    }
+    Ok(taken.archs())
+}
+
+/// With the other ABI, every function of torch's that takes a string would be missing at import.
+fn check_abi(target: &Target, request: &Request<'_>) -> Result<()> {
+    let (settings, Some(is_new)) = (&target.settings, request.torch.has_cxx11_abi()) else { return Ok(()) };
+    let in_flags = [&settings.host_flags, &settings.device_flags, &request.toolchain.host.cpp_flags]
+        .map(|flags| defines_in(flags));
+    let mut defines = settings.defines.iter().chain(in_flags.iter().flatten());
+    let Some(wrong) = defines.find(|define| define.name() == ABI_SWITCH && (define.value() != "0") != is_new) else {
+        return Ok(());
+    };
+    let message =
+        format!("{wrong} is set, but {} was built with {ABI_SWITCH}={}", request.torch.describe(), u8::from(is_new));
+    Err(Diagnostic::error("abi-mismatch", message)
+        .detail("the module would not import: each of torch's functions that takes a std::string would be undefined")
+        .hint(format!("remove {ABI_SWITCH} from the defines, the flags and CXXFLAGS; torch's value is passed for you"))
+        .failure())
+}

@@ -1,0 +1,213 @@
+//! The actions that compile a target's units: one by one, over a precompiled header, or in a batch.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::target_plan::TargetPlanner;
+use super::{Action, Shortcut};
+use crate::backend::plain_paths::is_plain_byte;
+use crate::backend::{Compile, Invocation, compile_for_host, precompile_for_host, words};
+use crate::diagnostic::Result;
+use crate::host::files::{normalize, relative, short_hash};
+use crate::host::owned_tree::Output;
+use crate::manifest::Unit;
+use crate::shortcuts::memory::Memory;
+use crate::shortcuts::{Batch, Prelude};
+use crate::sources::graph::FileId;
+use crate::toolchain::archs::Arch;
+use crate::vocabulary::DeviceFormat;
+
+const STEM_LIMIT: usize = 48;
+/// A byte of device code takes about this many times as long to compile as one of host code.
+const DEVICE_FACTOR: u64 = 4;
+
+/// An object file, and the units whose code it holds.
+pub(super) struct Object {
+    pub path: String,
+    pub units: Vec<Unit>,
+}
+
+/// How a unit's compile uses a precompiled header.
+struct Precompiled {
+    flags: Vec<String>,
+    outputs: Vec<String>,
+}
+
+impl TargetPlanner<'_, '_> {
+    pub fn compile_all(&mut self) -> Result<Vec<Object>> {
+        let (target, shortcuts) = (&self.prepared.target, &self.prepared.shortcuts);
+        let memory = shortcuts.memory.as_ref().map(|_| Output::produced(Memory::path(&target.name)));
+        self.planner.plan.files.extend(memory);
+        let precompiled = shortcuts.preludes.iter().enumerate().map(|(index, prelude)| self.precompile(index, prelude));
+        let precompiled = precompiled.collect::<Result<Vec<_>>>()?;
+        let users = shortcuts.preludes.iter().zip(&precompiled);
+        let by_user: FxHashMap<_, _> =
+            users.flat_map(|(prelude, made)| prelude.users.iter().map(move |&user| (user, made))).collect();
+        let batch_of = |unit: &Unit| shortcuts.batches.iter().position(|batch| batch.members.contains(&unit.file));
+
+        let mut objects = Vec::new();
+        for unit in &target.units {
+            match batch_of(unit) {
+                None => {
+                    let path = self.compile_over(unit, "o", None, by_user.get(&unit.file).copied())?;
+                    objects.push(Object { path, units: vec![unit.clone()] });
+                }
+                Some(index) if shortcuts.batches[index].members[0] == unit.file => {
+                    objects.push(self.compile_batch(index, &shortcuts.batches[index])?);
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(objects)
+    }
+
+    fn relative_path(&self, unit: &Unit) -> PathBuf {
+        relative(&normalize(&unit.path), self.planner.request.root)
+    }
+
+    /// Short, plain and unique even without its folder, as an archive's members must be.
+    fn stem(&self, unit: &Unit) -> String {
+        let name = unit.path.file_stem().unwrap_or_default().as_bytes().iter().take(STEM_LIMIT);
+        let name: String =
+            name.map(|&byte| if is_plain_byte(byte) && byte != b'.' { char::from(byte) } else { '_' }).collect();
+        let place = relative(&unit.path, self.planner.request.root);
+        format!("{}/{name}-{}", self.folder, short_hash(place.as_os_str().as_bytes()))
+    }
+
+    fn invocation(&self, unit: &Unit, compile: Compile<'_>) -> Invocation {
+        let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
+        let for_device = unit.language.is_device().then(|| dialect.compile_for_device(&self.options, compile));
+        for_device
+            .flatten()
+            .unwrap_or_else(|| compile_for_host(host, unit.language, &dialect.host_flags(), &self.options, compile))
+    }
+
+    /// A unit's action, without its command. Returns the source to give the compiler too.
+    fn action(&mut self, unit: &Unit, output: &str) -> Result<(Action, String)> {
+        let (graph, source) = (&self.prepared.target.graph, self.inputs.source(self.planner, unit, output)?);
+        let closure = graph.closure(unit.file);
+        let has_depfile = self.inputs.has_readable_depfile(unit, &closure);
+        let size: u64 = closure.iter().map(|&id| graph[id].text.len() as u64).sum();
+        let action = Action {
+            target: self.index,
+            unit: Some((unit.file, self.inputs.file(unit))),
+            description: format!("Compile {}", self.relative_path(unit).display()),
+            output: output.to_owned(),
+            inputs: vec![source.clone()],
+            depfile: has_depfile.then(|| format!("{output}.d")),
+            fingerprint: format!("{}{}", self.inputs.fingerprint(&closure, has_depfile), self.tools),
+            weight: if unit.language.is_device() { size * DEVICE_FACTOR } else { size },
+            ..Action::default()
+        };
+        Ok((action, source))
+    }
+
+    pub fn compile(&mut self, unit: &Unit, suffix: &str, module: Option<(DeviceFormat, &[Arch])>) -> Result<String> {
+        self.compile_over(unit, suffix, module, None)
+    }
+
+    fn compile_over(
+        &mut self,
+        unit: &Unit,
+        suffix: &str,
+        module: Option<(DeviceFormat, &[Arch])>,
+        precompiled: Option<&Precompiled>,
+    ) -> Result<String> {
+        let output = format!("{}.{suffix}", self.stem(unit));
+        let ((mut action, source), depfile) = (self.action(unit, &output)?, format!("{output}.d"));
+        let mut invocation =
+            self.invocation(unit, Compile { source: &source, output: &output, depfile: &depfile, module });
+        if let Some(Precompiled { flags, outputs }) = precompiled {
+            self.tell_editors(action.clone(), invocation.clone());
+            action.inputs.extend_from_slice(outputs);
+            invocation.head.extend_from_slice(flags);
+        }
+        self.planner.plan.files.push(Output::produced(&depfile));
+        self.planner.push(action, invocation)?;
+        Ok(output)
+    }
+
+    /// An editor has its own compiler, which can read neither our precompiled headers nor make sense of a batch.
+    fn tell_editors(&mut self, action: Action, Invocation { head, movable, tail, .. }: Invocation) {
+        self.planner.plan.plain_compiles.push(Action { arguments: [head, movable, tail].concat(), ..action });
+    }
+
+    fn precompile(&mut self, index: usize, prelude: &Prelude) -> Result<Precompiled> {
+        let folder = format!(
+            "{}/prelude-{}",
+            self.folder,
+            short_hash(format!("{}{}", prelude.is_for_device, prelude.text).as_bytes())
+        );
+        let (header, passes) = (format!("{folder}/prelude.h"), format!("{folder}/passes"));
+        self.planner.plan.files.push(Output::bytes(&header, prelude.text.clone()));
+        // clang takes from a folder the file that suits each pass; gcc looks beside the header.
+        let archs = self.options.archs.clone();
+        let (flags, outputs) = if prelude.is_for_device {
+            let of_device =
+                archs.iter().zip(0..).map(|(arch, number)| (format!("{passes}/device-{number}.pch"), Some(arch)));
+            (words(&["-include-pch", &passes]), of_device.chain([(format!("{passes}/host.pch"), None)]).collect())
+        } else {
+            (words(&["-include", &header]), vec![(format!("{header}.gch"), None)])
+        };
+        for (number, (output, arch)) in outputs.iter().enumerate() {
+            let depfile = format!("{folder}/{number}.d");
+            let compile = Compile { source: &header, output, depfile: &depfile, module: None };
+            let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
+            let invocation = prelude.is_for_device.then(|| dialect.precompile(&self.options, compile, *arch)).flatten();
+            let invocation =
+                invocation.unwrap_or_else(|| precompile_for_host(host, &dialect.host_flags(), &self.options, compile));
+            let pass =
+                arch.map_or(if prelude.is_for_device { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
+            self.planner.plan.files.push(Output::produced(&depfile));
+            let action = Action {
+                target: self.index,
+                description: format!("Precompile the headers of {} sources for {pass}", prelude.users.len()),
+                output: output.clone(),
+                inputs: vec![header.clone()],
+                depfile: Some(depfile),
+                fingerprint: format!("{}{}", prelude.fingerprint, self.tools),
+                shortcut: Some(Shortcut::Prelude(index)),
+                ..Action::default()
+            };
+            self.planner.push(action, invocation)?;
+        }
+        Ok(Precompiled { flags, outputs: outputs.into_iter().map(|(output, _)| output).collect() })
+    }
+
+    fn compile_batch(&mut self, index: usize, batch: &Batch) -> Result<Object> {
+        let find = |&file: &FileId| self.prepared.target.units.iter().find(|unit| unit.file == file).cloned();
+        let units: Vec<_> = batch.members.iter().filter_map(find).collect();
+        let stem = format!("{}-batch", self.stem(&units[0]));
+        let (source, output, depfile) = (format!("{stem}.cu"), format!("{stem}.o"), format!("{stem}.o.d"));
+        let mut whole = Action {
+            target: self.index,
+            description: format!("Compile {} and {} more", self.relative_path(&units[0]).display(), units.len() - 1),
+            output: output.clone(),
+            inputs: vec![source.clone()],
+            depfile: Some(depfile.clone()),
+            shortcut: Some(Shortcut::Batch(index)),
+            ..Action::default()
+        };
+        let mut text = String::new();
+        for unit in &units {
+            let alone = format!("{}.o", self.stem(unit));
+            let (action, member) = self.action(unit, &alone)?;
+            let way_back = if Path::new(&member).is_absolute() { 0 } else { self.folder.split('/').count() };
+            text += &format!("#include \"{}{member}\"\n", "../".repeat(way_back));
+            whole.fingerprint += &action.fingerprint;
+            whole.weight += action.weight;
+            whole.depfile = whole.depfile.filter(|_| action.depfile.is_some());
+            let compile = Compile { source: &member, output: &alone, depfile: &format!("{alone}.d"), module: None };
+            self.tell_editors(action, self.invocation(unit, compile));
+        }
+        text += &batch.assertions;
+        whole.fingerprint += &text;
+        let invocation =
+            self.invocation(&units[0], Compile { source: &source, output: &output, depfile: &depfile, module: None });
+        self.planner.plan.files.extend([Output::bytes(source, text), Output::produced(depfile)]);
+        self.planner.push(whole, invocation)?;
+        Ok(Object { path: output, units })
+    }
+}

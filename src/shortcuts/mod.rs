@@ -1,0 +1,103 @@
+//! Spares a torch extension the parsing of torch's headers for every source, wherever that cannot change a result.
+//!
+//! hipcc and the host compiler get precompiled headers. nvcc has none, so it gets batches of sources.
+
+mod batches;
+mod clashes;
+mod file_scope;
+mod library;
+pub mod memory;
+mod outline;
+mod preludes;
+
+use rustc_hash::FxHashSet;
+
+use self::library::Library;
+use self::memory::Memory;
+use self::outline::Knowledge;
+use crate::extension::{TorchUse, defines_in};
+use crate::manifest::Target;
+use crate::sources::file::SourceFile;
+use crate::sources::graph::FileId;
+use crate::sources::segments::Role;
+use crate::toolchain::Toolchain;
+use crate::vocabulary::{Backend, Language};
+
+/// Flags that put text we have not read in front of every source.
+const FORCED_INCLUDES: [&str; 4] = ["-include", "--include", "-imacros", "--pre-include"];
+
+/// A header to precompile, and the units that begin as it does.
+#[derive(Clone, Debug)]
+pub struct Prelude {
+    pub text: String,
+    pub is_for_device: bool,
+    pub users: Vec<FileId>,
+    /// Changes with any of torch's headers, even for an older one.
+    pub fingerprint: String,
+}
+
+/// Units that nvcc compiles as one.
+#[derive(Debug)]
+pub struct Batch {
+    pub members: Vec<FileId>,
+    /// Directives that fail unless what was assumed of the members holds.
+    pub assertions: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Shortcuts {
+    pub preludes: Vec<Prelude>,
+    pub batches: Vec<Batch>,
+    /// What the next build must know of this choice. `None` if shortcuts are off.
+    pub memory: Option<Memory>,
+}
+
+pub struct Request<'a> {
+    pub target: &'a Target,
+    pub torch: &'a TorchUse,
+    pub toolchain: &'a Toolchain,
+    /// Whether a unit's translation has something to do before any header is read.
+    pub must_lead: &'a dyn Fn(FileId) -> bool,
+}
+
+pub fn choose(request: &Request<'_>, mut memory: Memory) -> Shortcuts {
+    let Request { target, toolchain, .. } = *request;
+    let library = Library::read(&request.torch.torch.include_folders(), &target.graph);
+    let project_macros: FxHashSet<_> = (target.graph.files())
+        .flat_map(|(_, file)| {
+            let defines = file.segments.iter().filter(|segment| segment.role == Role::Define);
+            defines.map(|define| file.macro_name(define))
+        })
+        .collect();
+    let device_variable = toolchain.device.iter().flat_map(|device| &device.flags);
+    let host_flags: Vec<_> = target.settings.host_flags.iter().chain(&toolchain.host.cpp_flags).cloned().collect();
+    let device_flags: Vec<_> = target.settings.device_flags.iter().chain(device_variable).cloned().collect();
+
+    let mut shortcuts = Shortcuts::default();
+    for (is_device, flags) in [(false, host_flags), (true, device_flags)] {
+        if flags.iter().any(|flag| FORCED_INCLUDES.iter().any(|forced| flag.contains(forced))) {
+            continue;
+        }
+        let given = target.settings.defines.iter().map(|define| format!("-D{define}"));
+        let given = SourceFile::of_defines(&defines_in(&given.chain(flags).collect::<Vec<_>>()));
+        let (graph, backend) = (&target.graph, toolchain.backend);
+        let knowledge =
+            Knowledge { graph, given: &given, library: &library, project_macros: &project_macros, backend, is_device };
+        let units =
+            target.units.iter().filter(|unit| unit.language != Language::C && unit.language.is_device() == is_device);
+        let units: Vec<_> = units.map(|unit| unit.file).collect();
+        if is_device && backend == Backend::Cuda {
+            shortcuts.batches = batches::form(&knowledge, &units, &mut memory);
+        } else {
+            shortcuts.preludes.extend(preludes::choose(request, &knowledge, &units));
+        }
+    }
+    shortcuts.preludes.retain(|prelude| !memory.refuses(prelude));
+    Shortcuts { memory: Some(memory), ..shortcuts }
+}
+
+/// Stops the compiler if one of these macros is defined after all.
+fn assert_undefined<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let assertion = |name| format!("#ifdef {name}\n#error {name} was taken to be undefined\n#endif\n");
+    names.into_iter().map(assertion).collect()
+}
