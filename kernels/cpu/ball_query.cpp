@@ -1,12 +1,9 @@
 #include "ball_query_math.hpp"
-#include "operators.hpp"
 
-namespace kw::cpu {
-
-void ball_query(kw_ball_query_params params, const float* points, const float* centres, int32_t* indices) {
+kw_status kw_ball_query_cpu(kw_context, kw_ball_query_params params, const float* points, const float* centres,
+                            int32_t* indices) {
   for (int64_t query = 0; query < int64_t{params.clouds} * params.centres; ++query) {
-    find_neighbours(params, points, centres, indices, query);
+    kw::find_neighbours(params, points, centres, indices, query);
   }
+  return KW_OK;
 }
-
-}  // namespace kw::cpu

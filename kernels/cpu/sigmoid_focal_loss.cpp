@@ -1,20 +1,17 @@
 #include "focal_loss_math.hpp"
-#include "operators.hpp"
 
-namespace kw::cpu {
-
-void focal_loss_forward(kw_focal_loss_params params, const float* logits, const int64_t* labels, const float* weights,
-                        float* loss) {
+kw_status kw_sigmoid_focal_loss_forward_cpu(kw_context, kw_focal_loss_params params, const float* logits,
+                                            const int64_t* labels, const float* weights, float* loss) {
   for (int64_t index = 0; index < params.samples * params.classes; ++index) {
-    loss[index] = focal_term(params, logits, labels, weights, index).loss();
+    loss[index] = kw::focal_term(params, logits, labels, weights, index).loss();
   }
+  return KW_OK;
 }
 
-void focal_loss_backward(kw_focal_loss_params params, const float* logits, const int64_t* labels, const float* weights,
-                         float* gradient) {
+kw_status kw_sigmoid_focal_loss_backward_cpu(kw_context, kw_focal_loss_params params, const float* logits,
+                                             const int64_t* labels, const float* weights, float* gradient) {
   for (int64_t index = 0; index < params.samples * params.classes; ++index) {
-    gradient[index] = focal_term(params, logits, labels, weights, index).gradient();
+    gradient[index] = kw::focal_term(params, logits, labels, weights, index).gradient();
   }
+  return KW_OK;
 }
-
-}  // namespace kw::cpu

@@ -1,22 +1,17 @@
-#include "launch_cuda_helper.hpp"
-#include "operators.hpp"
 #include "roi_align_cuda_kernel.cuh"
+#include "launch_cuda_helper.hpp"
 
-namespace kw::gpu {
+using namespace kw::gpu;
 
-kw_status roi_align_forward(void* stream, kw_roi_align_params params, const float* input, const float* rois,
-                            float* output) {
-  return launch(roi_align_forward_kernel, stream, roi_align_outputs(params), params, input, rois, output);
+kw_status kw_roi_align_forward_gpu(kw_context context, kw_roi_align_params params, const float* input, const float* rois,
+                                   float* output) {
+  return launch(roi_align_forward_kernel, context, kw::roi_align_outputs(params), params, input, rois, output);
 }
 
-kw_status roi_align_backward(void* stream, kw_roi_align_params params, const float* output_gradient, const float* rois,
-                             float* input_gradient) {
-  const size_t bytes = static_cast<size_t>(roi_align_inputs(params)) * sizeof(float);
-  if (bytes == 0) return KW_OK;
-  const kw_status cleared = status_of(cudaMemsetAsync(input_gradient, 0, bytes, static_cast<cudaStream_t>(stream)));
+kw_status kw_roi_align_backward_gpu(kw_context context, kw_roi_align_params params, const float* output_gradient,
+                                    const float* rois, float* input_gradient) {
+  const kw_status cleared = clear(context, input_gradient, kw::roi_align_inputs(params));
   if (cleared != KW_OK) return cleared;
-  const int64_t count = roi_align_outputs(params);
-  return launch(roi_align_backward_kernel, stream, count, params, output_gradient, rois, input_gradient);
+  const int64_t count = kw::roi_align_outputs(params);
+  return launch(roi_align_backward_kernel, context, count, params, output_gradient, rois, input_gradient);
 }
-
-}  // namespace kw::gpu

@@ -17,9 +17,16 @@ use crate::vocabulary::{Backend, Language};
 /// How many files a note names before it gives their number instead.
 const NAMED_FILES: usize = 5;
 
-pub fn target(project: &Project, backend: Backend, given: &Given, reporter: &mut dyn Reporter) -> Result<Target> {
+/// With no backend, it holds the sources of all.
+pub fn target(
+    project: &Project,
+    backend: Option<Backend>,
+    given: &Given,
+    reporter: &mut dyn Reporter,
+) -> Result<Target> {
     let root = &project.root;
-    let is_source = |path: &&PathBuf| Language::of(path).is_some_and(|language| can_compile(backend, language));
+    let compiles = |language| backend.is_none_or(|backend| can_compile(backend, language));
+    let is_source = |path: &&PathBuf| Language::of(path).is_some_and(compiles);
     let (mut files, mut paths);
     if let Some(file) = &project.single_file {
         files = vec![file.clone()];
@@ -34,15 +41,10 @@ pub fn target(project: &Project, backend: Backend, given: &Given, reporter: &mut
     reporter.diagnostics(given.idle_exclusions(&files));
     paths.retain(|path| !given.excludes(path));
     files.retain(|path| !given.excludes(path));
-    if paths.is_empty() {
-        let suffixes = if backend == Backend::Cpu { ".cpp, .cc, .cxx or .c" } else { ".cu, .cpp, .cc, .cxx or .c" };
-        let place = project.single_file.as_ref().unwrap_or(root).display();
-        let message = format!("found nothing that the {backend} backend can compile in {place}");
-        return Err(Diagnostic::error("no-sources", message).hint(format!("its sources end in {suffixes}")).misuse());
-    }
+    check_sources(project, backend, &paths, &files)?;
 
     let mut settings = Settings::default();
-    given.apply(&mut settings, backend, reporter);
+    given.apply(&mut settings, backend.unwrap_or(Backend::Rocm), reporter);
     let mut graph = IncludeGraph::default();
     let mut units = load_units(&mut graph, paths)?;
     if project.single_file.is_some() {
@@ -60,6 +62,42 @@ pub fn target(project: &Project, backend: Backend, given: &Given, reporter: &mut
         reporter.diagnostics(left_out(project, &parts, "other files include them"));
     }
     Ok(Target { name: project.name(), settings, graph, units })
+}
+
+/// Refuses a tree with nothing to compile, and one whose kernels are all in a language that the backend lacks.
+fn check_sources(project: &Project, backend: Option<Backend>, sources: &[PathBuf], files: &[PathBuf]) -> Result<()> {
+    let has = |paths: &[PathBuf], language| paths.iter().any(|path| Language::of(path) == Some(language));
+    let place = project.single_file.as_ref().unwrap_or(&project.root).display();
+    let refuse = |message: String, hint: String| Err(Diagnostic::error("no-sources", message).hint(hint).misuse());
+    if backend == Some(Backend::Ascend) && !has(sources, Language::AscendC) && has(files, Language::Cuda) {
+        return refuse(
+            format!("{place} has CUDA sources and none in Ascend C, and CUDA is not translated for the ascend backend"),
+            "write the kernels in .asc files; to build the host sources alone, pass --exclude '*.cu'".to_owned(),
+        );
+    }
+    if !sources.is_empty() {
+        return Ok(());
+    }
+    let own = match backend {
+        Some(Backend::Cpu) => "",
+        Some(Backend::Cuda | Backend::Emulator) => ".cu, ",
+        Some(Backend::Rocm) => ".cu, .hip, ",
+        Some(Backend::Ascend) => ".asc, ",
+        None => ".cu, .hip, .asc, ",
+    };
+    let others = [
+        (Language::Cuda, "; to run its .cu files on the CPU, pass --backend emulator"),
+        (Language::Hip, "; its .hip files need --backend rocm"),
+        (Language::AscendC, "; its .asc files need --backend ascend"),
+    ];
+    let other = others
+        .iter()
+        .find(|(language, _)| has(files, *language) && backend.is_some_and(|b| !can_compile(b, *language)));
+    let compiler = backend.map_or_else(|| "any backend".to_owned(), |backend| format!("the {backend} backend"));
+    refuse(
+        format!("found nothing that {compiler} can compile in {place}"),
+        format!("its sources end in {own}.cpp, .cc, .cxx or .c{}", other.map_or("", |(_, cure)| cure)),
+    )
 }
 
 /// Compiling these on their own as well would define everything in them twice.

@@ -1,7 +1,10 @@
 //! What to build: from `kernelwright.toml`, or inferred from a folder that has none.
 
 mod infer;
+pub mod layouts;
+mod listing;
 pub mod matrix;
+pub mod operators;
 mod render;
 mod resolve;
 mod schema;
@@ -10,11 +13,13 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use self::operators::Interface;
 use self::schema::Manifest;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::host::files::parent;
+use crate::host::observed;
 use crate::sources::discover::Exclusion;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 use crate::sources::system_headers::{is_cuda_toolkit_folder, is_system_folder};
@@ -59,6 +64,8 @@ pub struct Settings {
     pub link_flags: Vec<String>,
     pub libraries: Vec<String>,
     pub library_files: Vec<PathBuf>,
+    /// Set if the target declares operators.
+    pub interface: Option<Interface>,
 }
 
 #[derive(Clone, Debug)]
@@ -160,7 +167,7 @@ impl Project {
             Some(manifest) => resolve::targets(manifest, backend, wanted, given, reporter)?,
             None => {
                 resolve::check_wanted(wanted, &[self.name()])?;
-                vec![infer::target(self, backend, given, reporter)?]
+                vec![infer::target(self, Some(backend), given, reporter)?]
             }
         };
         let files = targets.iter().flat_map(|target| target.graph.files().map(|(_, file)| file));
@@ -171,6 +178,11 @@ impl Project {
         });
         Error::if_any(ErrorKind::Failed, unreadable.collect())?;
         Ok(targets)
+    }
+
+    /// The inferred target with the sources of every backend, for writing it down.
+    pub fn whole_target(&self, given: &Given, reporter: &mut dyn Reporter) -> Result<Target> {
+        infer::target(self, None, given, reporter)
     }
 
     /// The ROCm settings of all targets together, for translating the whole tree.
@@ -196,6 +208,7 @@ pub struct Given {
 impl Given {
     pub fn new(options: &SourceOptions, project: &Project, environment: &Environment) -> Result<Self> {
         let folder = |path: &PathBuf| {
+            observed::path(&environment.absolute(path));
             let real = environment.absolute(path).canonicalize().ok().filter(|real| real.is_dir());
             real.ok_or_else(|| {
                 resolve::missing_folder(environment.working_directory(), &path.to_string_lossy()).misuse()

@@ -49,7 +49,7 @@ pub fn render(root: &Path, target: &Target) -> Result<String> {
     list(&mut manifest, "include", &texts(&target.settings.search.all)?);
     list(&mut manifest, "quote-include", &texts(&target.settings.search.quoted)?);
     list(&mut manifest, "defines", &target.settings.defines.iter().map(ToString::to_string).collect::<Vec<_>>());
-    for (backend, language) in [("cuda", Language::Cuda), ("rocm", Language::Hip)] {
+    for (backend, language) in [("cuda", Language::Cuda), ("rocm", Language::Hip), ("ascend", Language::AscendC)] {
         let globs = sources(&[language])?;
         if !globs.is_empty() {
             let _ = writeln!(manifest, "\n[target.{key}.{backend}]");

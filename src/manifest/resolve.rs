@@ -7,6 +7,7 @@ use super::{Given, Settings, Target, can_compile, load_units};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, nearest};
 use crate::event::Reporter;
 use crate::host::files::parent;
+use crate::host::observed;
 use crate::sources::discover::{self, Exclusion};
 use crate::sources::graph::IncludeGraph;
 use crate::vocabulary::{Backend, Language};
@@ -20,16 +21,16 @@ pub fn targets(
 ) -> Result<Vec<Target>> {
     let names: Vec<_> = manifest.targets.keys().map(|name| name.get_ref().clone()).collect();
     check_wanted(wanted, &names)?;
-    for layout in manifest.layouts.iter().filter(|layout| *layout.get_ref() == backend.to_string()) {
-        let idle =
-            Diagnostic::warning("layout-unused", "this release generates no wrappers, so layouts have no effect");
-        reporter.diagnostics([manifest.locate(idle, layout.span())]);
-    }
+    reporter.diagnostics(manifest.idle_layouts(backend));
     let (mut targets, mut empty, mut listed) = (Vec::new(), Vec::new(), Vec::new());
     for (name, table) in
         manifest.targets.iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name.get_ref()))
     {
-        let mut settings = Settings { kind: manifest.kind(table)?, ..Settings::default() };
+        let mut settings = Settings {
+            kind: manifest.kind(table)?,
+            interface: manifest.interface(table, backend)?,
+            ..Settings::default()
+        };
         merge(manifest, table, backend, &mut settings)?;
         given.apply(&mut settings, backend, reporter);
         let mut paths = sources(manifest, table, backend)?;
@@ -43,6 +44,9 @@ pub fn targets(
         }
         let mut graph = IncludeGraph::default();
         let units = load_units(&mut graph, paths)?;
+        if let Some(interface) = &settings.interface {
+            graph.load(&interface.header)?;
+        }
         graph.link(&settings.search, &settings.defines)?;
         targets.push(Target { name: name.get_ref().clone(), settings, graph, units });
     }
@@ -80,6 +84,7 @@ fn source_tables(table: &TargetTable, backend: Backend) -> Vec<Lists<'_>> {
 fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &mut Settings) -> Result<()> {
     let root = parent(&manifest.path);
     let folder = |text: &Text| {
+        observed::path(&root.join(text.get_ref()));
         let real = root.join(text.get_ref()).canonicalize().ok().filter(|real| real.is_dir());
         real.ok_or_else(|| manifest.locate(missing_folder(root, text.get_ref()), text.span()).misuse())
     };
@@ -101,7 +106,10 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
             let name = library.get_ref();
             if !name.contains('/') {
                 settings.libraries.push(name.clone());
-            } else if root.join(name).is_file() {
+                continue;
+            }
+            observed::path(&root.join(name));
+            if root.join(name).is_file() {
                 settings.library_files.push(root.join(name));
             } else {
                 let missing = Diagnostic::error("bad-manifest", format!("the library `{name}` does not exist"));
@@ -123,7 +131,8 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
     Ok(())
 }
 
-fn sources(manifest: &Manifest, table: &TargetTable, backend: Backend) -> Result<Vec<PathBuf>> {
+/// The sources that a backend's tables name, each with its glob, whether or not the backend can compile them.
+pub fn listed<'a>(manifest: &Manifest, table: &'a TargetTable, backend: Backend) -> Result<Vec<(PathBuf, &'a Text)>> {
     let root = parent(&manifest.path);
     let wrong = |glob: &Text, diagnostic| manifest.locate(diagnostic, glob.span()).misuse();
     let empty = |glob: &Text, noun| {
@@ -151,16 +160,18 @@ fn sources(manifest: &Manifest, table: &TargetTable, backend: Backend) -> Result
         }
         found.retain(|(path, _)| !exclusion.matches(path));
     }
+    Ok(found)
+}
+
+fn sources(manifest: &Manifest, table: &TargetTable, backend: Backend) -> Result<Vec<PathBuf>> {
+    let (root, found) = (parent(&manifest.path), listed(manifest, table, backend)?);
     if let Some((path, glob)) =
         found.iter().find(|(path, _)| Language::of(path).is_some_and(|language| !can_compile(backend, language)))
     {
         let message =
             format!("the {backend} backend cannot compile {}", path.strip_prefix(root).unwrap_or(path).display());
-        return Err(wrong(
-            glob,
-            Diagnostic::error("wrong-backend", message)
-                .hint("list .cu files in the target's cuda table, and .hip files in its rocm table"),
-        ));
+        let hint = "list .cu files in the target's cuda table, .hip files in its rocm table, and .asc files in its ascend table";
+        return Err(manifest.locate(Diagnostic::error("wrong-backend", message).hint(hint), glob.span()).misuse());
     }
     Ok(found.into_iter().map(|(path, _)| path).collect())
 }
@@ -174,7 +185,7 @@ pub fn missing_folder(base: &Path, path: &str) -> Diagnostic {
 }
 
 /// Hints at the nearest path or glob that does match, mending one part at a time.
-fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Diagnostic {
+pub fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Diagnostic {
     let (plain, glob) = discover::split_glob(wrong);
     let names_in = |folder: &Path| -> Vec<String> {
         let mut names: Vec<_> = folder
@@ -201,7 +212,7 @@ fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Diagno
                 || discover::expand_glob(base, &format!("{plain}{glob}")).is_ok_and(|files| !files.is_empty())
         };
         let (stem, suffix) = glob.rsplit_once('.').unwrap_or((glob, ""));
-        let mut suffixes = ["cu", "cpp", "cc", "cxx", "c", "hip"];
+        let mut suffixes = ["cu", "cpp", "cc", "cxx", "c", "hip", "asc"];
         suffixes.sort_by_key(|known| strsim::damerau_levenshtein(known, suffix));
         let others = suffixes.map(|suffix| format!("{stem}.{suffix}"));
         [glob.to_owned(), format!("**/{glob}")]

@@ -7,8 +7,11 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::layouts::LayoutTables;
 use super::matrix::MatrixTable;
+use super::operators::OperatorTable;
 use crate::diagnostic::{Diagnostic, IoContext, Result};
+use crate::host::observed;
 use crate::sources::file::SourceFile;
 use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::vocabulary::{Backend, Define, DeviceFormat, Kind};
@@ -77,6 +80,8 @@ table! {
     /// `[target.NAME]`.
     TargetTable {
         kind: Option<Text>,
+        header: Option<Text>,
+        operators: Vec<OperatorTable>,
         cuda: CudaTable,
         rocm: RocmTable,
         cpu: CpuTable,
@@ -130,7 +135,7 @@ struct Document {
     #[serde(default)]
     target: BTreeMap<Text, TargetTable>,
     #[serde(default)]
-    layout: BTreeMap<Text, BTreeMap<String, String>>,
+    layout: LayoutTables,
     matrix: Option<MatrixTable>,
 }
 
@@ -139,8 +144,7 @@ pub struct Manifest {
     pub path: PathBuf,
     text: String,
     pub targets: BTreeMap<Text, TargetTable>,
-    /// The backends that have a `[layout]` table.
-    pub layouts: Vec<Text>,
+    pub layouts: LayoutTables,
     pub matrix: Option<MatrixTable>,
 }
 
@@ -150,10 +154,11 @@ pub fn is_name_character(c: char) -> bool {
 
 impl Manifest {
     pub fn read(path: PathBuf) -> Result<Self> {
+        observed::path(&path);
         // Editors save TOML with a byte order mark, as UTF-16, or with comments in a legacy encoding.
         let bytes = SourceFile::parse(PathBuf::new(), std::fs::read(&path).cannot("read", &path)?).text;
         let text = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes)).into_owned();
-        let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: Vec::new(), matrix: None };
+        let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: BTreeMap::new(), matrix: None };
         manifest.parse()?;
         Ok(manifest)
     }
@@ -188,12 +193,14 @@ impl Manifest {
         for (name, table) in &document.target {
             self.check_target(name, table)?;
         }
-        for backend in document.layout.keys() {
-            self.check_word("backend", backend, &["cuda", "rocm", "cpu", "ascend", "emulator"])?;
-        }
-        self.matrix = document.matrix;
-        (self.targets, self.layouts) = (document.target, document.layout.into_keys().collect());
-        Ok(())
+        (self.targets, self.layouts, self.matrix) = (document.target, document.layout, document.matrix);
+        self.check_layouts()
+    }
+
+    /// Whether `[target.NAME.BACKEND]` is written, even if it is empty.
+    pub fn has_table(&self, target: &str, backend: Backend) -> bool {
+        let all: toml::Table = self.text.parse().unwrap_or_default();
+        all.get("target").and_then(|targets| targets.get(target)?.get(backend.to_string())).is_some()
     }
 
     fn check_target(&self, name: &Text, table: &TargetTable) -> Result<()> {
@@ -207,6 +214,7 @@ impl Manifest {
         if let Some(kind) = &table.kind {
             self.check_word("kind", kind, &["shared", "static", "executable", "device-code", "torch-extension"])?;
         }
+        self.check_operators(table)?;
         let tables = [
             table.lists(),
             table.cuda.lists(),
@@ -221,7 +229,7 @@ impl Manifest {
             .try_for_each(|standard| self.check_word("standard", standard, &STANDARDS))
     }
 
-    fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> Result<()> {
+    pub(super) fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> Result<()> {
         if known.contains(&word.get_ref().as_str()) {
             return Ok(());
         }
@@ -272,7 +280,7 @@ impl Manifest {
         diagnostic.at(&self.path, self.line(span))
     }
 
-    fn error(&self, span: Range<usize>, message: impl Into<String>) -> Diagnostic {
+    pub(super) fn error(&self, span: Range<usize>, message: impl Into<String>) -> Diagnostic {
         self.locate(Diagnostic::error("bad-manifest", message), span)
     }
 }

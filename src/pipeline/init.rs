@@ -7,7 +7,6 @@ use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::host::files::create_new;
 use crate::manifest::{Given, MANIFEST_FILE, Project, SourceOptions, render};
-use crate::vocabulary::Backend;
 
 /// Writes the inferred `kernelwright.toml` of `path`, and returns where. It never replaces one.
 pub fn init(
@@ -24,9 +23,8 @@ pub fn init(
             .hint("edit it, or remove it first")
             .failure());
     }
-    // ROCm compiles every language, so its target holds every source.
-    let targets = project.targets(Backend::Rocm, &[], &Given::new(sources, &project, environment)?, reporter)?;
-    let text = targets.iter().map(|target| render(&project.root, target)).collect::<Result<String>>()?;
+    let target = project.whole_target(&Given::new(sources, &project, environment)?, reporter)?;
+    let text = render(&project.root, &target)?;
     create_new(&file, text.as_bytes())?;
     Ok(file)
 }

@@ -1,0 +1,105 @@
+//! The functions of a project that the generated entry points call, found by their names.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+
+use super::live;
+use crate::sources::file::SourceFile;
+use crate::vocabulary::{Backend, Language};
+
+/// The steps of `kw_runtime::Memory`, in its order.
+pub const MEMORY_STEPS: [&str; 3] = ["allocate", "release", "convert"];
+
+/// Where a call's tensors are: `kw_device`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    Cpu,
+    Gpu,
+    Npu,
+}
+
+impl Device {
+    pub fn of(backend: Backend) -> Self {
+        match backend {
+            Backend::Cpu => Self::Cpu,
+            Backend::Cuda | Backend::Rocm | Backend::Emulator => Self::Gpu,
+            Backend::Ascend => Self::Npu,
+        }
+    }
+
+    /// The name of an operator's, or a memory step's, function for this device.
+    pub fn function(self, stem: &str) -> String {
+        format!("kw_{stem}_{self}")
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cpu => "cpu",
+            Self::Gpu => "gpu",
+            Self::Npu => "npu",
+        })
+    }
+}
+
+pub fn entry_point(operator: &str) -> String {
+    format!("kw_{operator}")
+}
+
+pub fn check_function(operator: &str) -> String {
+    format!("kw_{operator}_check")
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+    pub file: PathBuf,
+    pub line: u32,
+    pub has_c_linkage: bool,
+}
+
+/// The functions that a source defines for others to call, under a backend.
+pub fn defined_in(file: &SourceFile, backend: Backend) -> Vec<Definition> {
+    let is_live = live::segments(file, &|name| (name == b"__HIP_PLATFORM_AMD__").then_some(backend == Backend::Rocm));
+    let is_c = Language::of(&file.path) == Some(Language::C);
+    let shared = file.functions().iter().filter(|function| {
+        function.body.is_some()
+            && is_live[file.segment_of(function.name)]
+            && !function.has_specifier(file, |word| word == b"static")
+    });
+    shared
+        .map(|function| Definition {
+            name: file.name(function.name),
+            file: file.path.clone(),
+            line: file.line(function.name),
+            has_c_linkage: is_c || is_extern_c(file, function.specifiers.start, function.name),
+        })
+        .collect()
+}
+
+/// Whether `extern "C"` is among the tokens from `start` to `name`, or opens a block around them.
+fn is_extern_c(file: &SourceFile, start: usize, name: usize) -> bool {
+    if !file.word(name).starts_with(b"kw_") {
+        return false;
+    }
+    let mut blocks = Vec::new();
+    for token in 0..start {
+        match file.word(token) {
+            b"{" => blocks.push(file.word_before(token, 1) == b"\"C\""),
+            b"}" => drop(blocks.pop()),
+            _ => {}
+        }
+    }
+    blocks.contains(&true) || (start..name).any(|token| file.word(token) == b"\"C\"")
+}
+
+pub fn by_name<'a>(files: impl Iterator<Item = &'a SourceFile>, backend: Backend) -> FxHashMap<String, Definition> {
+    let mut all = FxHashMap::default();
+    for definition in files.flat_map(|file| defined_in(file, backend)) {
+        all.entry(definition.name.clone()).or_insert(definition);
+    }
+    all
+}
