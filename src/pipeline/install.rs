@@ -74,15 +74,16 @@ pub fn install(
     let Present { prefix, located, compiler } = match found {
         Some(found) => found,
         None => {
-            let tool = Tool::toolkit(profile).sparing_root();
+            let tool = Tool::toolkit(backend, profile).sparing_root();
             installer.install(&tool, &choices(options, profile, &tool.recipes, environment)?, reporter, find)?
         }
     };
+    let version = compiler.release.clone();
     if !options.keeps_selection {
         install::select(environment, &profile.compiler, prefix.as_deref())?;
-        reporter.diagnostics(hindrances(backend, profile, &located, environment));
+        reporter.diagnostics(hindrances(compiler, &located, environment));
     }
-    Ok(InstallReport { compiler: located.program, root: Some(located.root), version: compiler.release, was_present })
+    Ok(InstallReport { compiler: located.program, root: Some(located.root), version, was_present })
 }
 
 fn fits(wanted: Option<&str>, compiler: &DeviceCompiler) -> bool {
@@ -141,10 +142,11 @@ fn choices<'a>(
 }
 
 /// Warnings of what would keep the next build from using a toolkit.
-fn hindrances(backend: Backend, profile: &Profile, located: &Located, environment: &Environment) -> Vec<Diagnostic> {
+fn hindrances(compiler: DeviceCompiler, located: &Located, environment: &Environment) -> Vec<Diagnostic> {
+    let (backend, profile) = (compiler.backend, compiler.profile);
     let mut findings = Vec::new();
     match locate::toolkit(profile, environment) {
-        Ok(Some(first)) if first.program != located.program => {
+        Ok(Some(first)) if first.program.canonicalize().ok() != located.program.canonicalize().ok() => {
             let message = format!("builds will take {}, from {}, instead", first.program.display(), first.origin);
             let hint = format!("set {} to {}", profile.variables[0], located.root.display());
             findings.push(Diagnostic::warning("toolkit-shadowed", message).hint(hint));
@@ -157,7 +159,7 @@ fn hindrances(backend: Backend, profile: &Profile, located: &Located, environmen
             return Ok(vec![lacking(Tool::host_compiler())]);
         };
         let mut probes = Probes::in_memory(environment);
-        checks::of_host_compiler(&Toolchain::examine(backend, Some(located.clone()), host, &mut probes)?, &mut probes)
+        checks::of_host_compiler(&Toolchain::of(backend, host, Some(compiler), &mut probes)?, &mut probes)
     };
     findings.extend(of_host().unwrap_or_else(|error| error.diagnostics));
     findings.extend(ninja(environment).is_none().then(|| lacking(Tool::ninja())));

@@ -11,8 +11,9 @@ use crate::event::Reporter;
 use crate::manifest::Target;
 use crate::vocabulary::{Backend, Version};
 
+pub const ALLOW_ANY_HOST: &str = "allow-unsupported-compiler";
 /// nvcc flags that turn its test of the host compiler off, or name another compiler.
-const HOST_OVERRIDES: [&str; 3] = ["allow-unsupported-compiler", "ccbin", "compiler-bindir"];
+const HOST_OVERRIDES: [&str; 3] = [ALLOW_ANY_HOST, "ccbin", "compiler-bindir"];
 
 /// The cheap checks that precede a build. `torch` is set if it builds an extension.
 pub fn before_build(
@@ -24,7 +25,7 @@ pub fn before_build(
     let of_torch = torch.and_then(|torch| {
         of_vendor(torch, toolchain.backend).or_else(|| of_toolkit_for_torch(torch, toolchain.device.as_ref()?))
     });
-    conclude(of_release(toolchain).into_iter().chain(of_torch), reporter)
+    conclude(toolchain.device.iter().flat_map(of_release).chain(of_torch), reporter)
 }
 
 /// Checks the host compiler, unless no target gives nvcc a source to compile with it.
@@ -56,10 +57,9 @@ fn conclude(findings: impl IntoIterator<Item = Diagnostic>, reporter: &mut dyn R
 }
 
 /// What is to be said of the device compiler's release.
-pub fn of_release(toolchain: &Toolchain) -> Vec<Diagnostic> {
-    let Some(compiler) = &toolchain.device else { return Vec::new() };
+pub fn of_release(compiler: &DeviceCompiler) -> Vec<Diagnostic> {
     let mut findings = known_bad::judge(compiler, None);
-    if toolchain.backend == Backend::Ascend {
+    if compiler.backend == Backend::Ascend {
         let message = "the ascend backend is untested with the real compiler: its commands follow Huawei's build \
             scripts, and have run only against a fake bisheng";
         let hint = "check the results on an NPU before you rely on them";

@@ -181,17 +181,17 @@ impl DeviceCompiler {
 
     /// Asks the clang behind hipcc what it would run. Returns the roots of its include folders.
     fn ask_clang(&mut self, probes: &mut Probes<'_>) -> Result<Vec<PathBuf>> {
-        let words = self.clang_command(probes)?;
+        let words = self.clang_commands(probes)?;
         self.identity.extend(words.first().map(|clang| identity(Path::new(clang))));
         let folders =
             words.windows(2).filter(|pair| matches!(pair[0].as_str(), "-isystem" | "-idirafter" | "-internal-isystem"));
         Ok(folders.map(|pair| parent(Path::new(&pair[1])).to_owned()).collect())
     }
 
-    /// The first command that hipcc would run for gfx90a, which every release has.
-    pub(super) fn clang_command(&self, probes: &mut Probes<'_>) -> Result<Vec<String>> {
+    /// The words of the commands that hipcc would run for gfx90a, which every release has.
+    pub(super) fn clang_commands(&self, probes: &mut Probes<'_>) -> Result<Vec<String>> {
         let reply = self.plan_for(&["gfx90a"], probes)?.unwrap_or_default();
-        Ok(reply.lines().filter(|line| line.starts_with(" \"")).find_map(shlex::split).unwrap_or_default())
+        Ok(reply.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).flatten().collect())
     }
 
     pub(super) fn plan_for(&self, archs: &[&str], probes: &mut Probes<'_>) -> Result<Option<String>> {

@@ -60,8 +60,13 @@ impl HostCompiler {
         identity(&self.program)
     }
 
+    /// How it was chosen, to follow "from".
+    pub fn origin(&self) -> &'static str {
+        self.variable.unwrap_or("PATH")
+    }
+
     pub fn describe(&self) -> String {
-        format!("{} (from {})", self.program.display(), self.variable.unwrap_or("PATH"))
+        format!("{} (from {})", self.program.display(), self.origin())
     }
 }
 

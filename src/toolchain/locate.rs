@@ -3,6 +3,8 @@
 use std::iter::once_with;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::install;
 use super::profile::Profile;
 use crate::diagnostic::{Diagnostic, Result};
@@ -27,13 +29,8 @@ pub fn toolkit(profile: &Profile, environment: &Environment) -> Result<Option<Lo
 
 /// Every toolkit, once each, starting with the one that a build prefers.
 pub fn all(profile: &Profile, environment: &Environment) -> Vec<Located> {
-    let mut found: Vec<Located> = Vec::new();
-    for located in candidates(profile, environment) {
-        if found.iter().all(|known| known.program != located.program) {
-            found.push(located);
-        }
-    }
-    found
+    let mut seen = FxHashSet::default();
+    candidates(profile, environment).filter(|located| seen.insert(behind_links(located.program.clone()))).collect()
 }
 
 pub fn check_variables(profile: &Profile, environment: &Environment) -> Result<()> {
@@ -99,9 +96,12 @@ pub fn in_prefix(profile: &Profile, prefix: &Path, origin: &str) -> Option<Locat
 }
 
 fn in_root(profile: &Profile, root: &Path, origin: &str) -> Option<Located> {
-    let program = behind_links(program_in(profile, root)?);
+    let (mut program, mut root) = (program_in(profile, root)?, root.to_owned());
     // A toolkit with many places for its compiler is a tree of links, whose root only its name tells.
-    let root = if profile.program_folders.len() > 1 { root } else { parent(parent(&program)) }.to_owned();
+    if profile.program_folders.len() == 1 {
+        program = behind_links(program);
+        root = parent(parent(&program)).to_owned();
+    }
     Some(Located { program, root, origin: origin.to_owned() })
 }
 

@@ -58,27 +58,28 @@ impl Toolchain {
     ) -> Result<Self> {
         let environment = installer.environment;
         let located = match Profile::of(backend) {
-            Some(profile) => {
-                Some(installer.require(Tool::toolkit(profile), reporter, || locate::toolkit(profile, environment))?)
-            }
+            Some(profile) => Some(
+                installer
+                    .require(Tool::toolkit(backend, profile), reporter, || locate::toolkit(profile, environment))?,
+            ),
             None => None,
         };
         let host = installer.require(Tool::host_compiler(), reporter, || HostTools::find(backend, environment))?;
-        Self::examine(backend, located, host, probes)
-    }
-
-    /// Questions tools that have been found.
-    pub fn examine(
-        backend: Backend,
-        located: Option<Located>,
-        host: HostTools,
-        probes: &mut Probes<'_>,
-    ) -> Result<Self> {
-        let (environment, profile) = (probes.environment, Profile::of(backend));
-        let device = match profile.zip(located) {
+        let device = match Profile::of(backend).zip(located) {
             Some((profile, located)) => Some(DeviceCompiler::examine(backend, profile, located, probes)?),
             None => None,
         };
+        Self::of(backend, host, device, probes)
+    }
+
+    /// From tools that have been found.
+    pub fn of(
+        backend: Backend,
+        host: HostTools,
+        device: Option<DeviceCompiler>,
+        probes: &mut Probes<'_>,
+    ) -> Result<Self> {
+        let (environment, profile) = (probes.environment, Profile::of(backend));
         let read = profile.into_iter().flat_map(|profile| &profile.read_variables).map(String::as_str);
         let ambience =
             read.chain(SEARCH_VARIABLES).map(|name| format!("{name}={:?}\n", environment.get(name))).collect();

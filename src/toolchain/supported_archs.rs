@@ -22,7 +22,7 @@ impl DeviceCompiler {
 
     /// Those that the clang behind hipcc knows, and that have a device library.
     fn amd_archs(&self, probes: &mut Probes<'_>) -> Result<Vec<String>> {
-        let words = self.clang_command(probes)?;
+        let words = self.clang_commands(probes)?;
         let library = words.iter().map(Path::new).find(|path| path.ends_with("oclc_isa_version_90a.bc"));
         let Some((clang, library)) = words.first().zip(library) else {
             return Ok(self.recorded_archs().into_iter().flatten().map(str::to_owned).collect());

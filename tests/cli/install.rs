@@ -1,4 +1,4 @@
-//! Missing tools, `--install`, and installing kernelwright itself.
+//! Missing tools, `--install`, the `install` verb, and installing kernelwright itself.
 
 use std::path::PathBuf;
 
@@ -36,6 +36,112 @@ fn a_failed_install_is_not_taken_for_a_whole_one() {
     let build = || sandbox.build("cpu").env("PATH", &bin).env("KERNELWRIGHT_HOME", sandbox.path("home"));
     build().arg("--install").exits(1).says("install-failed", &["the network is down"]);
     build().exits(1).says("missing-tool", &["ninja"]);
+}
+
+/// A stand-in for pip and conda. It logs its call, leaves an nvcc of the release that it is asked for, and runs `last`.
+fn add_managers(sandbox: &Sandbox, last: &str) {
+    let fetch = r#"for a; do
+  case $p in --target) to=$a/nvidia/cu13;; -p) to=$a;; esac
+  case $a in cuda-*=*) v=${a##*=}; v=${v%.\*};; esac; p=$a
+done
+[ -n "$to" ] || exit 1
+echo "$*" >> "$0.calls"; mkdir -p "$to/bin"
+printf '#!/bin/sh\necho release %s, V%s.1' $v $v > "$to/bin/nvcc"; chmod +x "$to/bin/nvcc""#;
+    for manager in ["python3", "micromamba"] {
+        sandbox.script(&format!("bin/{manager}"), &format!("{fetch}\n{last}"));
+    }
+}
+
+fn at_home(call: Call, sandbox: &Sandbox) -> Call {
+    let path = format!("{}:{}", sandbox.path("bin").display(), extra("PATH").display());
+    call.env("PATH", path).env("KERNELWRIGHT_HOME", sandbox.path("home"))
+}
+
+fn install(sandbox: &Sandbox, request: &str) -> Call {
+    at_home(sandbox.kernelwright(&["install", request, "--message-format", "json"]), sandbox)
+}
+
+fn planned_build(sandbox: &Sandbox) -> Call {
+    at_home(sandbox.build("cuda").arg("--dry-run"), sandbox)
+}
+
+#[test]
+fn builds_take_the_release_that_was_last_asked_for() {
+    let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
+    add_managers(&sandbox, "");
+    for (request, version, is_new) in [
+        ("cuda", "13.0", true),
+        ("cuda@12", "12.9", true),
+        ("cuda", "12.9", false),
+        ("cuda@13.0", "13.0", false),
+        ("cuda@12.4", "12.4", true),
+    ] {
+        let finished = install(&sandbox, request).succeeds().records("install-finished").remove(0);
+        assert!(finished["version"] == format!("{version}.1") && finished["installed"] == is_new, "{finished}");
+        assert!(planned_build(&sandbox).succeeds().stderr.contains(&format!("nvcc {version} at")));
+    }
+    let before = (sandbox.snapshot("home"), sandbox.snapshot("bin"));
+    install(&sandbox, "cuda@12.4").succeeds();
+    assert!(before == (sandbox.snapshot("home"), sandbox.snapshot("bin")), "a second install did something");
+    assert_eq!(
+        ["python3", "micromamba"].map(|name| sandbox.read(&format!("bin/{name}.calls")).lines().count()),
+        [1, 2]
+    );
+
+    let other = sandbox.path("home/toolchains/nvcc-12.9-conda");
+    install(&sandbox, "cuda@12.4")
+        .env("CUDA_HOME", other)
+        .succeeds()
+        .says("toolkit-shadowed", &["CUDA_HOME", "nvcc-12.4"]);
+}
+
+#[test]
+fn a_killed_or_damaged_install_is_done_again() {
+    let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
+    let nvcc = "home/toolchains/nvcc-12.9-conda/bin/nvcc";
+    add_managers(&sandbox, "kill -9 $PPID");
+    assert_eq!(install(&sandbox, "cuda@12.9").0.output().unwrap().status.code(), None);
+    assert!(sandbox.path(nvcc).exists());
+    planned_build(&sandbox).exits(1).says("missing-tool", &["kernelwright install cuda"]);
+
+    add_managers(&sandbox, "echo the disk is full; exit 1");
+    install(&sandbox, "cuda@12.9").exits(1).says("install-failed", &["the disk is full", "cuda-nvcc-impl=12.9"]);
+    assert!(!sandbox.path(nvcc).exists());
+
+    add_managers(&sandbox, "");
+    for _ in 0..2 {
+        assert_eq!(install(&sandbox, "cuda@12.9").succeeds().records("install-finished")[0]["installed"], true);
+        sandbox.remove(nvcc);
+    }
+}
+
+#[test]
+fn what_cannot_be_had_is_refused_with_what_can() {
+    let sandbox = Sandbox::with(&[]);
+    install(&sandbox, "cuda@10.2").exits(1).says("unavailable-release", &["cuda@12.9", "cuda@13.0", "CUDA_HOME"]);
+    install(&sandbox, "rocm@4").exits(1).says("unavailable-release", &["rocm@6.2", "ROCM_PATH"]);
+    install(&sandbox, "ascend").exits(1).says("unavailable-release", &["CANN", "https://www.hiascend.com"]);
+    install(&sandbox, "cuda@12.9").env("PATH", "").exits(1).says("install-failed", &["no micromamba"]);
+    for wrong in ["cuda@", "cuda@../x", "cpu@12", "metal"] {
+        install(&sandbox, wrong).exits(2).says("usage", &[]);
+    }
+    assert!(!sandbox.path("home").exists());
+}
+
+#[test]
+#[ignore = "slow, and needs pip, micromamba and their registries"]
+fn real_toolkits_install_and_build() {
+    let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
+    for (backend, version, arch) in [("cuda", "13.0", "sm_80"), ("cuda", "12.9", "sm_70"), ("rocm", "6.2", "gfx942")] {
+        let finished =
+            install(&sandbox, &format!("{backend}@{version}")).succeeds().records("install-finished").remove(0);
+        // The distribution's hipcc is on PATH, and so comes before any in the cache.
+        let build =
+            at_home(sandbox.build_at("src", backend), &sandbox).env("ROCM_PATH", finished["root"].as_str().unwrap());
+        let run = build.args(&["--arch", arch]).succeeds();
+        assert!(run.stderr.contains(&format!("{version} at {}", sandbox.path("home").display())), "{run:?}");
+        sandbox.dlopen(&run.artifact());
+    }
 }
 
 #[test]

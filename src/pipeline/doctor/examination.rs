@@ -9,12 +9,13 @@ use crate::manifest::Target;
 use crate::toolchain::archs::{self, Arch};
 use crate::toolchain::locate::Located;
 use crate::toolchain::probes::Probes;
+use crate::toolchain::profile::Profile;
 use crate::toolchain::torch::Torch;
 use crate::toolchain::{DeviceCompiler, HostTools, Toolchain, checks};
 use crate::vocabulary::Backend;
 
 /// What a build would ask of the toolchain that it chooses.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Demands<'a> {
     pub archs: &'a [String],
     pub manifest: Option<&'a Path>,
@@ -28,65 +29,88 @@ pub struct Examination {
 }
 
 impl Examination {
-    /// `located` is `None` for the host compiler itself, and `demands` for a toolchain that builds do not choose.
-    pub fn of(
+    /// `demands` is `None` for a toolkit that builds do not choose, whose faults are then only warnings.
+    pub fn of_toolkit(
         backend: Backend,
-        located: Option<Located>,
-        host: &HostTools,
+        profile: &'static Profile,
+        located: Located,
+        host: Option<&HostTools>,
         demands: Option<Demands<'_>>,
         probes: &mut Probes<'_>,
     ) -> Self {
-        let compiler = if backend == Backend::Cuda { &host.for_nvcc } else { &host.cpp };
-        let host_report = HostReport {
+        let mut this = Self::new(backend, &located.program, &located.origin, demands.is_some());
+        let host_compiler = host.map(|host| if backend == Backend::Cuda { &host.for_nvcc } else { &host.cpp });
+        this.report.host = host_compiler.map(|compiler| HostReport {
             path: compiler.program.clone(),
             name: compiler.name(probes).unwrap_or_default(),
-            origin: compiler.variable.unwrap_or("PATH").to_owned(),
-        };
-        let report = ToolchainReport {
-            backend,
-            path: located.as_ref().map_or(&host_report.path, |located| &located.program).clone(),
-            version: None,
-            origin: located.as_ref().map_or(&host_report.origin, |located| &located.origin).clone(),
-            is_chosen: demands.is_some(),
-            archs: Vec::new(),
-            host: located.is_some().then_some(host_report),
-            trial: Trial::Skipped,
-        };
-        let mut this = Self { report, findings: Vec::new() };
-        if let Some(toolchain) = this.note(Toolchain::examine(backend, located, host.clone(), probes)) {
-            this.check(&toolchain, demands, probes);
+            origin: compiler.origin().to_owned(),
+        });
+        if let Some(compiler) = this.note(DeviceCompiler::examine(backend, profile, located, probes)) {
+            this.check_toolkit(compiler, host, demands, probes);
         }
-        if demands.is_none() {
-            for finding in this.findings.iter_mut().filter(|finding| finding.level == Level::Error) {
-                finding.level = Level::Warning;
-            }
+        for finding in this.findings.iter_mut().filter(|finding| demands.is_none() && finding.level == Level::Error) {
+            finding.level = Level::Warning;
         }
         this
+    }
+
+    pub fn of_host(backend: Backend, host: HostTools, probes: &mut Probes<'_>) -> Self {
+        let mut this = Self::new(backend, &host.cpp.program, host.cpp.origin(), true);
+        this.report.version = this.note(host.cpp.release(probes)).flatten().map(|found| found.release);
+        if let Some(toolchain) = this.note(Toolchain::of(Backend::Cpu, host, None, probes)) {
+            this.prove(&toolchain, None, probes);
+        }
+        this
+    }
+
+    fn new(backend: Backend, program: &Path, origin: &str, is_chosen: bool) -> Self {
+        let report = ToolchainReport {
+            backend,
+            path: program.to_owned(),
+            version: None,
+            origin: origin.to_owned(),
+            is_chosen,
+            archs: Vec::new(),
+            host: None,
+            trial: Trial::Skipped,
+        };
+        Self { report, findings: Vec::new() }
     }
 
     fn note<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.findings.extend(error.diagnostics)).ok()
     }
 
-    fn check(&mut self, toolchain: &Toolchain, demands: Option<Demands<'_>>, probes: &mut Probes<'_>) {
-        let mut arch = None;
-        if let Some(compiler) = &toolchain.device {
-            self.report.version = compiler.release.clone();
-            self.report.archs = self.note(compiler.supported_archs(probes)).unwrap_or_default();
-            self.findings.extend(checks::of_release(toolchain));
-            let of_host = self.note(checks::of_host_compiler(toolchain, probes));
+    fn check_toolkit(
+        &mut self,
+        mut compiler: DeviceCompiler,
+        host: Option<&HostTools>,
+        demands: Option<Demands<'_>>,
+        probes: &mut Probes<'_>,
+    ) {
+        self.report.version = compiler.release.clone();
+        self.report.archs = self.note(compiler.supported_archs(probes)).unwrap_or_default();
+        self.findings.extend(checks::of_release(&compiler));
+        let arch = demands.and_then(|demands| self.check_demands(&compiler, demands, probes));
+        let arch = arch.or_else(|| archs::usual(&compiler));
+        let mut of_manifest =
+            demands.iter().flat_map(|demands| demands.targets).flat_map(|target| &target.settings.device_flags);
+        compiler.flags.extend(of_manifest.find(|flag| flag.ends_with(checks::ALLOW_ANY_HOST)).cloned());
+        let toolchain = host.map(|host| Toolchain::of(compiler.backend, host.clone(), Some(compiler), probes));
+        if let Some(toolchain) = toolchain.and_then(|toolchain| self.note(toolchain)) {
+            let of_host = self.note(checks::of_host_compiler(&toolchain, probes));
             self.findings.extend(of_host.into_iter().flatten());
-            arch = demands.and_then(|demands| self.check_demands(compiler, demands, probes));
-            arch = arch.or_else(|| archs::usual(compiler));
-        } else {
-            self.report.version = self.note(toolchain.host.cpp.release(probes)).flatten().map(|found| found.release);
+            self.prove(&toolchain, arch, probes);
         }
+    }
+
+    fn prove(&mut self, toolchain: &Toolchain, arch: Option<Arch>, probes: &Probes<'_>) {
         let result = trial::run(toolchain, arch, probes.environment);
         self.report.trial = if result.is_ok() { Trial::Passed } else { Trial::Failed };
-        // A fault that has been named already is what made it fail.
-        let is_explained =
+        // After one of these, the compiler's own pages of errors say nothing new.
+        let is_cause =
             |found: &Diagnostic| found.level == Level::Error && ["bad-release", "host-compiler"].contains(&found.code);
-        if !self.findings.iter().any(is_explained) {
+        if !self.findings.iter().any(is_cause) {
             self.note(result);
         }
     }

@@ -128,13 +128,10 @@ impl Doctor<'_> {
         // A build stops at a bad variable, and so chooses nothing.
         let is_decided =
             profile.is_none_or(|profile| self.note(locate::check_variables(profile, environment)).is_some());
-        let toolkits: Vec<_> = match profile {
-            Some(profile) => locate::all(profile, environment).into_iter().map(Some).collect(),
-            None => vec![None],
-        };
+        let toolkits = profile.map(|profile| locate::all(profile, environment)).unwrap_or_default();
         if let Some(profile) = profile.filter(|_| toolkits.is_empty()) {
             self.report.missing.push(backend);
-            let missing = Tool::toolkit(profile).missing();
+            let missing = Tool::toolkit(backend, profile).missing();
             match self.options.backend {
                 Some(_) => self.report.findings.extend(is_decided.then_some(missing)),
                 None => self.report.findings.extend(demands.torch.map(|_| as_warning(missing))),
@@ -142,16 +139,26 @@ impl Doctor<'_> {
             return;
         }
         let host = HostTools::find(backend, environment);
-        let Some(host) = self.note(host.and_then(|host| host.ok_or_else(|| Tool::host_compiler().missing().failure())))
-        else {
-            self.report.missing.push(backend);
-            return;
-        };
-        for (index, located) in toolkits.into_iter().enumerate() {
-            let program = located.as_ref().map_or(&host.cpp.program, |located| &located.program);
-            reporter.status("Checking", program.display().to_string());
+        let host = self.note(host.and_then(|host| host.ok_or_else(|| Tool::host_compiler().missing().failure())));
+        let mut examinations = Vec::new();
+        for (index, (profile, located)) in profile.into_iter().cycle().zip(toolkits).enumerate() {
+            reporter.status("Checking", located.program.display().to_string());
             let demands = (is_decided && index == 0).then_some(demands);
-            let Examination { report, findings } = Examination::of(backend, located, &host, demands, &mut self.probes);
+            examinations.push(Examination::of_toolkit(
+                backend,
+                profile,
+                located,
+                host.as_ref(),
+                demands,
+                &mut self.probes,
+            ));
+        }
+        if let Some(host) = host.filter(|_| profile.is_none()) {
+            reporter.status("Checking", host.cpp.program.display().to_string());
+            examinations.push(Examination::of_host(backend, host, &mut self.probes));
+        }
+        self.report.missing.extend(examinations.is_empty().then_some(backend));
+        for Examination { report, findings } in examinations {
             self.report.toolchains.push(report);
             self.report.findings.extend(findings);
         }

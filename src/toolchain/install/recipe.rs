@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::host::environment::Environment;
 use crate::host::process::{ask, shell_line};
 use crate::toolchain::profile::Profile;
-use crate::vocabulary::Version;
+use crate::vocabulary::{Backend, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -70,6 +70,8 @@ pub struct Tool {
     pub(super) name: String,
     /// In the order of preference.
     pub recipes: Vec<Recipe>,
+    /// Set if it is that backend's toolkit.
+    backend: Option<Backend>,
     /// Where to get one that no package manager can give.
     download: Option<String>,
     /// How to use one that is installed elsewhere.
@@ -79,13 +81,14 @@ pub struct Tool {
 impl Tool {
     fn new(name: &str, packages: &[(Manager, &str)], alternative: &str) -> Self {
         let recipes = packages.iter().map(|&(manager, package)| Recipe::of(manager, package)).collect();
-        Self { name: name.to_owned(), recipes, download: None, alternative: alternative.to_owned() }
+        Self { name: name.to_owned(), recipes, backend: None, download: None, alternative: alternative.to_owned() }
     }
 
-    pub fn toolkit(profile: &Profile) -> Self {
+    pub fn toolkit(backend: Backend, profile: &Profile) -> Self {
         Self {
             name: profile.compiler.clone(),
             recipes: profile.install.clone(),
+            backend: Some(backend),
             download: Some(profile.download()),
             alternative: format!("set {} to its folder", profile.variables[0]),
         }
@@ -114,7 +117,11 @@ impl Tool {
 
     pub fn missing(&self) -> Diagnostic {
         let usual = self.recipes.first().map(|recipe| (recipe, recipe.versions.first().copied()));
-        let automatic = if usual.is_some() { "build with --install, or " } else { "" };
+        let automatic = match (usual, self.backend) {
+            (None, _) => String::new(),
+            (Some(_), None) => "build with --install, or ".to_owned(),
+            (Some(_), Some(backend)) => format!("run `kernelwright install {backend}`, or build with --install, or "),
+        };
         Diagnostic::error("missing-tool", format!("cannot find {}", self.name))
             .hint(format!("{automatic}{}", self.by_hand(usual.as_slice())))
     }
