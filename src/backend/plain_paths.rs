@@ -11,6 +11,7 @@ use crate::host::files::short_hash;
 use crate::host::owned_tree::{Content, Output};
 
 const LINKS_FOLDER: &str = "links";
+const ROOT_LINK: &str = "links/root";
 
 pub fn is_plain_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-+./".contains(&byte)
@@ -23,15 +24,34 @@ pub fn is_plain(path: &Path) -> bool {
 /// Paths are absolute, or relative to the build folder.
 #[derive(Debug, Default)]
 pub struct PlainPaths {
+    root: Option<PathBuf>,
     links: BTreeMap<String, PathBuf>,
 }
 
 impl PlainPaths {
+    /// Links into the project at `root` are named alike wherever it is.
+    pub fn of_project(root: &Path) -> Self {
+        Self { root: Some(root.to_owned()), links: BTreeMap::new() }
+    }
+
+    /// How the paths of the project's files start. It makes no link.
+    pub fn project_root(&self) -> String {
+        let plain = self.root.as_ref().filter(|root| is_plain(root));
+        plain.map_or_else(|| ROOT_LINK.to_owned(), |root| root.to_string_lossy().into_owned())
+    }
+
     pub fn folder(&mut self, folder: &Path) -> String {
         if is_plain(folder) {
             return folder.to_string_lossy().into_owned();
         }
-        let link = format!("{LINKS_FOLDER}/{}", short_hash(folder.as_os_str().as_bytes()));
+        let inside = self.root.as_ref().and_then(|root| Some((root, folder.strip_prefix(root).ok()?)));
+        if let Some((root, rest)) = inside.filter(|(_, rest)| is_plain(rest)) {
+            self.links.insert(ROOT_LINK.to_owned(), root.clone());
+            return format!("{ROOT_LINK}/{}", rest.display()).trim_end_matches('/').to_owned();
+        }
+        // The mark keeps a folder of the project apart from one of the build folder with the same path.
+        let name = inside.map_or_else(|| folder.to_owned(), |(_, rest)| Path::new("<root>").join(rest));
+        let link = format!("{LINKS_FOLDER}/{}", short_hash(name.as_os_str().as_bytes()));
         self.links.insert(link.clone(), folder.to_owned());
         link
     }

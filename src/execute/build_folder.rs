@@ -14,6 +14,8 @@ use crate::host::process::Interrupt;
 use crate::toolchain::probes::PROBES_FILE;
 
 const LOCK_FILE: &str = ".kernelwright-lock";
+/// Where results from a cache or a service wait while a build runs.
+pub(super) const SCRATCH_FOLDER: &str = ".kernelwright-scratch";
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
 #[derive(Debug)]
@@ -103,6 +105,16 @@ impl BuildFolder {
         owned_tree::remove_with_empty_parents(&self.path, path)
     }
 
+    /// Removes the scratch folder, which a killed build may have left. It follows no link.
+    pub(super) fn remove_scratch(&self) -> Result<()> {
+        let scratch = self.path.join(SCRATCH_FOLDER);
+        if scratch.symlink_metadata().is_ok() {
+            fs::remove_dir_all(&scratch).cannot("remove", &scratch)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Removes every file of ours, and returns how many. Others' files and hand edits stay.
     pub fn clean(self, reporter: &mut dyn Reporter) -> Result<usize> {
         let mut update = Update::compare(&self.path, &[])?;
@@ -112,6 +124,7 @@ impl BuildFolder {
                 .in_file(&self.path.join(change.path))
         }));
         update.apply()?;
+        self.remove_scratch()?;
         owned_tree::forget(&self.path)?;
         self.abandon();
         Ok(update.changes.len())

@@ -8,5 +8,8 @@ mod ninja_file;
 pub mod ninja_run;
 pub mod options;
 pub mod run;
+pub mod sharing;
 mod symbols;
 pub mod timings;
+
+pub use self::ninja_file::GATE_VARIABLE;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::build_folder::BuildFolder;
-use super::ninja_file::STATUS_PREFIX;
+use super::ninja_file::{STATUS_PREFIX, TAKE_VARIABLE};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::{Event, Reporter};
 use crate::host::environment::Environment;
@@ -37,12 +37,31 @@ pub struct Ninja<'a> {
     pub interrupt: &'a Interrupt,
 }
 
+/// What sets one run of ninja apart from the plain one.
+#[derive(Clone, Copy, Default)]
+pub struct Pass<'a> {
+    /// More options, and the outputs to build if not all.
+    pub arguments: &'a [&'a str],
+    /// The value of [`TAKE_VARIABLE`].
+    pub take: &'a str,
+    /// Is told of each action once its output is complete.
+    pub observer: Option<&'a dyn Fn(&Outcome)>,
+}
+
 impl Ninja<'_> {
+    /// The actions that a run would start.
+    pub fn outdated(&self, folder: &BuildFolder, plan: &Plan) -> Result<Vec<usize>> {
+        let mut outcomes = Vec::new();
+        self.run(folder, plan, Pass { arguments: &["-n"], ..Pass::default() }, &mut outcomes, &mut |_: Event| {})?;
+        Ok(outcomes.iter().map(|outcome| outcome.action).collect())
+    }
+
     /// Fills `outcomes`. An error means that ninja did not finish, for a reason other than a failed action.
     pub fn run(
         &self,
         folder: &BuildFolder,
         plan: &Plan,
+        pass: Pass<'_>,
         outcomes: &mut Vec<Outcome>,
         reporter: &mut dyn Reporter,
     ) -> Result<()> {
@@ -58,7 +77,9 @@ impl Ninja<'_> {
             "keepdepfile",
         ]);
         command
+            .args(pass.arguments)
             .current_dir(&folder.path)
+            .env(TAKE_VARIABLE, pass.take)
             .env("NINJA_STATUS", format!("{PROGRESS_PREFIX}%f %t "))
             .env_remove("CLICOLOR_FORCE")
             .env_remove("NVCC_CCBIN");
@@ -67,7 +88,7 @@ impl Ninja<'_> {
         let mut child = spawn_attached(&mut command)?;
         drop(command);
 
-        let mut log = Log::new(plan, outcomes);
+        let mut log = Log::new(plan, pass.observer);
         let (lines, mut is_stopping) = (read_lines(reader), false);
         loop {
             match lines.recv_timeout(POLL) {
@@ -79,9 +100,16 @@ impl Ninja<'_> {
                 terminate(&child);
             }
         }
-        let status = child.wait().cannot("run", self.program)?;
+        let status = child.wait().cannot("run", self.program);
+        // A ninja that was killed may not have said that its last action failed.
+        if status.as_ref().is_ok_and(|status| status.code().is_some()) {
+            log.end_action();
+        }
+        let has_failure = log.outcomes.iter().any(|outcome| outcome.failed);
+        outcomes.append(&mut log.outcomes);
+        let status = status?;
         self.interrupt.check()?;
-        if status.success() || (status.code().is_some() && log.outcomes.iter().any(|outcome| outcome.failed)) {
+        if status.success() || (status.code().is_some() && has_failure) {
             return Ok(());
         }
         Err(Diagnostic::error("ninja-failed", format!("ninja stopped ({status})"))
@@ -103,16 +131,23 @@ fn read_lines(pipe: PipeReader) -> mpsc::Receiver<String> {
 struct Log<'a> {
     plan: &'a Plan,
     by_output: FxHashMap<&'a str, usize>,
-    outcomes: &'a mut Vec<Outcome>,
+    outcomes: Vec<Outcome>,
+    observer: Option<&'a dyn Fn(&Outcome)>,
     own_messages: String,
     /// Ninja repeats a failed command on the line after `FAILED:`.
     expects_command: bool,
 }
 
 impl<'a> Log<'a> {
-    fn new(plan: &'a Plan, outcomes: &'a mut Vec<Outcome>) -> Self {
+    fn new(plan: &'a Plan, observer: Option<&'a dyn Fn(&Outcome)>) -> Self {
         let by_output = plan.actions.iter().map(|action| action.output.as_str()).zip(0..).collect();
-        Self { plan, by_output, outcomes, own_messages: String::new(), expects_command: false }
+        Self { plan, by_output, outcomes: Vec::new(), observer, own_messages: String::new(), expects_command: false }
+    }
+
+    fn end_action(&self) {
+        if let Some((observer, outcome)) = self.observer.zip(self.outcomes.last()) {
+            observer(outcome);
+        }
     }
 
     fn progress(&self, line: &str) -> Option<(usize, usize, usize)> {
@@ -125,6 +160,7 @@ impl<'a> Log<'a> {
             return;
         }
         if let Some((finished, total, action)) = self.progress(line) {
+            self.end_action();
             self.outcomes.push(Outcome { action, failed: false, exit_status: None, output: String::new() });
             return reporter.report(Event::Progress {
                 finished,

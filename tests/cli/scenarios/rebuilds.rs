@@ -43,7 +43,9 @@ fn s02_rebuilds_exactly_when_needed() {
             sandbox
                 .snapshot("out")
                 .into_iter()
-                .filter(|(path, _)| !path.to_string_lossy().contains("/.ninja"))
+                .filter(|(path, _)| {
+                    !path.to_string_lossy().contains("/.ninja") && !path.ends_with(".kernelwright-unchanged")
+                })
                 .collect::<Vec<_>>()
         };
         let before = (sandbox.read("calls"), outputs());

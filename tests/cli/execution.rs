@@ -1,1 +1,0 @@
-//! Caches, remote execution, reproducible output and timings.
