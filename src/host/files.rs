@@ -80,6 +80,7 @@ pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
 
 /// Text that changes when the file behind `path` is edited or replaced, even by an older one.
 pub fn identity(path: &Path) -> String {
+    super::observed::path(path);
     let Ok(file) = fs::metadata(path) else {
         return format!("{} is missing", path.display());
     };
@@ -96,11 +97,19 @@ pub fn short_hash(bytes: &[u8]) -> String {
 
 /// Creates a file whole or not at all, and never over an existing one.
 pub fn create_new(path: &Path, content: &[u8]) -> Result<()> {
+    written_beside(path, content)?.persist_noclobber(path).map(drop).cannot("write", path)
+}
+
+/// Creates or replaces a file, whole or not at all.
+pub fn write_whole(path: &Path, content: &[u8]) -> Result<()> {
+    written_beside(path, content)?.persist(path).map(drop).cannot("write", path)
+}
+
+fn written_beside(path: &Path, content: &[u8]) -> Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     builder.permissions(fs::Permissions::from_mode(0o666));
     let mut file = builder.tempfile_in(parent(path)).cannot("write", path)?;
-    file.write_all(content).cannot("write", path)?;
-    file.persist_noclobber(path).map(drop).cannot("write", path)
+    file.write_all(content).map(|()| file).cannot("write", path)
 }
 
 /// Removes a file; one that is already gone is no error.

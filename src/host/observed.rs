@@ -40,14 +40,19 @@ impl Seen {
         path.metadata().map_or(Self::Nothing, |file| Self::of(&file))
     }
 
+    pub fn still_holds(self, path: &Path) -> bool {
+        let now = Self::at(path);
+        now == self || (self == Self::Something && now != Self::Nothing)
+    }
+
     /// The time from which any further change alters the stamp.
-    pub fn settles_at(self) -> SystemTime {
+    fn settles_at(self) -> SystemTime {
         let Self::Stamp([.., changed]) = self else { return UNIX_EPOCH };
         UNIX_EPOCH + Duration::from_nanos(changed) + if changed % 1_000_000_000 == 0 { COARSE_TICK } else { TICK }
     }
 
     /// Waits for [`Self::settles_at`], unless that is far off. Whatever is read afterwards matches the stamp.
-    pub fn settle(self) -> bool {
+    fn settle(self) -> bool {
         let wait = self.settles_at().duration_since(SystemTime::now()).unwrap_or_default();
         (wait <= TICK).then(|| std::thread::sleep(wait)).is_some()
     }
@@ -58,15 +63,17 @@ pub struct Observed {
     /// A folder stands for the names in it.
     pub paths: FxHashMap<OsString, Seen>,
     pub variables: BTreeSet<String>,
-    /// Some path could change and keep its stamp.
-    pub is_unsettled: bool,
+    /// The files of ours that were written, or found to be up to date.
+    pub outputs: FxHashMap<OsString, Seen>,
+    /// Something that matters could change while all the above stays as it is.
+    pub is_incomplete: bool,
 }
 
 thread_local! {
     static CURRENT: RefCell<Option<Observed>> = const { RefCell::new(None) };
 }
 
-/// Does `work`, and returns what this thread looked at meanwhile. An enclosing call learns of it too.
+/// Does `work`, and returns what this thread looked at meanwhile. An enclosing call learns of the inputs too.
 pub fn record<T>(work: impl FnOnce() -> T) -> (T, Observed) {
     let enclosing = CURRENT.replace(Some(Observed::default()));
     let result = work();
@@ -74,7 +81,7 @@ pub fn record<T>(work: impl FnOnce() -> T) -> (T, Observed) {
     note(|enclosing| {
         observed.paths.iter().for_each(|(path, seen)| enclosing.add(Path::new(path), *seen));
         enclosing.variables.extend(observed.variables.iter().cloned());
-        enclosing.is_unsettled |= observed.is_unsettled;
+        enclosing.is_incomplete |= observed.is_incomplete;
     });
     (result, observed)
 }
@@ -104,9 +111,25 @@ pub fn path(path: &Path) {
 /// Like [`path`], for a caller that has just looked.
 pub fn sight(path: &Path, seen: Seen) {
     note(|current| {
-        current.is_unsettled |= !seen.settle();
+        current.is_incomplete |= !seen.settle();
         current.add(path, seen);
     });
+}
+
+/// Call it once a file of ours is known to be as it should.
+pub fn output(path: &Path, seen: impl FnOnce() -> Seen) {
+    note(|current| {
+        current.outputs.insert(path.into(), seen());
+    });
+}
+
+/// Call it before relying on something that no stamp stands for, such as what a Python imports.
+pub fn something_else() {
+    note(|current| current.is_incomplete = true);
+}
+
+pub fn is_on() -> bool {
+    CURRENT.with_borrow(Option::is_some)
 }
 
 pub fn variable(name: &str) {
@@ -131,6 +154,6 @@ mod tests {
         let ((_, inner), outer) = record(|| record(|| path(&file)));
         write("2");
         assert_eq!(inner.paths, outer.paths);
-        assert!(outer.is_unsettled || outer.paths[file.as_os_str()] != Seen::at(&file));
+        assert!(outer.is_incomplete || outer.paths[file.as_os_str()] != Seen::at(&file));
     }
 }

@@ -10,12 +10,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{parent, remove_if_present};
 use super::ledger::{LEDGER_FILE, Ledger, State};
+use super::observed::{self, Seen};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 
 /// Every file is written here and then renamed, so that a killed run leaves none half written.
 const PARTIAL_FILE: &str = ".kernelwright-partial";
 /// New top-level folders are filled here and renamed whole, which spares a rename for each file.
 const PARTIAL_FOLDER: &str = ".kernelwright-new";
+
+/// A build's note of what it depended on. It is only a cache, so it is in no ledger.
+pub const UNCHANGED_FILE: &str = ".kernelwright-unchanged";
 
 /// What belongs at a path.
 #[derive(Clone, Debug)]
@@ -133,9 +137,22 @@ impl<'a> Update<'a> {
 
     /// Makes the changes, whoever owns the files.
     pub fn apply(&self) -> Result<()> {
-        if self.changes.is_empty() && self.before == self.after {
-            return Ok(());
+        if !self.changes.is_empty() || self.before != self.after {
+            self.change()?;
         }
+        let changed = self.changes.iter().filter(|change| !matches!(change.content, Some(Content::Produced)));
+        for path in changed
+            .map(|change| change.path.as_path())
+            .chain([Path::new(LEDGER_FILE)])
+            .take_while(|_| observed::is_on())
+        {
+            let path = self.root.join(path);
+            observed::output(&path, || Seen::at(&path));
+        }
+        Ok(())
+    }
+
+    fn change(&self) -> Result<()> {
         fs::create_dir_all(self.root).cannot("create", self.root)?;
         // Old and new content are both on record while files change, in case we are killed.
         let mut during = self.after.clone();
@@ -234,6 +251,7 @@ pub fn replace(root: &Path, path: &Path, content: &Content) -> Result<()> {
 pub fn forget(root: &Path) -> Result<()> {
     remove_staging(root)?;
     remove_if_present(&root.join(PARTIAL_FILE))?;
+    remove_if_present(&root.join(UNCHANGED_FILE))?;
     remove_if_present(&root.join(LEDGER_FILE)).map(drop)
 }
 
@@ -292,22 +310,24 @@ impl Folder<'_> {
         is_real
     }
 
-    fn file_type(&mut self, path: &Path) -> Option<fs::FileType> {
+    fn metadata(&mut self, path: &Path) -> Option<fs::Metadata> {
         let found = self.is_real_folder(parent(path)).then(|| fs::symlink_metadata(self.root.join(path)));
-        Some(found?.ok()?.file_type()).filter(|kind| kind.is_file() || kind.is_symlink())
+        found?.ok().filter(|found| found.is_file() || found.is_symlink())
     }
 
     fn holds(&mut self, path: &Path) -> bool {
-        self.file_type(path).is_some()
+        self.metadata(path).is_some()
     }
 
     fn state_of(&mut self, path: &Path) -> Result<Option<State>> {
+        let Some(found) = self.metadata(path) else { return Ok(None) };
         let full = self.root.join(path);
-        match self.file_type(path) {
-            None => Ok(None),
-            Some(kind) if kind.is_file() => file_state(&full).map(Some),
-            Some(_) => Ok(Some(link_state(&fs::read_link(&full).cannot("read", &full)?))),
+        if found.is_file() {
+            observed::output(&full, || Seen::of(&found));
+            return file_state(&full).map(Some);
         }
+        observed::output(&full, || Seen::at(&full));
+        Ok(Some(link_state(&fs::read_link(&full).cannot("read", &full)?)))
     }
 }
 

@@ -1,13 +1,16 @@
 //! Finding files: walks, globs and exclusions.
 
+use std::fs::FileType;
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
-use walkdir::WalkDir;
 
 use crate::diagnostic::{IoContext, Result};
 use crate::host::files::normalize;
 use crate::host::ledger::LEDGER_FILE;
+use crate::host::observed::{self, Seen};
 
 /// A search for headers stops after this many entries, in case it started in a home folder.
 const SEARCH_LIMIT: usize = 500_000;
@@ -15,7 +18,8 @@ const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 
 /// Whether a folder holds a build's output, ours or another tool's.
 fn is_output_folder(folder: &Path) -> bool {
-    [LEDGER_FILE, "CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists())
+    let markers = [LEDGER_FILE, "CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"].map(|marker| folder.join(marker));
+    markers.iter().find(|marker| marker.exists()).inspect(|marker| observed::sight(marker, Seen::Something)).is_some()
 }
 
 fn is_hidden(path: &Path) -> bool {
@@ -23,18 +27,74 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 /// The files below `root`, sorted, leaving out hidden entries and build output.
-fn walk(root: &Path, depth: usize) -> impl Iterator<Item = std::result::Result<PathBuf, walkdir::Error>> {
-    let entries = WalkDir::new(root).follow_links(true).max_depth(depth).sort_by_file_name().into_iter();
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !(is_hidden(entry.path()) || (entry.file_type().is_dir() && is_output_folder(entry.path())))
-    };
-    entries.filter_entry(is_wanted).filter_map(|entry| match entry {
-        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
-        // A link that loops or dangles holds no source.
-        Err(cause) if cause.io_error().is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound) => None,
-        Err(cause) => Some(Err(cause)),
-    })
+fn walk(root: &Path, depth: usize) -> impl Iterator<Item = std::io::Result<PathBuf>> {
+    let mut walk = Walk { pending: Vec::new(), depth };
+    let start = walk.enter(root);
+    start.err().map(Err).into_iter().chain(walk)
+}
+
+/// `walkdir` lists a folder before its caller learns of it, which is too late to observe it.
+struct Walk {
+    pending: Vec<OpenFolder>,
+    depth: usize,
+}
+
+/// Its device and inode, and its remaining entries in reverse.
+type OpenFolder = ((u64, u64), Vec<(PathBuf, FileType)>);
+
+impl Walk {
+    fn enter(&mut self, folder: &Path) -> std::io::Result<()> {
+        let named = |cause: std::io::Error| std::io::Error::other(format!("{}: {cause}", folder.display()));
+        let found = match folder.metadata() {
+            Ok(found) if found.is_dir() => found,
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => return Err(named(cause)),
+            _ => {
+                observed::path(folder);
+                return Ok(());
+            }
+        };
+        let identity = (found.dev(), found.ino());
+        // A link that loops holds no source.
+        if self.pending.iter().any(|(open, _)| *open == identity)
+            || (!self.pending.is_empty() && is_output_folder(folder))
+        {
+            return Ok(());
+        }
+        observed::sight(folder, Seen::of(&found));
+        let entries =
+            folder.read_dir().map_err(named)?.map(|entry| entry.and_then(|it| Ok((it.path(), it.file_type()?))));
+        let mut entries = entries.collect::<std::io::Result<Vec<_>>>().map_err(named)?;
+        entries.sort_unstable_by(|(a, _), (b, _)| b.as_os_str().cmp(a.as_os_str()));
+        self.pending.push((identity, entries));
+        Ok(())
+    }
+}
+
+impl Iterator for Walk {
+    type Item = std::io::Result<PathBuf>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let Some((path, kind)) = self.pending.last_mut()?.1.pop() else {
+                self.pending.pop();
+                continue;
+            };
+            if is_hidden(&path) {
+                continue;
+            }
+            if kind.is_symlink() {
+                observed::path(&path);
+            }
+            if kind.is_file() || (kind.is_symlink() && path.is_file()) {
+                return Some(Ok(path));
+            }
+            if self.pending.len() < self.depth
+                && let Err(cause) = self.enter(&path)
+            {
+                return Some(Err(cause));
+            }
+        }
+    }
 }
 
 /// The readable files below `root`, as candidates for a header.
@@ -51,7 +111,19 @@ pub fn all_files_below(root: &Path) -> Result<Vec<PathBuf>> {
 pub fn unignored_files(root: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.parents(false).git_global(false).git_exclude(false).require_git(false).follow_links(true);
-    walk.filter_entry(|entry| !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_output_folder(entry.path())));
+    let observe_rules = |folder: &Path| {
+        let rules = [".gitignore", ".ignore"].map(|name| folder.join(name));
+        rules.iter().filter(|file| file.symlink_metadata().is_ok()).for_each(|file| observed::path(file));
+    };
+    observe_rules(root);
+    walk.filter_entry(move |entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        let is_wanted = !(is_folder && is_output_folder(entry.path()));
+        if is_folder && is_wanted {
+            observe_rules(entry.path());
+        }
+        is_wanted
+    });
     walk.build().flatten().map(ignore::DirEntry::into_path).collect()
 }
 
@@ -71,6 +143,7 @@ pub fn split_glob(pattern: &str) -> (&str, &str) {
 /// The files that a glob matches from `base`. `*` stays within a folder, and `**` does not.
 pub fn expand_glob(base: &Path, pattern: &str) -> std::result::Result<Vec<PathBuf>, String> {
     if base.join(pattern).is_file() {
+        observed::path(&base.join(pattern));
         return Ok(vec![base.join(pattern)]);
     }
     let (start, rest) = split_glob(pattern);

@@ -11,6 +11,7 @@ use super::file::{HeaderName, Reference, SourceFile, has_source_suffix};
 use super::segments::Role;
 use crate::diagnostic::Result;
 use crate::host::files::{joined, normalize, parent};
+use crate::host::observed::{self, Seen};
 use crate::vocabulary::{Define, Language};
 
 pub type FileId = usize;
@@ -95,18 +96,35 @@ impl IncludeGraph {
     }
 
     fn real_path(&mut self, path: &Path) -> Option<PathBuf> {
-        let (folder, name) = (parent(path), path.file_name()?);
-        let folder = self
-            .real_folders
-            .entry(folder.into())
-            .or_insert_with(|| folder.exists().then(|| folder.canonicalize().ok()).flatten());
-        let path = joined(folder.as_ref()?, Path::new(name));
+        let name = Path::new(path.file_name()?);
+        let path = joined(self.real_folder(parent(path))?, name);
         let found = path.symlink_metadata().ok()?;
         if found.is_symlink() {
-            path.canonicalize().ok().filter(|real| real.is_file())
-        } else {
-            found.is_file().then_some(path)
+            observed::path(&path);
+            return path.canonicalize().ok().filter(|real| real.is_file()).inspect(|real| observed::path(real));
         }
+        found.is_file().then_some(path).inspect(|path| observed::sight(path, Seen::of(&found)))
+    }
+
+    /// A folder that is observed stands for every name that is missing from it.
+    fn real_folder(&mut self, folder: &Path) -> Option<&Path> {
+        if !self.real_folders.contains_key(folder.as_os_str()) {
+            let real = self.find_folder(folder);
+            self.real_folders.insert(folder.into(), real);
+        }
+        self.real_folders.get(folder.as_os_str())?.as_deref()
+    }
+
+    fn find_folder(&mut self, folder: &Path) -> Option<PathBuf> {
+        if folder.symlink_metadata().is_err() {
+            // Most are missing, as `sys` of `<sys/types.h>` is. It may have appeared before its parent was observed.
+            let was_known = self.real_folders.contains_key(parent(folder).as_os_str());
+            if parent(folder) == folder || self.real_folder(parent(folder)).is_none() || was_known || !folder.exists() {
+                return None;
+            }
+        }
+        observed::path(folder);
+        folder.canonicalize().ok()
     }
 
     /// Resolves every reference, loading the files that they lead to.
