@@ -1,0 +1,220 @@
+//! The manifest's `[matrix]` table, and the jobs that it stands for.
+
+mod backends;
+mod job;
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+pub use self::job::Job;
+use self::job::{arch_words, is_arch};
+use super::Project;
+use super::schema::{Manifest, Text};
+use crate::diagnostic::{Diagnostic, Error, Result, quoted_list};
+use crate::vocabulary::Backend;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct MatrixTable {
+    backends: Option<Vec<Spanned<Backend>>>,
+    cuda: Option<Spanned<Axes>>,
+    rocm: Option<Spanned<Axes>>,
+    ascend: Option<Spanned<Axes>>,
+    emulator: Option<Spanned<Axes>>,
+    exclude: Vec<Spanned<Rule>>,
+    include: Vec<Spanned<Rule>>,
+}
+
+/// `[matrix.BACKEND]`: a job for each version with each entry of `archs`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Axes {
+    versions: Vec<Text>,
+    /// Each is an architecture, or a list of them.
+    archs: Vec<Spanned<Value>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    backend: Option<Backend>,
+    version: Option<Text>,
+    archs: Option<Spanned<Value>>,
+}
+
+impl MatrixTable {
+    fn axes(&self) -> impl Iterator<Item = (Backend, &Spanned<Axes>)> {
+        let tables = [&self.cuda, &self.rocm, &self.ascend, &self.emulator];
+        let backends = [Backend::Cuda, Backend::Rocm, Backend::Ascend, Backend::Emulator];
+        backends.into_iter().zip(tables).filter_map(|(backend, axes)| Some((backend, axes.as_ref()?)))
+    }
+}
+
+impl Project {
+    /// The jobs of `[matrix]`, or one for each backend that the project has. There is at least one.
+    pub fn matrix_jobs(&self) -> Result<Vec<Job>> {
+        match (&self.manifest, self.matrix()) {
+            (Some(manifest), Some(table)) => Expansion { manifest, table }.jobs(),
+            (Some(manifest), None) => Expansion { manifest, table: &MatrixTable::default() }.jobs(),
+            (None, _) => {
+                Ok(backends::of_folder(self)?.into_iter().map(|backend| Job::new(backend, None, &[])).collect())
+            }
+        }
+    }
+}
+
+impl Manifest {
+    /// Fails if `[matrix]` is wrong.
+    pub fn check_matrix(&self) -> Result<()> {
+        self.matrix.iter().try_for_each(|table| Expansion { manifest: self, table }.jobs().map(drop))
+    }
+}
+
+struct Expansion<'a> {
+    manifest: &'a Manifest,
+    table: &'a MatrixTable,
+}
+
+impl Expansion<'_> {
+    fn jobs(&self) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
+        for backend in self.backends()? {
+            let none = Axes::default();
+            let axes = self.table.axes().find(|(of, _)| *of == backend).map_or(&none, |(_, axes)| axes.get_ref());
+            let versions = axes.versions.iter().map(|version| self.version(Some(backend), version).map(Some));
+            let sets = axes.archs.iter().map(|archs| self.archs(Some(backend), archs));
+            let (versions, sets) =
+                (or_default(versions.collect::<Result<_>>()?), or_default(sets.collect::<Result<_>>()?));
+            for version in versions {
+                jobs.extend(sets.iter().map(|archs| self.job(backend, version.clone(), archs)));
+            }
+        }
+        let all = jobs.clone();
+        for rule in &self.table.exclude {
+            self.exclude(rule, &all, &mut jobs)?;
+        }
+        for rule in &self.table.include {
+            let Some(backend) = rule.get_ref().backend else {
+                return Err(self.wrong(rule, "this job has no backend", "add one, such as `backend = \"rocm\"`"));
+            };
+            let (version, archs) = self.parts(rule.get_ref())?;
+            jobs.push(self.job(backend, version, &archs));
+        }
+        let mut names = rustc_hash::FxHashSet::default();
+        jobs.retain(|job| names.insert(job.name.clone()));
+        if jobs.is_empty() {
+            let empty = Diagnostic::error("bad-manifest", "the matrix has no job").in_file(&self.manifest.path);
+            return Err(empty.hint("list `backends` under [matrix], or exclude less").misuse());
+        }
+        Ok(jobs)
+    }
+
+    /// Those listed; or else those that the targets have, and those with a table here.
+    fn backends(&self) -> Result<Vec<Backend>> {
+        let Some(listed) = &self.table.backends else {
+            let wanted = |&backend: &Backend| {
+                self.table.axes().any(|(of, _)| of == backend) || backends::is_in(self.manifest, backend)
+            };
+            return Ok(backends::ALL.into_iter().filter(wanted).collect());
+        };
+        let listed: Vec<_> = listed.iter().map(|backend| *backend.get_ref()).collect();
+        match self.table.axes().find(|(backend, _)| !listed.contains(backend)) {
+            Some((backend, axes)) => Err(self.wrong(
+                axes,
+                &format!("[matrix.{backend}] has no effect, since `backends` leaves {backend} out"),
+                "add it there, or remove this table",
+            )),
+            None => Ok(listed),
+        }
+    }
+
+    fn job(&self, backend: Backend, version: Option<String>, archs: &[String]) -> Job {
+        let mut job = Job::new(backend, version, archs);
+        if archs.is_empty() {
+            job.archs = backends::archs_of_targets(self.manifest, backend);
+        }
+        job
+    }
+
+    /// A rule with `archs` takes those out of the jobs that it matches, and drops a job only if none is left.
+    fn exclude(&self, rule: &Spanned<Rule>, all: &[Job], jobs: &mut Vec<Job>) -> Result<()> {
+        let (backend, (version, archs)) = (rule.get_ref().backend, self.parts(rule.get_ref())?);
+        if backend.is_none() && version.is_none() && archs.is_empty() {
+            return Err(self.wrong(
+                rule,
+                "this rule would exclude every job",
+                "give a `backend`, `version` or `archs`",
+            ));
+        }
+        let is_of = |job: &Job| {
+            backend.is_none_or(|backend| backend == job.backend)
+                && version.as_ref().is_none_or(|wanted| job.version.as_ref().is_some_and(|it| covers(wanted, it)))
+        };
+        let present: Vec<_> = all.iter().filter(|job| is_of(job)).flat_map(|job| &job.archs).collect();
+        let absent = archs.iter().find(|arch| !present.contains(arch));
+        if let Some((arch, listed)) = absent.zip(rule.get_ref().archs.as_ref()).filter(|_| !present.is_empty()) {
+            let idle = Diagnostic::error("bad-manifest", format!("no job that this rule matches has `{arch}`"));
+            return Err(self.manifest.locate(idle.suggest(arch, &present), listed.span()).misuse());
+        }
+        if absent.is_some() || !all.iter().any(is_of) {
+            let hint = format!("the jobs are {}", quoted_list(all.iter().map(|job| &job.name)));
+            return Err(self.wrong(rule, "this rule matches no job", &hint));
+        }
+        jobs.retain_mut(|job| {
+            let left: Vec<_> = job.archs.iter().filter(|arch| !archs.contains(arch)).cloned().collect();
+            if !is_of(job) || (!archs.is_empty() && left == job.archs) {
+                return true;
+            }
+            *job = Job::new(job.backend, job.version.take(), &left);
+            !archs.is_empty() && !left.is_empty()
+        });
+        Ok(())
+    }
+
+    fn parts(&self, rule: &Rule) -> Result<(Option<String>, Vec<String>)> {
+        let version = rule.version.as_ref().map(|version| self.version(rule.backend, version)).transpose()?;
+        let archs = rule.archs.as_ref().map(|archs| self.archs(rule.backend, archs)).transpose()?;
+        Ok((version, archs.unwrap_or_default()))
+    }
+
+    fn version(&self, backend: Option<Backend>, version: &Text) -> Result<String> {
+        if let Some(backend @ (Backend::Cpu | Backend::Emulator)) = backend {
+            let message = format!("the {backend} backend has no toolkit whose version could be chosen");
+            return Err(self.wrong(version, &message, "leave it out; CXX chooses the compiler"));
+        }
+        let text = version.get_ref();
+        let is_number = |part: &str| part.parse::<u32>().is_ok_and(|number| number.to_string() == part);
+        if text.split('.').count() > 2 || !text.split('.').all(is_number) {
+            return Err(self.wrong(version, &format!("`{text}` is not a version"), "write it like \"6.4\" or \"12\""));
+        }
+        Ok(text.clone())
+    }
+
+    fn archs(&self, backend: Option<Backend>, archs: &Spanned<Value>) -> Result<Vec<String>> {
+        if backend == Some(Backend::Cpu) {
+            return Err(self.wrong(archs, "the cpu backend has no architectures", "leave `archs` out"));
+        }
+        let entries = archs.get_ref().as_array().map_or(std::slice::from_ref(archs.get_ref()), Vec::as_slice);
+        let texts: Option<Vec<_>> = entries.iter().map(Value::as_str).collect();
+        let words = arch_words(texts.unwrap_or_default());
+        if words.is_empty() || !words.iter().all(|word| is_arch(word)) {
+            let message = format!("{} is not an architecture, or a list of them", archs.get_ref());
+            return Err(self.wrong(archs, &message, "write it like \"gfx90a\" or [\"sm_80\", \"9.0+PTX\"]"));
+        }
+        Ok(words)
+    }
+
+    fn wrong<T>(&self, place: &Spanned<T>, message: &str, hint: &str) -> Error {
+        self.manifest.locate(Diagnostic::error("bad-manifest", message).hint(hint), place.span()).misuse()
+    }
+}
+
+/// An axis with no entry still has one job.
+fn or_default<T: Default>(axis: Vec<T>) -> Vec<T> {
+    if axis.is_empty() { vec![T::default()] } else { axis }
+}
+
+/// Whether `version` is `wanted`, or a release of it: `12` covers `12.9`, and `1` does not.
+pub fn covers(wanted: &str, version: &str) -> bool {
+    version.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}

@@ -1,1 +1,0 @@
-//! What `kernelwright matrix` does.
