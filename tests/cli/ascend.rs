@@ -150,3 +150,21 @@ fn without_a_version_file_the_layout_tells_the_generation() {
         assert!(run.says("unknown-release", &["version.info"]).stdout.contains(flag));
     }
 }
+
+#[test]
+fn the_operator_library_builds_on_both_generations() {
+    for [program, version_file, version] in [NEW_LAYOUT, OLD_LAYOUT] {
+        let sandbox = Sandbox::with(&[(&format!("cann/{version_file}"), version)]);
+        sandbox.script(&format!("cann/{program}"), &format!("echo \"$*\" >> \"$ASCEND_HOME_PATH/calls\"\n{MINIMAL}"));
+        sandbox.link("src", repository().join("kernels"));
+        assert!(build(&sandbox, "cann", "Ascend910B2").succeeds().artifact().ends_with("libkernels.so"));
+        let calls = sandbox.read("cann/calls");
+        for source in ["abs.asc", "add.asc", "fused_relu_grad.asc"] {
+            assert_call(&calls, &[source, "dav-"]);
+        }
+        assert_eq!(
+            (build(&sandbox, "cann", "Ascend910B2").succeeds().compiled(), sandbox.read("cann/calls")),
+            (0, calls)
+        );
+    }
+}

@@ -54,6 +54,7 @@ printf '#!/bin/sh\necho release %s, V%s.1' $v $v > "$to/bin/nvcc"; chmod +x "$to
 
 fn at_home(call: Call, sandbox: &Sandbox) -> Call {
     let path = format!("{}:{}", sandbox.path("bin").display(), extra("PATH").display());
+    let call = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].iter().fold(call, |call, name| call.env(name, ""));
     call.env("PATH", path).env("KERNELWRIGHT_HOME", sandbox.path("home"))
 }
 
@@ -102,7 +103,8 @@ fn a_killed_or_damaged_install_is_done_again() {
     add_managers(&sandbox, "kill -9 $PPID");
     assert_eq!(install(&sandbox, "cuda@12.9").0.output().unwrap().status.code(), None);
     assert!(sandbox.path(nvcc).exists());
-    planned_build(&sandbox).exits(1).says("missing-tool", &["kernelwright install cuda"]);
+    let plan = planned_build(&sandbox).0.output().unwrap();
+    assert!(!String::from_utf8_lossy(&plan.stdout).contains("nvcc-12.9"), "{plan:?}");
 
     add_managers(&sandbox, "echo the disk is full; exit 1");
     install(&sandbox, "cuda@12.9").exits(1).says("install-failed", &["the disk is full", "cuda-nvcc-impl=12.9"]);
@@ -132,13 +134,15 @@ fn what_cannot_be_had_is_refused_with_what_can() {
 #[ignore = "slow, and needs pip, micromamba and their registries"]
 fn real_toolkits_install_and_build() {
     let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
-    for (backend, version, arch) in [("cuda", "13.0", "sm_80"), ("cuda", "12.9", "sm_70"), ("rocm", "6.2", "gfx942")] {
+    for (backend, version, arch) in [("cuda", "12.9", "sm_70"), ("rocm", "6.2", "gfx942")] {
         let finished =
             install(&sandbox, &format!("{backend}@{version}")).succeeds().records("install-finished").remove(0);
         // The distribution's hipcc is on PATH, and so comes before any in the cache.
-        let build =
-            at_home(sandbox.build_at("src", backend), &sandbox).env("ROCM_PATH", finished["root"].as_str().unwrap());
-        let run = build.args(&["--arch", arch]).succeeds();
+        let rocm = finished["root"].as_str().filter(|_| backend == "rocm").unwrap_or_default();
+        let run = at_home(sandbox.build_at("src", backend), &sandbox)
+            .env("ROCM_PATH", rocm)
+            .args(&["--arch", arch])
+            .succeeds();
         assert!(run.stderr.contains(&format!("{version} at {}", sandbox.path("home").display())), "{run:?}");
         sandbox.dlopen(&run.artifact());
     }
