@@ -1,10 +1,50 @@
-//! The host compiler, on CUDA sources.
+//! The host compiler, on CUDA sources that were rewritten for the emulator.
 
-use super::Dialect;
 use super::cpu::HostLinker;
 use super::plain_paths::PlainPaths;
+use super::{Compile, Dialect, Invocation, Link, Options, words};
+use crate::emulate::NVCC_MACROS;
 use crate::toolchain::Toolchain;
 
+/// Kernels pun types and overflow integers freely, and results must not depend on whether the host can fuse.
+const GPU_SEMANTICS: [&str; 3] = ["-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"];
+
+struct Emulator {
+    compiler: Vec<String>,
+    user_flags: Vec<String>,
+    is_clang: bool,
+}
+
 pub fn dialect(toolchain: &Toolchain, _paths: &mut PlainPaths) -> Box<dyn Dialect> {
-    Box::new(HostLinker(toolchain.host.cpp.command()))
+    let host = &toolchain.host;
+    let program = host.cpp.program.canonicalize().unwrap_or_else(|_| host.cpp.program.clone());
+    let is_clang = program.file_name().is_some_and(|name| name.to_string_lossy().contains("clang"));
+    Box::new(Emulator { compiler: host.cpp.command(), user_flags: host.cpp_flags.clone(), is_clang })
+}
+
+impl Dialect for Emulator {
+    fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
+        let mut own = words(&GPU_SEMANTICS);
+        own.extend(NVCC_MACROS.map(|define| format!("-D{define}")));
+        // -O3 takes much longer, and gains nothing on code that stops for other threads so often.
+        own.extend((!options.is_debug).then(|| "-O2".to_owned()));
+        // Or two libraries in one process would share their templates' shared variables, but not their runtimes.
+        own.extend((!self.is_clang).then(|| "-fno-gnu-unique".to_owned()));
+        let standard = format!("-std={}", options.standard);
+        Some(Invocation {
+            head: [self.compiler.clone(), words(&["-x", "c++", &standard])].concat(),
+            movable: [&options.common_flags()[..], &own, &options.host_flags, &options.device_flags, &self.user_flags]
+                .concat(),
+            tail: words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]),
+            ..Invocation::default()
+        })
+    }
+
+    /// A sanitizer that the sources were compiled for needs its library too.
+    fn link(&self, options: &Options, link: Link<'_>) -> Invocation {
+        let compile_flags = options.host_flags.iter().chain(&options.device_flags).chain(&self.user_flags);
+        let sanitizers = compile_flags.filter(|flag| flag.starts_with("-fsanitize="));
+        let flags: Vec<_> = sanitizers.chain(link.flags).cloned().collect();
+        HostLinker(self.compiler.clone()).link(options, Link { flags: &flags, ..link })
+    }
 }

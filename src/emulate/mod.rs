@@ -1,1 +1,168 @@
-//! Rewrites CUDA sources so that the host compiler can build them for the emulator.
+//! Rewrites CUDA sources so that the host compiler can build them for the emulator. It reads and writes no file.
+//!
+//! The result calls what `toolchains/emulator/include/kernelwright/hooks.h` declares, and keeps its line numbers.
+
+mod code;
+mod edits;
+mod functions;
+mod launches;
+mod names;
+mod obstacles;
+mod places;
+mod shared;
+mod sides;
+mod stores;
+mod survey;
+pub mod toolkit;
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use self::code::Code;
+use self::edits::Edits;
+use self::functions::Body;
+use self::names::{Names, Qualifiers};
+use self::obstacles::Obstacle;
+use self::sides::Sides;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::host::files::parent;
+use crate::host::owned_tree::Output;
+use crate::manifest::Target;
+use crate::sources::file::SourceFile;
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::linkage::shared_device_symbol;
+use crate::sources::segments::{Role, Segment};
+use crate::translate::layout::Layout;
+use crate::translate::{Finding, Translation};
+use crate::vocabulary::Language;
+
+pub const WAVE32: &str = "wave32";
+pub const WAVE64: &str = "wave64";
+pub const DEFAULT_CUDA_ARCH: u32 = 800;
+
+/// What nvcc defines, for the release that the emulator's headers follow.
+pub const NVCC_MACROS: [&str; 5] = [
+    "__CUDACC__=1",
+    "__NVCC__=1",
+    "__CUDACC_VER_MAJOR__=12",
+    "__CUDACC_VER_MINOR__=0",
+    "__CUDA_ARCH__=KERNELWRIGHT_CUDA_LEVEL",
+];
+
+/// Returns the mirror, and the value of `__CUDA_ARCH__` to compile it with.
+pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
+    let (graph, given) = (&target.graph, SourceFile::of_defines(&target.settings.defines));
+    let files: Vec<_> = graph.files().map(|(_, file)| file).collect();
+    let codes: Vec<_> = files.iter().chain([&&given]).map(|file| Code::all_in(file)).collect();
+    let device_units: Vec<_> = target.device_units().map(|unit| unit.file).collect();
+    let c_units = target.units.iter().filter(|unit| unit.language == Language::C);
+    let read_as_c: FxHashSet<_> = c_units.flat_map(|unit| graph.closure(unit.file)).collect();
+    let rewriter = Rewriter {
+        names: Names::gather(codes.iter().flatten()),
+        sides: Sides::gather(&files),
+        has_private_variables: device_units.len() > 1
+            && !target.settings.rdc.unwrap_or_else(|| shared_device_symbol(graph, &device_units).is_some()),
+    };
+
+    let (mut outputs, mut obstacles, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    for (id, file) in graph.files() {
+        let mut edits = Edits::new(file);
+        let mut found = mend_directives(graph, layout, id, &mut edits);
+        if !read_as_c.contains(&id) {
+            edits = rewriter.rewrite(&codes[id], edits, &mut found, &mut warnings);
+        }
+        outputs.push(Output::bytes(layout.home(id), edits.apply(0..file.text.len())));
+        obstacles.push(found);
+    }
+    let (cuda_arch, mut findings) = survey::take(target, &obstacles)?;
+    findings.extend(warnings.into_iter().map(|diagnostic| Finding { diagnostic, blocks: Vec::new() }));
+    Ok((Translation { files: outputs, findings }, cuda_arch))
+}
+
+/// Whether a target may call the `__v*` intrinsics, which are too many to compile for nothing.
+pub fn may_use_simd(graph: &IncludeGraph) -> bool {
+    let is_simd = |word: &[u8]| word.starts_with(b"__v") && !word.ends_with(b"__");
+    graph.files().any(|(_, file)| (0..file.tokens.len()).any(|token| is_simd(file.word(token))))
+}
+
+fn is_unroll(file: &SourceFile, segment: &Segment) -> bool {
+    segment.role == Role::Pragma && matches!(file.macro_name(segment), b"unroll" | b"nounroll")
+}
+
+/// Makes each header name mean in the mirror what it meant in the sources, and drops nvcc's loop hints.
+fn mend_directives(graph: &IncludeGraph, layout: &Layout, id: FileId, edits: &mut Edits<'_>) -> Vec<Obstacle> {
+    let (file, mut obstacles) = (&graph[id], Vec::new());
+    for (reference, target) in graph.edges(id) {
+        let role = file.segments[reference.segment].role;
+        match target {
+            None => obstacles.extend(obstacles::missing_header(file, reference, edits)),
+            Some(target) if role == Role::IncludeNext || layout.leads_to(id, &reference.name, target) => {}
+            Some(target) => {
+                // A macro's value is resolved where the macro is included, so it starts from the mirror's root.
+                let from = if role == Role::Define { Path::new("") } else { parent(layout.home(id)) };
+                edits.before(reference.tokens.start, layout.direct_name(from, target).spelling());
+                reference.tokens.clone().for_each(|token| edits.replace(token, ""));
+            }
+        }
+    }
+    for hint in file.segments.iter().filter(|segment| is_unroll(file, segment)) {
+        (hint.tokens.start - 2..hint.tokens.end).for_each(|token| edits.replace(token, ""));
+    }
+    obstacles
+}
+
+struct Rewriter<'a> {
+    names: Names<'a>,
+    sides: Sides<'a>,
+    has_private_variables: bool,
+}
+
+impl<'a> Rewriter<'a> {
+    /// `codes` are one file's. The edits that enclose others come first, since those at one place keep their order.
+    fn rewrite(
+        &self,
+        codes: &[Code<'a>],
+        mut inner: Edits<'a>,
+        obstacles: &mut Vec<Obstacle>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Edits<'a> {
+        let file = codes[0].file;
+        let bodies: Vec<_> = codes.iter().map(|code| functions::on_device(code, &self.names)).collect();
+        let mut outer = Edits::new(file);
+        for (code, bodies) in codes.iter().zip(&bodies) {
+            launches::rewrite(code, &self.names, &mut inner);
+            obstacles.extend(obstacles::inline_ptx(code, bodies, &mut inner));
+            for declaration in shared::declarations(code, &self.names) {
+                shared::rewrite(code, &declaration, &self.names, &mut inner);
+            }
+            if self.has_private_variables {
+                functions::make_variables_private(code, &mut inner);
+            }
+            stores::wrap_in_macro(code, bodies, &self.names, &mut inner);
+            functions::wrap_kernels(code, bodies, &mut outer);
+        }
+        outer.extend(self.sides.rewrite(&codes[0], &bodies[0], &inner));
+        for (code, bodies) in codes.iter().zip(&bodies) {
+            for body in bodies.iter().filter(|body| !body.qualifiers.has(Qualifiers::CONSTEXPR)) {
+                match places::track(code, body, &self.names) {
+                    Some(edits) => outer.extend(edits),
+                    None => warnings.extend(untracked(code, body)),
+                }
+            }
+        }
+        outer.extend(inner);
+        outer
+    }
+}
+
+/// Warns of a function whose lanes cannot be kept in step, if it looks as if they need to be.
+fn untracked(code: &Code<'_>, body: &Body) -> Option<Diagnostic> {
+    let needs_step =
+        |word: &[u8]| word.starts_with(b"__shfl") || matches!(word, b"volatile" | b"__activemask" | b"__ballot_sync");
+    (body.head.start..body.close).any(|at| needs_step(code.word(at))).then(|| {
+        let message = "the emulator cannot follow this function's statements, so its lanes may not meet as in hardware";
+        let warning = Diagnostic::warning("lanes-untracked", message).hint("keep each `#if` around whole statements");
+        code.file.locate(warning, code.token(body.open()))
+    })
+}

@@ -1,9 +1,68 @@
 //! The emulator's headers and runtime.
 
+use std::path::Path;
+
 use super::target_plan::TargetPlanner;
+use crate::backend::{Compile, Options, compile_for_host, words};
 use crate::diagnostic::Result;
+use crate::emulate::{self, toolkit};
+use crate::host::owned_tree::Output;
+use crate::vocabulary::{Backend, Language};
+
+/// The rewritten sources need C++17.
+const OLDER_STANDARDS: [&str; 6] = ["98", "03", "0x", "11", "1y", "14"];
 
 /// Returns the objects to link. Runs before the units are planned, so it may add to their options.
-pub(super) fn add(_target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
-    Ok(Vec::new())
+pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
+    if target.prepared.backend != Backend::Emulator {
+        return Ok(Vec::new());
+    }
+    let folder = format!("{}/emulator", target.folder);
+    let mut content = blake3::Hasher::new();
+    for (path, text) in toolkit::files() {
+        content.update(text.as_bytes());
+        target.planner.plan.files.push(Output::bytes(Path::new(&folder).join(path), text));
+    }
+    target.tools += &content.finalize().to_hex();
+
+    let (include, user) = (format!("{folder}/include"), &target.prepared.target);
+    let is_wide = target.options.archs.iter().any(|arch| arch.name == emulate::WAVE64);
+    let defines = vec![
+        "KERNELWRIGHT_EMULATOR=1".to_owned(),
+        format!("KERNELWRIGHT_WARP_SIZE={}", if is_wide { 64 } else { 32 }),
+        format!("KERNELWRIGHT_CUDA_LEVEL={}", user.settings.cuda_arch.unwrap_or(emulate::DEFAULT_CUDA_ARCH)),
+    ];
+    let options = &mut target.options;
+    options.defines.extend(defines.iter().cloned());
+    options.system_include.insert(0, include.clone());
+    if let Some(prefix) = OLDER_STANDARDS.iter().find_map(|year| options.standard.strip_suffix(year)) {
+        options.standard = format!("{prefix}17");
+    }
+    // `__FILE__`, and so each report of the runtime, names a file from the root of the user's tree.
+    let prefix_map = format!("-fmacro-prefix-map={}/=", target.inputs.mirror_root().display());
+    options.host_flags.splice(..0, words(&[&prefix_map, "-include", "kernelwright/hooks.h"]));
+    options.device_flags.splice(..0, words(&["-include", "kernelwright/implicit.h"]));
+    options.device_flags.extend(emulate::may_use_simd(&user.graph).then(|| "-DKERNELWRIGHT_USES_SIMD".to_owned()));
+    if target.planner.request.stops_at_objects {
+        return Ok(Vec::new());
+    }
+
+    let (source, output) = (format!("{folder}/{}", toolkit::RUNTIME), format!("{folder}/kernelwright_emulator.o"));
+    let depfile = format!("{output}.d");
+    let options =
+        Options { standard: "c++17".to_owned(), defines, system_include: vec![include], ..Options::default() };
+    let compile = Compile { source: &source, output: &output, depfile: &depfile, module: None };
+    let mut invocation =
+        compile_for_host(&target.planner.request.toolchain.host, Language::Cpp, &[], &options, compile);
+    // After CXXFLAGS: the runtime talks to a sanitizer itself, and its assembly cannot be optimised at link time.
+    invocation.movable.extend(words(&["-O1", "-w", "-fno-sanitize=all", "-fno-lto", "-fno-fast-math"]));
+    target.planner.plan.files.push(Output::produced(&depfile));
+    target.step(
+        "Compile the emulator's runtime".to_owned(),
+        &output,
+        std::slice::from_ref(&source),
+        false,
+        invocation,
+    )?;
+    Ok(vec![output])
 }

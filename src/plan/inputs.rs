@@ -10,7 +10,6 @@ use crate::host::files::relative;
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::Unit;
 use crate::sources::graph::FileId;
-use crate::translate::layout::{place, rename_folder};
 use crate::vocabulary::{Backend, Language};
 
 /// Compilers add up to 60 bytes to a source's name to name their temporary files.
@@ -28,7 +27,8 @@ pub struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// Adds the target's mirror, if it has one, to the plan.
     pub fn stage(planner: &mut Planner<'_>, prepared: &'a Prepared) -> Self {
-        let (graph, mirror_root) = (&prepared.target.graph, Path::new("hip").join(&prepared.target.name));
+        let mirrors = if prepared.backend == Backend::Emulator { "emulated" } else { "hip" };
+        let (graph, mirror_root) = (&prepared.target.graph, Path::new(mirrors).join(&prepared.target.name));
         let hash = |path: &Path, text: &[u8]| {
             blake3::Hasher::new().update(path.as_os_str().as_bytes()).update(b"\0").update(text).finalize()
         };
@@ -57,17 +57,22 @@ impl<'a> Inputs<'a> {
     /// The plain paths to search for `"…"` alone, and for every header.
     pub fn search_path(&self, planner: &mut Planner<'_>) -> (Vec<String>, Vec<String>) {
         let (search, is_mirrored) = (&self.prepared.target.settings.search, self.prepared.mirror.is_some());
-        let mut plain = |folder: &PathBuf| match is_mirrored {
-            true => planner.paths.folder(&crate::host::files::normalize(
-                &self.mirror_root.join(rename_folder(&place(planner.request.root, folder))),
+        let mut plain = |folder: &PathBuf| match &self.prepared.mirror {
+            Some(mirror) => planner.paths.folder(&crate::host::files::normalize(
+                &self.mirror_root.join(mirror.layout.folder(planner.request.root, folder)),
             )),
-            false => planner.paths.folder(folder),
+            None => planner.paths.folder(folder),
         };
         let (mut quoted, all): (Vec<_>, _) =
             (search.quoted.iter().map(&mut plain).collect(), search.all.iter().map(&mut plain).collect());
         // Only the compatibility headers are meant; the user's own includes never depend on this folder.
         quoted.extend(is_mirrored.then(|| self.mirror_root.to_string_lossy().into_owned()));
         (quoted, all)
+    }
+
+    /// The target's mirror, in the build folder.
+    pub fn mirror_root(&self) -> &Path {
+        &self.mirror_root
     }
 
     /// The file that holds a unit's code.
@@ -91,7 +96,7 @@ impl<'a> Inputs<'a> {
             Language::Cpp => "cpp",
             Language::AscendC => "asc",
             Language::Cuda | Language::Hip => {
-                if self.prepared.mirror.is_some() {
+                if self.prepared.backend == Backend::Rocm {
                     "hip"
                 } else {
                     "cu"

@@ -59,19 +59,37 @@ pub fn place(root: &Path, path: &Path) -> PathBuf {
 pub struct Layout {
     homes: Vec<PathBuf>,
     residents: FxHashMap<OsString, FileId>,
-    /// The include folders that are inside the tree, renamed.
+    /// The include folders that are inside the tree, as the mirror names them.
     pub search: SearchPath,
+    keeps_names: bool,
 }
 
 impl Layout {
     /// `homes` holds the mirror path of each file of the graph.
     pub fn new(root: &Path, graph: &IncludeGraph, homes: Vec<PathBuf>) -> Self {
-        let renamed = |folders: &[PathBuf]| {
-            folders.iter().filter_map(|folder| folder.strip_prefix(root).ok()).map(rename_folder).collect()
+        Self::with_homes(root, graph, homes, false)
+    }
+
+    /// For a mirror in which nothing is renamed.
+    pub fn unrenamed(root: &Path, graph: &IncludeGraph) -> Self {
+        Self::with_homes(root, graph, graph.files().map(|(_, file)| place(root, &file.path)).collect(), true)
+    }
+
+    fn with_homes(root: &Path, graph: &IncludeGraph, homes: Vec<PathBuf>, keeps_names: bool) -> Self {
+        let residents = homes.iter().map(OsString::from).zip(0..).collect();
+        let mut layout = Self { homes, residents, search: SearchPath::default(), keeps_names };
+        let inside = |folders: &[PathBuf]| {
+            folders.iter().filter(|folder| folder.starts_with(root)).map(|folder| layout.folder(root, folder)).collect()
         };
         let SearchPath { quoted, all } = graph.search_path();
-        let residents = homes.iter().map(OsString::from).zip(0..).collect();
-        Self { homes, residents, search: SearchPath { quoted: renamed(quoted), all: renamed(all) } }
+        layout.search = SearchPath { quoted: inside(quoted), all: inside(all) };
+        layout
+    }
+
+    /// Where a folder of the sources is in the mirror.
+    pub fn folder(&self, root: &Path, folder: &Path) -> PathBuf {
+        let place = place(root, folder);
+        if self.keeps_names { place } else { rename_folder(&place) }
     }
 
     /// For a private mirror, where a file whose new name is taken can simply get another.
@@ -97,6 +115,18 @@ impl Layout {
     pub fn find(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
         let folders = self.search.folders(name, self.home(includer)).chain((!name.angled).then_some(Path::new("")));
         folders.into_iter().find_map(|folder| self.resident(&normalize(&joined(folder, &name.path))))
+    }
+
+    /// Whether `name` is sure to lead to `target` in the mirror. `a/../b.h` needs a folder `a`, which it may lack.
+    pub fn leads_to(&self, includer: FileId, name: &HeaderName, target: FileId) -> bool {
+        let mut after_climbs = name.path.components().skip_while(|part| !matches!(part, Component::Normal(_)));
+        !after_climbs.any(|part| part == Component::ParentDir) && self.find(includer, name) == Some(target)
+    }
+
+    /// The name that leads straight from a folder of the mirror to `target`.
+    pub fn direct_name(&self, from: &Path, target: FileId) -> HeaderName {
+        let root = Path::new("/");
+        HeaderName { path: relative(&root.join(self.home(target)), &root.join(from)), angled: false }
     }
 
     pub fn has_file_ending_in(&self, suffix: &Path) -> bool {

@@ -1,0 +1,191 @@
+// The state of a block and its threads, and how one thread starts, waits and ends.
+
+extern "C" [[noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+
+namespace kw_emulator {
+
+__thread Place* innermost_place;
+__thread bool is_device_thread;
+uint3 coordinates::threadIdx, coordinates::blockIdx;
+dim3 coordinates::blockDim, coordinates::gridDim;
+unsigned rank_in_block;
+
+namespace {
+
+constexpr unsigned most_threads_in_block = 1024;
+constexpr unsigned polls_per_turn = 16;
+
+struct Thread {
+  Fiber* fiber;
+  uint3 index;
+  unsigned polls;
+  bool has_reached_end;
+  // What it waits for, and where.
+  Operation operation;
+  const Place* place;
+  Site site;
+  Lanes named;
+  Word offer;
+};
+
+// Each lane that has not ended is running or in one of these sets.
+struct Warp {
+  Lanes ready, polling, meeting, at_barrier;
+  Thread* threads;
+  // Turns for which lanes have waited for others that only poll.
+  unsigned waited;
+  Lanes present[warp_size];
+  Word offers[warp_size];
+};
+
+struct Block {
+  uint3 index;
+  unsigned size, live;
+  Tally tally;
+  SavedShared saved;
+  Warp warps[most_threads_in_block / warp_size];
+  Thread threads[most_threads_in_block];
+
+  Warp* begin() { return warps; }
+  Warp* end() { return warps + round_up(size, warp_size) / warp_size; }
+};
+
+const Kernel* running_kernel;
+const Configuration* running_launch;
+Block* running_block;
+cudaError_t kernel_error;
+// Since any thread ended, or wrote something that another may be waiting for.
+unsigned long long idle_polls;
+Site last_poll;
+
+Thread& this_thread() { return running_block->threads[rank_in_block]; }
+Warp& this_warp() { return running_block->warps[rank_in_block / warp_size]; }
+int lowest(Lanes lanes) { return __builtin_ctzll(lanes); }
+
+void require_device(Site site) {
+  if (!is_device_thread) fail(site, "host code calls a function that only device code can");
+}
+
+void wait_in(Lanes& set, Site site) {
+  Thread& thread = this_thread();
+  set |= 1ull << lane_id();
+  thread.site = site;
+  thread.place = innermost_place;
+  thread.polls = 0;
+  leave_fiber(*thread.fiber);
+}
+
+void end_thread() {
+  Fiber* fiber = this_thread().fiber;
+  --running_block->live;
+  idle_polls = 0;
+  rest_fiber(fiber);
+  leave_fiber(*fiber);
+}
+
+void run_threads() {
+  arrive_in_fiber(*this_thread().fiber);
+  for (;;) {
+    running_kernel->run(running_kernel->parameters);
+    end_thread();
+  }
+}
+
+void resume(Thread& thread) {
+  rank_in_block = &thread - running_block->threads;
+  coordinates::threadIdx = thread.index;
+  innermost_place = const_cast<Place*>(thread.place);
+  if (!thread.fiber) thread.fiber = take_fiber(run_threads);
+  enter_fiber(*thread.fiber);
+}
+
+void start_block(Block& block, uint3 index, dim3 shape) {
+  block.index = index;
+  block.live = block.size = shape.x * shape.y * shape.z;
+  block.saved = {};
+  Thread* next = block.threads;
+  for (unsigned z = 0; z < shape.z; ++z) {
+    for (unsigned y = 0; y < shape.y; ++y) {
+      for (unsigned x = 0; x < shape.x; ++x) *next++ = {nullptr, {x, y, z}};
+    }
+  }
+  for (Warp& warp : block) {
+    warp.threads = block.threads + (&warp - block.warps) * warp_size;
+    warp.ready = next - warp.threads < warp_size ? (1ull << (next - warp.threads)) - 1 : ~0ull >> (64 - warp_size);
+    warp.polling = warp.meeting = warp.at_barrier = warp.waited = 0;
+  }
+}
+
+// The thread stops where it is. The others of its block go on for as long as they can.
+[[noreturn]] void abandon_thread(cudaError_t error) {
+  kernel_error = error;
+  --running_block->live;
+  leave_fiber(*this_thread().fiber);
+  abort();
+}
+
+void report(const char* level, Site site, const char* format, va_list arguments) {
+  fflush(stdout);
+  fprintf(stderr, "%s:%d: %s: ", site.file, site.line, level);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+  if (!running_launch) return;
+  fprintf(stderr, "  in kernel `%s`", running_kernel->name);
+  if (const Block* block = running_block) fprintf(stderr, ", block (%u,%u,%u)", block->index.x, block->index.y, block->index.z);
+  fprintf(stderr, ", launched at %s:%d, emulated with %d lanes\n", running_launch->site.file, running_launch->site.line, warp_size);
+}
+
+__attribute__((format(printf, 2, 3))) void warn(Site site, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  report("warning", site, format, arguments);
+  va_end(arguments);
+}
+
+}  // namespace
+
+// An error code could be ignored, and the wrong numbers used, so this ends the program.
+void fail(Site site, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  report("error", site, format, arguments);
+  va_end(arguments);
+  fflush(nullptr);
+  _exit(1);
+}
+
+void trap(Site site) {
+  require_device(site);
+  if (!kernel_error) warn(site, "a thread executed a trap");
+  abandon_thread(cudaErrorLaunchFailure);
+}
+
+void poll(Site site) {
+  if (!is_device_thread) return;
+  ++idle_polls;
+  last_poll = site;
+  if (++this_thread().polls == polls_per_turn) wait_in(this_warp().polling, site);
+}
+
+void note_progress() {
+  if (is_device_thread) idle_polls = 0;
+}
+
+void reach_end() { this_thread().has_reached_end = true; }
+const char* kernel_name() { return running_kernel->name; }
+bool is_cooperative_launch() { return running_launch->is_cooperative; }
+
+bool is_on_own_stack(const void* address) {
+  return reinterpret_cast<size_t>(address) - reinterpret_cast<size_t>(this_thread().fiber->stack) < stack_bytes;
+}
+
+}  // namespace kw_emulator
+
+extern "C" [[noreturn]] void kw_emulator_assert_fail(const char* condition, const char* file, unsigned line,
+                                                     const char* function) noexcept {
+  using namespace kw_emulator::coordinates;
+  if (!kw_emulator::is_device_thread) __assert_fail(condition, file, line, function);
+  fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
+          kw_emulator::kernel_name(), blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, condition);
+  kw_emulator::abandon_thread(cudaErrorAssert);
+}
