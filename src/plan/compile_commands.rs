@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::Plan;
 use crate::host::owned_tree::Output;
 
 pub fn file(plan: &Plan, build_folder: &Path) -> Output {
-    let entries = plan.actions.iter().filter_map(|action| {
+    let plain: FxHashSet<_> = plan.plain_compiles.iter().map(|action| &action.output).collect();
+    let others = plan.actions.iter().filter(|action| !plain.contains(&action.output));
+    let entries = others.chain(&plan.plain_compiles).filter_map(|action| {
         let source = build_folder.join(&action.unit.as_ref()?.1);
         let entry = json!({
             "directory": build_folder.to_string_lossy(),

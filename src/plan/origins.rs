@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::host::files::{canonicalize_existing_part, normalize};
 
+/// Where in the build folder a tool may find a copy of a source, or a way to one.
+const OWN_FOLDERS: [&str; 5] = ["hip/", "emulated/", "obj/", "modules/", "links/"];
+
 #[derive(Debug, Default)]
 pub struct Origins {
     build_folder: PathBuf,
@@ -35,9 +38,7 @@ impl Origins {
     pub fn restore(&self, text: &str, show: impl Fn(&Path) -> String) -> String {
         let mut restored = String::with_capacity(text.len());
         let mut rest = text;
-        while let Some(start) =
-            ["hip/", "obj/", "modules/", "links/"].iter().filter_map(|folder| rest.find(folder)).min()
-        {
+        while let Some(start) = OWN_FOLDERS.iter().filter_map(|folder| rest.find(folder)).min() {
             let (before, from_start) = rest.split_at(start);
             let starts_a_path = !before.ends_with(|c: char| c.is_alphanumeric() || "/_-".contains(c));
             // A name may hold any of the marks that can end it, so each is tried.

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::rules::RULES;
+use crate::backend::plain_paths::is_plain;
 use crate::diagnostic::{IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
@@ -11,60 +13,79 @@ use crate::host::process::ask;
 use crate::toolchain::{DeviceCompiler, Toolchain, matching};
 use crate::vocabulary::Backend;
 
-use super::rules::RULES;
-
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Compilers {
     /// The drivers, and the programs and device libraries behind them.
     pub files: Vec<PathBuf>,
-    pub identity: blake3::Hash,
+    hasher: blake3::Hasher,
 }
 
 impl Compilers {
+    /// Each driver is asked what it would run, which also shows what a wrapper hides.
     pub fn examine(toolchain: &Toolchain, environment: &Environment) -> Result<Self> {
-        let host = &toolchain.host;
-        let mut files = Vec::new();
+        let (host, mut compilers) = (&toolchain.host, Self::default());
+        compilers.hasher.update(toolchain.release.as_bytes());
         for (compiler, language) in [(&host.cpp, "c++"), (&host.c, "c"), (&host.for_nvcc, "c++")] {
-            files.push(compiler.program.clone());
-            files.extend(files_behind(environment.command(&compiler.program).args(&compiler.arguments), language)?);
+            compilers.add_driver(environment.command(&compiler.program).args(&compiler.arguments), language)?;
         }
-        if let Some(device) = &toolchain.device {
-            files.push(device.program.clone());
-            files.extend(device_files(toolchain.backend, device, environment)?);
+        match (toolchain.backend, &toolchain.device) {
+            (Backend::Cuda, Some(nvcc)) => compilers.add_nvcc(command(nvcc, environment), &host.for_nvcc.program)?,
+            (Backend::Rocm, Some(hipcc)) => {
+                compilers.add_driver(command(hipcc, environment).arg("--offload-arch=gfx90a"), "hip")?;
+            }
+            _ => {}
         }
-        let mut seen = rustc_hash::FxHashSet::default();
-        files.retain(|file| seen.insert(file.clone()));
+        Ok(compilers)
+    }
 
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{:?}", toolchain.device.as_ref().map(|device| device.version)).as_bytes());
-        for file in &files {
-            hasher.update_reader(File::open(file).cannot("read", file)?).cannot("read", file)?;
+    pub fn identity(&self) -> blake3::Hash {
+        self.hasher.finalize()
+    }
+
+    /// gcc or clang.
+    fn add_driver(&mut self, driver: &mut Command, language: &str) -> Result<()> {
+        let reply = ask(driver.args(["-###", "-fsyntax-only", "-x", language, "/dev/null"]))?.text;
+        let lines = reply.lines().filter(|line| line.starts_with(' ') || line.contains(" version "));
+        let words: Vec<_> = lines.filter_map(shlex::split).flatten().collect();
+        self.add_flags(words.iter().map(String::as_str));
+        let named = words.iter().map(Path::new).filter(|path| path.is_absolute() && path.is_file());
+        std::iter::once(Path::new(driver.get_program())).chain(named).try_for_each(|file| self.add_file(file))
+    }
+
+    fn add_nvcc(&mut self, mut nvcc: Command, host: &Path) -> Result<()> {
+        // nvcc gives the path to a shell.
+        if is_plain(host) {
+            nvcc.arg("-ccbin").arg(host);
         }
-        Ok(Self { files, identity: hasher.finalize() })
+        let reply = ask(nvcc.args(["-dryrun", "-cubin", "-x", "cu", "/dev/null"]))?.text;
+        self.add_flags(reply.split_whitespace());
+        let program = Path::new(nvcc.get_program());
+        let folder = reply.lines().find_map(|line| line.strip_prefix("#$ _HERE_=")).map_or(parent(program), Path::new);
+        self.add_file(program)?;
+        let mut parts = RULES.nvcc_parts.iter().flat_map(|pattern| matching(parent(folder), pattern));
+        parts.try_for_each(|file| self.add_file(&file))
+    }
+
+    /// Leaves out what differs between machines and runs: paths, and names made from them or from a process id.
+    fn add_flags<'a>(&mut self, words: impl Iterator<Item = &'a str>) {
+        for word in words.filter(|word| !["/", "tmpxft", "cuid", "PATH="].iter().any(|part| word.contains(part))) {
+            self.hasher.update(word.as_bytes()).update(b"\0");
+        }
+    }
+
+    fn add_file(&mut self, file: &Path) -> Result<()> {
+        if !self.files.iter().any(|known| known == file) {
+            self.hasher.update_reader(File::open(file).cannot("read", file)?).cannot("read", file)?;
+            self.files.push(file.to_owned());
+        }
+        Ok(())
     }
 }
 
-fn device_files(backend: Backend, device: &DeviceCompiler, environment: &Environment) -> Result<Vec<PathBuf>> {
+fn command(device: &DeviceCompiler, environment: &Environment) -> Command {
     let mut command = environment.command(&device.program);
     for (name, value) in device.variables() {
-        command.env(name, value.unwrap_or_default());
+        command.env_remove(name).envs(value.map(|value| (name, value)));
     }
-    match backend {
-        Backend::Cuda => {
-            // It may be behind a wrapper.
-            let reply = ask(command.args(["-dryrun", "-E", "-x", "cu", "/dev/null"]))?.text;
-            let named = reply.lines().find_map(|line| line.strip_prefix("#$ _HERE_=")).map(Path::new);
-            let root = parent(named.unwrap_or(parent(&device.program)));
-            Ok(RULES.nvcc_parts.iter().flat_map(|pattern| matching(root, pattern)).collect())
-        }
-        Backend::Rocm => files_behind(command.arg("--offload-arch=gfx90a"), "hip"),
-        _ => Ok(Vec::new()),
-    }
-}
-
-/// The files in the commands that gcc or clang would run.
-fn files_behind(driver: &mut Command, language: &str) -> Result<Vec<PathBuf>> {
-    let reply = ask(driver.args(["-###", "-fsyntax-only", "-x", language, "/dev/null"]))?.text;
-    let words = reply.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split).flatten();
-    Ok(words.map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file()).collect())
+    command
 }

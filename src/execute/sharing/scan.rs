@@ -68,7 +68,7 @@ impl Scanner<'_> {
 
     fn read(&self, job: &Job<'_>, folder: &str) -> Option<(Scan, String)> {
         let mut hasher = blake3::Hasher::new_derive_key(KEY_FORMAT);
-        hasher.update(self.compilers.identity.as_bytes()).update(self.describe(job).as_bytes());
+        hasher.update(self.compilers.identity().as_bytes()).update(self.describe(job).as_bytes());
 
         let mut names = BTreeSet::new();
         for pass in crate::toolchain::matching(&self.build_folder.join(folder), "*.ii") {

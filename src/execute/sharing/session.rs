@@ -156,7 +156,7 @@ impl<'a> Session<'a> {
     fn summarise(&self, cache: Option<&Cache<'_>>, reporter: &mut dyn Reporter) {
         let is_compile = |outcome: &&Outcome| {
             let action = &self.plan.actions[outcome.action];
-            action.unit.is_some() || Driver::of(action, self.runner.toolchain).is_some()
+            action.is_compile() || Driver::of(action, self.runner.toolchain).is_some()
         };
         let summary = Summary { compiles: self.outcomes.iter().filter(is_compile).collect(), results: &self.results };
         if self.helpers.sccache.is_some() {

@@ -116,6 +116,11 @@ fn whatever_changes_the_object_changes_the_key() {
     assert_eq!(build("-DVALUE=1"), [0, 1, 0], "a header that is only tested for");
     sandbox.wrap("cpu", "# another release");
     assert_eq!(build("-DVALUE=1"), [0, 1, 0], "the compiler");
+    sandbox.wrap("cpu", &format!("set -- $(cat {}) \"$@\"", sandbox.path("hidden").display()));
+    for hidden in ["-fwrapv", "-ftrapv"] {
+        sandbox.write("hidden", hidden);
+        assert_eq!(build("-DVALUE=1"), [0, 1, 0], "what a wrapper adds");
+    }
     assert_eq!(build("-DVALUE=1 -march=native"), [0, 0, 1], "the machine");
 
     // The first compile sees an edit that its key does not.
