@@ -29,6 +29,11 @@ impl HostRelease {
         self.release.split('.').next()?.parse().ok()
     }
 
+    /// Whether it takes `-ffile-prefix-map`.
+    pub fn maps_paths(&self) -> bool {
+        self.major() >= Some(if self.family == HostFamily::Gcc { 8 } else { 10 })
+    }
+
     fn from_macros(listing: &str) -> Option<Self> {
         let value = |name: &str| {
             listing.lines().find_map(|line| line.strip_prefix("#define ")?.strip_prefix(name)?.strip_prefix(' '))

@@ -45,6 +45,8 @@ pub struct Toolchain {
     pub release: String,
     /// What the host compiler builds for; `None` if it does not tell, or a dry run did not ask.
     pub host_triple: Option<String>,
+    /// Whether the host compilers take `-ffile-prefix-map`.
+    pub host_maps_paths: bool,
     /// Changes when a variable that the compilers read does.
     pub ambience: String,
 }
@@ -87,7 +89,11 @@ impl Toolchain {
             Some(device) => device.name(),
             None => host.cpp.name(probes)?,
         };
-        Ok(Self { backend, host_triple: host.cpp.triple(probes)?, host, device, release, ambience })
+        let mut host_maps_paths = true;
+        for compiler in [&host.cpp, &host.c, &host.for_nvcc] {
+            host_maps_paths &= compiler.release(probes)?.is_none_or(|release| release.maps_paths());
+        }
+        Ok(Self { backend, host_maps_paths, host_triple: host.cpp.triple(probes)?, host, device, release, ambience })
     }
 }
 
