@@ -190,12 +190,14 @@ impl TargetPlanner<'_, '_> {
             shortcut: Some(Shortcut::Batch(index)),
             ..Action::default()
         };
-        let mut text = String::new();
-        for unit in &units {
+        let mut text = batch.opening.clone();
+        for (unit, macros) in units.iter().zip(&batch.passing_macros) {
             let alone = format!("{}.o", self.stem(unit));
             let (action, member) = self.action(unit, &alone)?;
             let way_back = if Path::new(&member).is_absolute() { 0 } else { self.folder.split('/').count() };
-            text += &format!("#include \"{}{member}\"\n", "../".repeat(way_back));
+            let pragmas =
+                |verb| macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect::<String>();
+            text += &format!("{}#include \"{}{member}\"\n{}", pragmas("push"), "../".repeat(way_back), pragmas("pop"));
             whole.fingerprint += &action.fingerprint;
             whole.weight += action.weight;
             whole.depfile = whole.depfile.filter(|_| action.depfile.is_some());

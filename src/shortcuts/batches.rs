@@ -1,13 +1,17 @@
 //! Groups nvcc's units into batches, and keeps the groups still from one build to the next.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
 
 use super::clashes::Footprint;
 use super::memory::Memory;
 use super::outline::Knowledge;
 use super::{Batch, assert_undefined};
 use crate::host::files::short_hash;
-use crate::sources::graph::FileId;
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::segments::Role;
 
 /// Larger batches save little more, and leave processors idle. It is fixed, so that every machine makes the same ones.
 const LARGEST: usize = 12;
@@ -22,12 +26,36 @@ struct Member {
     footprint: Footprint,
 }
 
+impl Member {
+    fn place(&self) -> (usize, FileId) {
+        (self.footprint.rank(), self.unit)
+    }
+}
+
 fn fits(member: &Member, group: &[Member]) -> bool {
-    group.len() < LARGEST && group.iter().all(|other| other.footprint.goes_with(&member.footprint))
+    group.len() < LARGEST
+        && group.iter().all(|other| {
+            let (first, second) = if other.place() < member.place() { (other, member) } else { (member, other) };
+            first.footprint.can_precede(&second.footprint)
+        })
+}
+
+/// The macros that only files of a single unit define, and that nothing undefines.
+pub fn private_macros<'a>(graph: &'a IncludeGraph, units: &[FileId]) -> FxHashSet<&'a [u8]> {
+    let mut users = vec![0; graph.files().len()];
+    units.iter().flat_map(|&unit| graph.closure(unit)).for_each(|id| users[id] += 1);
+    let (mut private, mut others) = (FxHashSet::default(), FxHashSet::default());
+    for (id, file) in graph.files().filter(|(id, _)| users[*id] > 0) {
+        for segment in file.segments.iter().filter(|segment| matches!(segment.role, Role::Define | Role::Undefine)) {
+            let is_private = users[id] == 1 && segment.role == Role::Define;
+            if is_private { &mut private } else { &mut others }.insert(file.macro_name(segment));
+        }
+    }
+    &private - &others
 }
 
 pub fn form(knowledge: &Knowledge<'_>, units: &[FileId], memory: &mut Memory) -> Vec<Batch> {
-    let graph = knowledge.graph;
+    let (graph, private_macros) = (knowledge.graph, private_macros(knowledge.graph, units));
     let path = |unit: FileId| graph[unit].path.to_string_lossy().into_owned();
     let member = |&unit: &FileId| {
         let path = Some(path(unit)).filter(|path| !memory.alone.contains(path))?;
@@ -35,19 +63,29 @@ pub fn form(knowledge: &Knowledge<'_>, units: &[FileId], memory: &mut Memory) ->
             graph.closure(unit).into_iter().flat_map(|id| *blake3::hash(&graph[id].text).as_bytes()).collect();
         Some((
             path.clone(),
-            Member { unit, path, content: short_hash(&texts), footprint: Footprint::of(knowledge, unit)? },
+            Member {
+                unit,
+                path,
+                content: short_hash(&texts),
+                footprint: Footprint::of(knowledge, unit, &private_macros)?,
+            },
         ))
     };
     let mut free: BTreeMap<_, _> = units.iter().filter_map(member).collect();
 
     let mut groups: Vec<_> = memory.batches.iter().map(|before| carry_over(before, &mut free)).collect();
     let carried = groups.len();
-    for member in free.into_values() {
-        match groups[carried..].iter_mut().rev().take(REACH).rfind(|group| fits(&member, group)) {
+    // The units that are hardest to place go first, and the easy ones then even the batches out.
+    let mut free: Vec<_> = free.into_values().collect();
+    free.sort_by_key(|member| Reverse(member.footprint.size()));
+    for member in free {
+        let latest = groups[carried..].iter_mut().filter(|group| group.len() < LARGEST).rev().take(REACH);
+        match latest.filter(|group| fits(&member, group)).min_by_key(|group| group.len()) {
             Some(group) => group.push(member),
             None => groups.push(vec![member]),
         }
     }
+    groups.iter_mut().for_each(|group| group.sort_by_key(Member::place));
     groups.retain(|group| group.len() > 1);
 
     let record =
@@ -56,12 +94,24 @@ pub fn form(knowledge: &Knowledge<'_>, units: &[FileId], memory: &mut Memory) ->
     let is_batched = |path: &String| memory.batches.iter().any(|batch| batch.contains_key(path));
     memory.alone = units.iter().map(|&unit| path(unit)).filter(|path| !is_batched(path)).collect();
     let batch = |group: Vec<Member>| Batch {
+        opening: opening(&group),
         assertions: assert_undefined(
-            group.iter().flat_map(|member| &member.footprint.assumed).collect::<BTreeSet<_>>(),
+            group.iter().flat_map(|member| &member.footprint.reading.assumed).collect::<BTreeSet<_>>(),
         ),
+        passing_macros: group
+            .iter()
+            .map(|member| member.footprint.reading.passing_macros.iter().cloned().collect())
+            .collect(),
         members: group.iter().map(|member| member.unit).collect(),
     };
     groups.into_iter().map(batch).collect()
+}
+
+fn opening(group: &[Member]) -> String {
+    let mut seen = BTreeSet::new();
+    let headers =
+        group.iter().flat_map(|member| &member.footprint.reading.opening).filter(|header| seen.insert(*header));
+    headers.map(|header| format!("#include <{}>\n", header.display())).collect()
 }
 
 /// An edited unit is likely to be edited again, so it leaves its batch. An edit that reaches most of them parts none.

@@ -39,11 +39,57 @@ pub struct Declaration<'a> {
     pub body: Vec<Piece<'a>>,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+/// Where in the code a reader is.
+#[derive(Clone, Debug, Default)]
+pub struct Position<'a> {
+    pub declaration: Declaration<'a>,
+    /// The head of each open namespace.
+    pub namespaces: Vec<Vec<u8>>,
+    /// Open braces, not counting namespaces.
+    braces: usize,
+    parentheses: usize,
+}
+
+impl<'a> Position<'a> {
+    pub fn is_at_top(&self) -> bool {
+        self.declaration.head.is_empty() && self.namespaces.is_empty()
+    }
+
+    /// Whether the piece ends a declaration. `None` if the brackets do not match.
+    pub fn read(&mut self, piece: Piece<'a>) -> Option<bool> {
+        let (opens, closes) = (piece.is(b"{"), piece.is(b"}"));
+        let declaration = &mut self.declaration;
+        if self.braces > usize::from(closes) {
+            self.braces = self.braces + usize::from(opens) - usize::from(closes);
+            declaration.body.push(piece);
+            return Some(false);
+        }
+        if closes && self.braces == 0 {
+            return (declaration.head.is_empty() && self.namespaces.pop().is_some()).then_some(false);
+        }
+        let is_namespace = || match declaration.head.as_slice() {
+            [linkage, language] if linkage.is(b"extern") => language.kind == Kind::Literal,
+            head => head.iter().take(2).any(|piece| piece.is(b"namespace")),
+        };
+        if opens && is_namespace() {
+            self.namespaces.push(declaration.head.iter().flat_map(|piece| piece.text.to_vec()).collect());
+            return Some(true);
+        }
+        self.parentheses = (self.parentheses + usize::from(piece.is(b"("))).checked_sub(usize::from(piece.is(b")")))?;
+        self.braces = usize::from(opens);
+        let ends = self.parentheses == 0 && (piece.is(b";") || (closes && declaration.is_function()));
+        declaration.head.push(piece);
+        Some(ends)
+    }
+}
+
+#[derive(Debug, Default)]
 pub struct Meaning {
     pub names: Vec<Vec<u8>>,
-    /// It can change code that does not name it, as a using-directive, an operator or a specialisation can.
+    /// It can change code that does not name it, as an operator or a specialisation can.
     pub affects_everything: bool,
+    /// `using namespace`.
+    pub is_directive: bool,
     /// Saying it twice is the same as saying it once.
     pub is_repeatable: bool,
     /// Each unit has a copy of a variable in it, and a batch would have one.
@@ -94,7 +140,8 @@ impl<'a> Declaration<'a> {
         decisive.is_some_and(|(_, piece)| !piece.is(b"=") && !piece.is(b"{"))
     }
 
-    pub fn meaning(&self) -> Meaning {
+    /// `is_own` tells whether the project has declared a name in this namespace.
+    pub fn meaning(&self, is_own: impl Fn(&[u8]) -> bool) -> Meaning {
         let (pieces, is_specialisation) = self.after_template_heads();
         let has = |words: &[&str]| Self::outermost(pieces).any(|(_, piece)| is_any(Some(piece), words));
         let first = |words: &[&str]| is_any(pieces.first(), words);
@@ -115,7 +162,7 @@ impl<'a> Declaration<'a> {
         let is_alias = first(&["using", "namespace", "inline"]) && has(&["using", "namespace"])
             || (has(&["typedef"]) && !has(&["{"]));
 
-        let declarators = declarators(pieces);
+        let declarators = if is_directive { Vec::new() } else { declarators(pieces) };
         let mut names: Vec<_> = declarators.iter().map(|&at| pieces[at].text.to_vec()).collect();
         let is_unscoped_enum = has(&["enum"]) && !has(&["class", "struct"]) && !self.is_function();
         if is_unscoped_enum || (is_class && names.is_empty()) || first(&["auto"]) && is_any(pieces.get(1), &["["]) {
@@ -137,9 +184,15 @@ impl<'a> Declaration<'a> {
                 .any(|pair| pair[0].is(b"static") && !is_any(Some(&pair[1]), &["const", "constexpr", "__shared__"])),
             false => is_macro_call || (!is_alias && !is_constant && declarators.iter().any(is_variable)),
         };
+        // Only code that names the project's own template can reach a specialisation of it.
+        let template = specialised(pieces).filter(|_| is_specialisation || is_partial).filter(|word| is_own(word));
+        names.extend(template.map(<[u8]>::to_vec));
         Meaning {
             names,
-            affects_everything: is_specialisation || is_macro_call || is_free_operator || is_partial || is_directive,
+            affects_everything: ((is_specialisation || is_partial) && template.is_none())
+                || is_macro_call
+                || is_free_operator,
+            is_directive,
             is_repeatable: is_alias,
             has_state,
         }
@@ -187,4 +240,19 @@ fn declarators(pieces: &[Piece<'_>]) -> Vec<usize> {
         }
     }
     found
+}
+
+/// The unqualified name before the parameters, the bases or the body, with any `<…>` after it passed over.
+fn specialised<'p>(pieces: &'p [Piece<'_>]) -> Option<&'p [u8]> {
+    let ends_name = |&(at, piece): &(usize, &Piece<'_>)| {
+        at > 0 && is_any(Some(piece), &["(", ":", "{", ";"]) && !is_decoration(&pieces[at - 1])
+    };
+    let (end, _) = Declaration::outermost(pieces).find(ends_name)?;
+    let mut angles = 0;
+    let at = (0..end).rfind(|&at| {
+        let is_outside = angles == 0 && !pieces[at].is(b">");
+        angles += i32::from(pieces[at].is(b">")) - i32::from(pieces[at].is(b"<"));
+        is_outside
+    })?;
+    (!is_any(pieces.get(at.wrapping_sub(1)), &["::"])).then_some(&pieces[at].text)
 }

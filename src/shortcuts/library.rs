@@ -15,6 +15,8 @@ use crate::sources::segments::Role;
 struct Header {
     size: u64,
     includes: Vec<usize>,
+    /// Those of its macros whose names the project uses.
+    macros: Vec<Vec<u8>>,
 }
 
 /// The headers of torch that a project may include, in any branch.
@@ -35,11 +37,19 @@ impl Library {
     pub fn read(folders: &[PathBuf], graph: &IncludeGraph) -> Self {
         let mut library = Self { folders: folders.to_vec(), ..Self::default() };
         let outside = graph.files().flat_map(|(id, _)| graph.edges(id)).filter(|(_, target)| target.is_none());
+        let words: FxHashSet<_> =
+            graph.files().flat_map(|(_, file)| (0..file.tokens.len()).map(|token| file.word(token))).collect();
         let mut unread = Vec::new();
         outside.for_each(|(reference, _)| _ = library.resolve(&reference.name.path, &mut unread));
         while let Some((index, path)) = unread.pop() {
             let file = SourceFile::parse(path.clone(), directives(&std::fs::read(&path).unwrap_or_default()));
             library.note_macros(&file);
+            let defines = file
+                .segments
+                .iter()
+                .filter(|segment| segment.role == Role::Define)
+                .map(|define| file.macro_name(define));
+            library.headers[index].macros = defines.filter(|name| words.contains(name)).map(<[u8]>::to_vec).collect();
             for name in file.references.iter().map(|reference| &reference.name) {
                 let beside =
                     (!name.angled).then(|| library.add(&parent(&path).join(&name.path), &mut unread)).flatten();
@@ -68,7 +78,7 @@ impl Library {
         let stamp = format!("{} {} {}.{}", path.display(), file.len(), file.mtime(), file.mtime_nsec());
         let index = self.headers.len();
         self.stamps.push(blake3::hash(stamp.as_bytes()));
-        self.headers.push(Header { size: file.len(), includes: Vec::new() });
+        self.headers.push(Header { size: file.len(), includes: Vec::new(), macros: Vec::new() });
         self.by_path.insert(path.clone(), index);
         unread.push((index, path));
         Some(index)
@@ -109,6 +119,12 @@ impl Library {
             }
         }
         closure
+    }
+
+    /// The macros that a header may define under names that the project uses, each with a number for its definer.
+    pub fn macros_of(&self, name: &Path) -> impl Iterator<Item = (&[u8], usize)> {
+        let of = |index: usize| self.headers[index].macros.iter().map(move |name| (name.as_slice(), index));
+        self.closure([name].into_iter()).into_iter().flat_map(of)
     }
 
     /// The bytes that including these headers reads.

@@ -5,6 +5,7 @@
 mod batches;
 mod clashes;
 mod file_scope;
+mod items;
 mod library;
 pub mod memory;
 mod outline;
@@ -40,6 +41,10 @@ pub struct Prelude {
 #[derive(Debug)]
 pub struct Batch {
     pub members: Vec<FileId>,
+    /// For each member, the macros to restore after it.
+    pub passing_macros: Vec<Vec<String>>,
+    /// Includes the library headers that any member begins with.
+    pub opening: String,
     /// Directives that fail unless what was assumed of the members holds.
     pub assertions: String,
 }

@@ -52,7 +52,7 @@ impl Knowledge<'_> {
         }
     }
 
-    fn library_may_define(&self, name: &[u8]) -> bool {
+    pub fn library_may_define(&self, name: &[u8]) -> bool {
         LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
             || self.library.defines(name)
             || (self.backend == Backend::Rocm && name == b"USE_CUDA")
@@ -80,6 +80,13 @@ pub enum Step<'a> {
     Code,
     /// An include whose effect cannot be known.
     Opaque,
+}
+
+impl Step<'_> {
+    /// Whether headers that come after it mean what they would have meant before it.
+    pub fn keeps_opening(self) -> bool {
+        matches!(self, Self::Header(_) | Self::EnterOnce(_) | Self::LeaveOnce | Self::Guard | Self::Decided)
+    }
 }
 
 pub trait Visitor<'a> {

@@ -24,12 +24,12 @@ struct Opening<'a>(Vec<&'a HeaderName>);
 
 impl<'a> Visitor<'a> for Opening<'a> {
     fn visit(&mut self, step: Step<'a>, _: &'a SourceFile, _: &'a Segment, _: &Macros<'a>) -> Option<()> {
-        match step {
-            Step::Header(name) if self.0.iter().all(|known| known.path != name.path) => self.0.push(name),
-            Step::Header(_) | Step::EnterOnce(_) | Step::LeaveOnce | Step::Guard | Step::Decided => {}
-            _ => return None,
+        if let Step::Header(name) = step
+            && self.0.iter().all(|known| known.path != name.path)
+        {
+            self.0.push(name);
         }
-        Some(())
+        step.keeps_opening().then_some(())
     }
 }
 

@@ -1,12 +1,15 @@
+use super::super::batches::private_macros;
 use super::super::library::Library;
 use super::*;
+use crate::sources::file::SourceFile;
 use crate::sources::graph::{IncludeGraph, SearchPath};
+use crate::sources::segments::Role;
 
 use crate::vocabulary::Backend;
 
 const INCLUDE: &str = "#include \"shared.h\"\n";
 
-/// Whether two units that both begin with `shared.h` can be batched. `other.h` has a guard of the same name.
+/// Whether two units that both include `shared.h` can be batched in this order. `one.h` and `two.h` share a guard.
 fn go_together(shared: &str, first: &str, second: &str) -> bool {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: String| {
@@ -34,8 +37,8 @@ fn go_together(shared: &str, first: &str, second: &str) -> bool {
         backend: Backend::Cuda,
         is_device: true,
     };
-    match units.map(|unit| Footprint::of(&knowledge, unit)) {
-        [Some(first), Some(second)] => first.goes_with(&second),
+    match units.map(|unit| Footprint::of(&knowledge, unit, &private_macros(&graph, &units))) {
+        [Some(first), Some(second)] => first.can_precede(&second),
         _ => false,
     }
 }
@@ -58,6 +61,16 @@ fn units_that_cannot_touch_go_together() {
         ("", "void a() { extern __shared__ float s[]; }", "void b() { extern __shared__ float s[]; }"),
         ("", "#if __CUDA_ARCH__ > 1\nvoid a(int) {\n#else\nvoid a(long) {\n#endif\n}", "extern \"C\" { int b(); }"),
         ("", "TORCH_LIBRARY_IMPL(x, CUDA, m) { m.impl(1); }", "TORCH_LIBRARY_IMPL(x, CUDA, m) { m.impl(2); }"),
+        ("", "template <class T> T a(T); template <> int a<int>(int) {} template <> long a(long) {}", "int b();"),
+        (
+            "",
+            "template <class T> struct A; template <> struct A<int> {}; template <class T> struct A<T*> {};",
+            "int b();",
+        ),
+        ("", "#include <cuda_fp16.h>\n#include \"shared.h\"\nint a();", "int b();"),
+        ("", "#define min(a, b) a", "int b() { return min(1, 2); }"),
+        ("", "int a();", "using namespace std; int b();"),
+        ("", "int size();", "int b(V v) { return v.size() + std::size(v); }"),
         ("", "std::vector<int> a(std::map<int, long> m);", "std::vector<int> b(std::map<int, long> m);"),
     ] {
         assert!(go_together(shared, first, second), "{shared} | {first} | {second}");
@@ -70,9 +83,9 @@ fn units_that_could_change_each_other_stay_apart() {
         ("", "#define MAXN 100\nint a[MAXN];", "#define MAXN 20\nint b[MAXN];"),
         ("", "#define MAXN 100\nint a[MAXN];\n#undef MAXN", "#define MAXN 20\nint b[MAXN];\n#undef MAXN"),
         ("", "#define N 1", "#ifndef N\n#define N 2\n#endif"),
-        ("", "#define N 1", "#ifdef N\nint b;\n#endif"),
-        ("", "#define min(a, b) a", "int b() { return min(1, 2); }"),
-        ("#define CALL min(1, 2)", "#define min(a, b) a", "int b() { return CALL; }"),
+        ("", "#if __CUDA_ARCH__\n#define N 1\n#endif", "#ifdef N\nint b;\n#endif"),
+        ("", "#undef min\n#define min(a, b) a", "int b() { return min(1, 2); }"),
+        ("#define CALL min(1, 2)", "#undef min\n#define min(a, b) a", "int b() { return CALL; }"),
         ("#define N 1", "#undef N", "int b = N;"),
         ("#define N 1\n#define M N", "#undef N\n#define N 2", "int b = M;"),
         ("#ifdef FAST\nint f();\n#endif", "#define FAST\n#include \"shared.h\"\n", "int b();"),
@@ -80,6 +93,8 @@ fn units_that_could_change_each_other_stay_apart() {
         ("", "#include \"one.h\"", "#include \"two.h\""),
         ("", "struct Point { int x; };", "struct Point { long x; };"),
         ("", "static const int threads = 1, other = 2;", "void b() { f(other); }"),
+        ("namespace n { int f(double); }", "namespace n { int f(int); }", "int b = n::f(1);"),
+        ("", "int f(int);", "int b() { return ::f(1); }"),
         ("", "enum { EPS };", "int b = EPS;"),
         ("", "typedef void (*Hook)(int);", "typedef int (*Hook)(int);"),
         ("int f(double);", "static int f(int) { return 1; }", "int b() { return f(1); }"),
@@ -92,7 +107,15 @@ fn units_that_could_change_each_other_stay_apart() {
         ("", "template <> struct Traits<int> {};", "void b() {}"),
         ("", "template <class T> struct Traits<T*> {};", "void b() {}"),
         ("", "#pragma pack(1)", "struct B { char c; int i; };"),
-        ("", "#include <cuda_fp16.h>\nint a();", "int b();"),
+        ("", "int a();\n#include <cuda_fp16.h>", "int b();"),
+        ("", "#include <cuda_fp16.h>", "#define __CUDA_NO_HALF_OPERATORS__\n#include <cuda_fp16.h>"),
+        ("", "#include <cuda_fp16.h>", "#ifdef __CUDA_FP16_H__\nint b();\n#endif"),
+        (
+            "template <class T> struct Traits; template <class T> int g() { return Traits<T>::n; }",
+            "template <> struct Traits<int> {};",
+            "int b = g<int>();",
+        ),
+        ("", "template <class T> struct hash; template <> struct std::hash<int*> {};", "int b();"),
         ("", "#include <unknown.h>", "#include <unknown.h>"),
         ("", "UNKNOWN_MACRO(x);", "int b();"),
         ("", "int a = __COUNTER__;", "int b();"),
