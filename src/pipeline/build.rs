@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::fall_back::{self, GivenUp};
+use super::unchanged::{self, Recorder};
 use super::{OutFolder, prepare, run_plan};
 use crate::backend::check_build_folder;
 use crate::diagnostic::{Error, Result};
@@ -108,6 +109,12 @@ impl BuildOptions {
             interrupt: Interrupt::default(),
         }
     }
+
+    pub(super) fn folder(&self, project: &Project, environment: &Environment) -> Result<PathBuf> {
+        let profile = if self.debug { "debug" } else { "release" };
+        let variant = self.variant.clone().unwrap_or_else(|| self.backend.to_string());
+        Ok(self.out.resolve(project, environment)?.join(format!("{variant}-{profile}")))
+    }
 }
 
 /// What a build did.
@@ -149,7 +156,7 @@ pub fn build(
     reporter: &mut dyn Reporter,
 ) -> std::result::Result<BuildReport, BuildFailure> {
     let mut report = BuildReport::default();
-    match run(options, environment, reporter, &mut report) {
+    match unchanged::skip_or(options, environment, reporter, &mut report, run) {
         Ok(()) => Ok(report),
         // A tool that the same Ctrl-C ended has nothing wrong with it.
         Err(error) => Err(BuildFailure { error: options.interrupt.check().err().unwrap_or(error), report }),
@@ -159,9 +166,10 @@ pub fn build(
 fn run(
     options: &BuildOptions,
     environment: &Environment,
-    reporter: &mut dyn Reporter,
+    recorder: &mut Recorder<'_>,
     report: &mut BuildReport,
 ) -> Result<()> {
+    let reporter: &mut dyn Reporter = recorder;
     let backend = options.backend;
     let timings = Timings::start(&options.execution);
     timings.stage("manifest");
@@ -170,9 +178,7 @@ fn run(
         None => Project::open(&options.path, environment)?,
     };
     let given = Given::new(&options.sources, &project, environment)?;
-    let profile = if options.debug { "debug" } else { "release" };
-    let variant = options.variant.clone().unwrap_or_else(|| backend.to_string());
-    let path = options.out.resolve(&project, environment)?.join(format!("{variant}-{profile}"));
+    let path = options.folder(&project, environment)?;
     if backend == Backend::Cuda {
         check_build_folder(&path)?;
     }
@@ -201,6 +207,7 @@ fn run(
         Ok((toolchain, prepared))
     };
     let (toolchain, mut targets) = get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
+    let reporter = recorder.stop(&targets);
     for arch in targets.iter().flat_map(|prepared| &prepared.archs).map(ToString::to_string) {
         if !report.archs.contains(&arch) {
             report.archs.push(arch);

@@ -14,6 +14,7 @@ mod mirror_tree;
 pub mod ops;
 mod prepare;
 mod run_plan;
+mod unchanged;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::event::Reporter;
 use crate::extension::{self, defines_in};
 use crate::host::environment::Environment;
+use crate::host::observed;
 use crate::manifest::{Project, Target};
 use crate::plan::{Mirror, Prepared};
 use crate::sources::linkage::shared_device_symbol;
@@ -50,6 +51,7 @@ pub fn torch(targets: &[Target], options: &BuildOptions, environment: &Environme
     if options.torch.is_none() && !targets.iter().any(|target| target.kind() == Kind::TorchExtension) {
         return Ok(None);
     }
+    observed::something_else();
     let missing = || {
         let python =
             options.python.as_ref().map_or_else(|| "the Python on PATH".into(), |python| python.to_string_lossy());

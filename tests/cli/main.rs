@@ -20,3 +20,4 @@ mod scenarios;
 mod support;
 mod torch;
 mod translation;
+mod unchanged;
