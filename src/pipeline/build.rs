@@ -11,11 +11,12 @@ use crate::diagnostic::{Error, Result};
 use crate::event::{Event, Reporter};
 use crate::execute::build_folder::BuildFolder;
 use crate::execute::options::Execution;
+use crate::execute::sharing::Helpers;
 use crate::execute::timings::Timings;
 use crate::host::environment::Environment;
 use crate::host::process::Interrupt;
 use crate::manifest::{Given, Project, SourceOptions};
-use crate::plan::Prepared;
+use crate::plan::{Action, Prepared};
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::{Toolchain, checks, find_ninja};
@@ -202,11 +203,13 @@ fn run(
         torch.iter().for_each(|torch| reporter.status("Using", torch.describe()));
         checks::before_build(&toolchain, torch.as_ref(), &mut probes, reporter)?;
         checks::host_compiler(&toolchain, &targets, &mut probes, reporter)?;
+        let helpers = Helpers::find(&options.execution, &installer, &mut probes, reporter)?;
         timings.stage("translate");
         let prepared = prepare::all(targets, &project, options, (&toolchain, torch.as_ref()), &mut probes, reporter)?;
-        Ok((toolchain, prepared))
+        Ok((toolchain, helpers, prepared))
     };
-    let (toolchain, mut targets) = get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
+    let (toolchain, helpers, mut targets) =
+        get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
     let reporter = recorder.stop(&targets);
     for arch in targets.iter().flat_map(|prepared| &prepared.archs).map(ToString::to_string) {
         if !report.archs.contains(&arch) {
@@ -233,7 +236,9 @@ fn run(
     let Some(folder) = folder else {
         reporter.diagnostics(targets.iter().flat_map(run_plan::blockers).map(|finding| finding.diagnostic.clone()));
         reporter.status("Planned", format!("these commands, to run in {}", path.display()));
-        plan.actions.iter().for_each(|action| reporter.report(Event::Command(action.command_line())));
+        let lines =
+            helpers.command_lines(&plan, &toolchain).into_iter().chain(plan.actions.iter().map(Action::command_line));
+        lines.for_each(|line| reporter.report(Event::Command(line)));
         return Ok(());
     };
     let ninja = find_ninja(&installer, reporter)?;

@@ -49,6 +49,7 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
     planner.plan.scopes.extend([&folder, &handed_over].map(PathBuf::from));
     let mut this = TargetPlanner { planner, index, prepared, inputs, options, folder, tools };
     if target.kind() == Kind::DeviceCode {
+        dispatch::add(&mut this)?;
         return target.device_units().try_for_each(|unit| this.add_modules(unit, Path::new(&handed_over)));
     }
     let generated = [emulator_runtime::add(&mut this)?, dispatch::add(&mut this)?].concat();
