@@ -165,7 +165,10 @@ impl<'a> Declaration<'a> {
         let declarators = if is_directive { Vec::new() } else { declarators(pieces) };
         let mut names: Vec<_> = declarators.iter().map(|&at| pieces[at].text.to_vec()).collect();
         let is_unscoped_enum = has(&["enum"]) && !has(&["class", "struct"]) && !self.is_function();
-        if is_unscoped_enum || (is_class && names.is_empty()) || first(&["auto"]) && is_any(pieces.get(1), &["["]) {
+        if is_unscoped_enum
+            || (is_class && is_any(pieces.get(1 + usize::from(first(&["static"]))), &["{"]) && names.is_empty())
+            || first(&["auto"]) && is_any(pieces.get(1), &["["])
+        {
             let inside = self.body.iter().chain(pieces).filter(|piece| piece.kind == Kind::Identifier);
             names.extend(inside.filter(|piece| !is_any(Some(piece), &NOT_NAMES)).map(|piece| piece.text.to_vec()));
         }

@@ -70,6 +70,7 @@ fn units_that_cannot_touch_go_together() {
         ("", "#include <cuda_fp16.h>\n#include \"shared.h\"\nint a();", "int b();"),
         ("", "#define min(a, b) a", "int b() { return min(1, 2); }"),
         ("", "int a();", "using namespace std; int b();"),
+        ("", "template <class T> struct A; template <> struct A<int> { int x; };", "int b(int x);"),
         ("", "int size();", "int b(V v) { return v.size() + std::size(v); }"),
         ("", "std::vector<int> a(std::map<int, long> m);", "std::vector<int> b(std::map<int, long> m);"),
     ] {
@@ -95,6 +96,7 @@ fn units_that_could_change_each_other_stay_apart() {
         ("", "static const int threads = 1, other = 2;", "void b() { f(other); }"),
         ("namespace n { int f(double); }", "namespace n { int f(int); }", "int b = n::f(1);"),
         ("", "int f(int);", "int b() { return ::f(1); }"),
+        ("", "static union { int x; };", "int b() { return x; }"),
         ("", "enum { EPS };", "int b = EPS;"),
         ("", "typedef void (*Hook)(int);", "typedef int (*Hook)(int);"),
         ("int f(double);", "static int f(int) { return 1; }", "int b() { return f(1); }"),

@@ -1,0 +1,97 @@
+//! Precompiled headers.
+
+use super::*;
+
+fn project(backend: &str) -> Sandbox {
+    let sandbox = miniature(
+        backend,
+        &[("src/helper.h", "#ifndef HELPER\n#define HELPER\n#ifndef OTHER\n#include <ATen/ATen.h>\n#endif\n#endif\n")],
+    );
+    let marker = if backend == "cpu" { "" } else { "__global__" };
+    for (name, start) in [("a", ""), ("b", "#include <stdio.h>\n"), ("own", "#define AT_SCALE 77\n")] {
+        let body = format!(
+            "{start}#include \"helper.h\"\nextern \"C\" {marker} void work_{name}(int* p) {{ *p = at::scaled(*p); }}\n"
+        );
+        sandbox.write(&format!("src/{name}.{}", suffix(backend)), body);
+    }
+    sandbox
+}
+
+fn users(call: Call) -> Vec<String> {
+    let commands = call.arg("--dry-run").succeeds().records("command");
+    let lines =
+        commands.iter().map(|command| command["command"].as_str().unwrap()).filter(|line| line.contains(" -include"));
+    lines.map(|line| line.rsplit('/').next().unwrap().split('-').next().unwrap().to_owned()).collect()
+}
+
+fn gives_the_same_code(backend: &str, images: usize, with_toolchain: impl Fn(Call) -> Call) {
+    let sandbox = project(backend);
+    let build = || with_toolchain(compile(&sandbox, backend));
+    assert_eq!(users(build()), ["a", "b"], "a macro before the include rules it out");
+    assert!(users(build().arg("--no-shortcuts")).is_empty());
+
+    let run = build().succeeds();
+    assert!(run.stderr.contains("Precompile") && !run.stderr.contains("Retrying"), "{}", run.stderr);
+    assert!(run.places("warning").iter().all(|place| place.starts_with("torch-mismatch")), "{run:?}");
+    let fast = code_of("work_", &run.artifacts());
+    assert!(!build().succeeds().stderr.contains("ompile "));
+    assert_eq!(fast, code_of("work_", &build().args(&["--no-shortcuts", "--out", "plain"]).succeeds().artifacts()));
+    let of_a: std::collections::BTreeSet<_> =
+        fast.iter().filter(|(key, _)| key.0 == "work_a").map(|(_, code)| code).collect();
+    assert_eq!(of_a.len(), images);
+}
+
+#[test]
+fn the_host_compiler_gives_the_same_code() {
+    gives_the_same_code("cpu", 1, |call| call);
+}
+
+#[test]
+fn hipcc_gives_the_same_code_for_each_architecture() {
+    gives_the_same_code("rocm", 2, |call| call.args(&["--arch", "gfx908"]));
+}
+
+#[test]
+#[ignore = "needs ROCm 6.4"]
+fn rocm_6_gives_the_same_code_for_each_architecture() {
+    gives_the_same_code("rocm", 2, |call| {
+        call.args(&["--arch", "gfx908"]).env("ROCM_PATH", extra("KERNELWRIGHT_TEST_ROCM6"))
+    });
+}
+
+#[test]
+fn a_changed_flag_or_header_is_precompiled_again() {
+    let sandbox = project("cpu");
+    let code = |call: Call| code_of("work_a", &call.succeeds().artifacts());
+    let first = code(compile(&sandbox, "cpu"));
+    let with_flag = code(compile(&sandbox, "cpu").arg("-DAT_SCALE=5"));
+    assert_ne!(with_flag, first);
+    assert_eq!(code(compile(&sandbox, "cpu")), first);
+
+    sandbox.write("torch/include/ATen/ATen.h", LIBRARY.replace("AT_SCALE 3", "AT_SCALE 5"));
+    sandbox.tool("touch", &["-d", "2001-01-01", "torch/include/ATen/ATen.h"]);
+    assert_eq!(code(compile(&sandbox, "cpu")), with_flag);
+}
+
+#[test]
+fn a_wrong_guess_about_a_macro_falls_back_once() {
+    let sandbox = project("cpu");
+    sandbox.write(
+        "src/helper.h",
+        "#ifdef OTHER\nnamespace at { inline int scaled(int) { return 1; } }\n#else\n#include <ATen/ATen.h>\n#endif\n",
+    );
+    let compiler = sandbox.script("bin/g++", &format!("exec {} -DOTHER \"$@\"", real_compiler("cpu").display()));
+    let build = || compile(&sandbox, "cpu").env("CXX", &compiler).succeeds();
+    let run = build();
+    assert!(run.stderr.contains("Retrying") && run.places("error").is_empty(), "{run:?}");
+    assert_eq!(run.artifacts().len(), 3);
+    assert!(!build().stderr.contains("ompile "));
+}
+
+#[test]
+fn editors_are_given_plain_commands() {
+    let sandbox = project("cpu");
+    compile(&sandbox, "cpu").succeeds();
+    let database = sandbox.read("out/cpu-release/compile_commands.json");
+    assert!(database.matches("\"file\"").count() == 3 && !database.contains("prelude"), "{database}");
+}
