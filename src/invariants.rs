@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::binary::fit::Device;
+use crate::binary::summary::Summary;
+use crate::binary::{self, Depth};
 use crate::host::owned_tree::Content;
 use crate::sources::condition;
 use crate::sources::file::SourceFile;
@@ -9,6 +12,7 @@ use crate::sources::graph::{IncludeGraph, SearchPath};
 use crate::sources::lexer::{Kind, Lexer, Token};
 use crate::sources::macros::{Definition, Macros};
 use crate::sources::segments::Role;
+use crate::toolchain::signatures;
 use crate::translate::{self, layout::Layout};
 
 /// The tokens cover the input exactly, in order, and the lexer's short cuts find the same ones.
@@ -76,6 +80,35 @@ pub fn translation_is_final(bytes: &[u8]) {
     }
 }
 
+/// A binary is read or refused. Reading all of it finds whatever its headers list, and only names that can be printed.
+pub fn binaries_are_read_or_refused(bytes: &[u8]) {
+    let Ok((format, members)) = binary::read(bytes, None, Depth::Everything) else { return };
+    let (same_format, listed) = binary::read(bytes, None, Depth::Architectures).expect("less is read");
+    let (all, listed) = (Summary::of(&members), Summary::of(&listed));
+    assert_eq!(format, same_format);
+    assert!(listed.images.iter().all(|(image, _)| all.images.iter().any(|(other, _)| image == other)));
+    assert!(all.kernels.iter().chain(&all.archs).all(|name| !name.contains(char::is_control)));
+    for device in ["sm_86", "gfx90a:xnack-"].into_iter().filter_map(Device::gpu) {
+        assert!(all.images.iter().all(|(image, _)| !device.fit(image).1.is_empty()));
+    }
+}
+
+/// Any symbol has a name to show, of a bounded length.
+pub fn symbols_have_names(bytes: &[u8]) {
+    let symbol = format!("_Z{}", String::from_utf8_lossy(bytes));
+    assert!(binary::symbol::demangled(&symbol).len() <= binary::symbol::NAME_LIMIT.max(symbol.len()));
+}
+
+/// Each failure in a log is reported once, at one of its lines.
+pub fn logs_are_diagnosed(bytes: &[u8]) {
+    let log = String::from_utf8_lossy(bytes);
+    let found = signatures::diagnose(&log);
+    for (index, failure) in found.iter().enumerate() {
+        assert!(failure.line.is_some_and(|line| (1..=log.lines().count()).contains(&(line as usize))));
+        assert!(found[..index].iter().all(|earlier| earlier.code != failure.code));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -104,12 +137,23 @@ mod tests {
         prop_oneof![1 => prop::collection::vec(any::<u8>(), 0..200), 3 => cuda_like()]
     }
 
+    fn log_like() -> impl Strategy<Value = String> {
+        let fragments =
+            ["Killed", "no kernel", " image is available", "\n", "\r", "  ", "\x1b[1m", "‘", "│", "[1/2] a -", "x"];
+        prop::collection::vec(prop::sample::select(fragments.to_vec()), 0..30).prop_map(|parts| parts.concat())
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn the_lexer_round_trips_any_bytes(bytes in any_text()) {
             lexer_round_trips(&bytes);
+        }
+
+        #[test]
+        fn any_log_is_diagnosed(log in log_like()) {
+            logs_are_diagnosed(log.as_bytes());
         }
 
         #[test]

@@ -5,7 +5,7 @@ use std::fmt;
 use cpp_demangle::{DemangleOptions, Symbol};
 
 /// A short symbol can spell a name of any length.
-const NAME_LIMIT: usize = 64 * 1024;
+pub const NAME_LIMIT: usize = 64 * 1024;
 
 struct Limited(String);
 

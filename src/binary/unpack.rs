@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use memmap2::{Mmap, MmapMut};
+use ruzstd::decoding::StreamingDecoder;
 
 use super::budget::Budget;
 use super::{FaultKind, Result, damaged};
@@ -15,6 +16,8 @@ const MEMORY_LIMIT: usize = 64 << 20;
 const WRITE_SIZE: usize = 1 << 20;
 /// No LZ4 block expands more.
 const LZ4_MAX_RATIO: usize = 255;
+/// The largest window that zstd takes unasked, and the one that clang asks for.
+const ZSTD_WINDOWS: (u64, u64) = (8 << 20, 128 << 20);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Codec {
@@ -58,7 +61,11 @@ pub fn decompress(codec: Codec, packed: &[u8], size: usize, budget: &mut Budget)
     let bytes = match codec {
         Codec::Lz4 => return Ok((lz4_block(packed, size, budget)?, packed.len())),
         Codec::Zlib => read_all(flate2::bufread::ZlibDecoder::new(&mut rest), size, budget)?,
-        Codec::Zstd => read_all(ruzstd::decoding::StreamingDecoder::new(&mut rest).map_err(corrupt)?, size, budget)?,
+        Codec::Zstd => {
+            // The decoder fills its window before it yields anything.
+            let window = (size as u64).saturating_mul(2).clamp(ZSTD_WINDOWS.0, ZSTD_WINDOWS.1);
+            read_all(StreamingDecoder::new_with_max_window_size(&mut rest, window).map_err(corrupt)?, size, budget)?
+        }
     };
     Ok((bytes, packed.len() - rest.len()))
 }

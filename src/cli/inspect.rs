@@ -134,6 +134,7 @@ fn judge(
         "arch": device.to_string(),
         "runs": verdict.runs,
         "conditional": verdict.is_conditional,
+        "partial": verdict.is_partial,
         "reasons": verdict.reasons,
         "missing_kernels": verdict.missing_kernels,
     });
@@ -144,16 +145,19 @@ fn judge(
         return Ok(());
     }
     let (first, rest) = verdict.reasons.split_at(verdict.reasons.len().min(REASONS_IN_MESSAGE));
-    let is_partial = verdict.missing_kernels.len() < summary.kernels.len();
     let missing = verdict.missing_kernels.iter().map(String::as_str);
     let kernels = first_kernels(missing, MISSING_KERNELS_SHOWN, "").map(|name| format!("no code: {name}"));
-    let detail: Vec<_> = rest.iter().cloned().chain(kernels.filter(|_| is_partial)).collect();
+    let detail: Vec<_> = rest.iter().cloned().chain(kernels.filter(|_| verdict.is_partial)).collect();
     let rebuild = summary.stamps.iter().map(|stamp| stamp.rebuild.as_str()).find(|command| !command.is_empty());
     let flags = format!("--backend {} --arch {device}", device.backend());
     let hint = match rebuild {
         Some(command) => format!("rebuild it in its project's folder with `{command} {flags}`"),
         None => format!("get a build for {device}, or make one from its sources with `kernelwright build {flags}`"),
     };
-    let message = format!("{file} does not run on {device}: {}", first.join("; "));
+    let (verb, proviso) = match verdict.is_partial {
+        true => ("runs only in part", "unless it chooses its kernels by architecture, as cuBLAS does, "),
+        false => ("does not run", ""),
+    };
+    let (message, hint) = (format!("{file} {verb} on {device}: {}", first.join("; ")), format!("{proviso}{hint}"));
     Err(Diagnostic::error("wrong-arch", message).detail(detail.join("\n")).hint(hint).failure())
 }

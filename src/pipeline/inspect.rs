@@ -44,13 +44,15 @@ pub struct InspectReport {
 pub struct Device(fit::Device);
 
 /// Whether a binary's kernels run on a device.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Verdict {
     /// Whether every kernel that it has for that vendor does.
     pub runs: bool,
     /// Whether that rests on something which neither the file nor the device's name tells.
     pub is_conditional: bool,
+    /// Whether some of them do, though not all.
+    pub is_partial: bool,
     /// Why, a clause each.
     pub reasons: Vec<String>,
     /// The symbols of that vendor's kernels that have no code for the device.
@@ -146,8 +148,7 @@ impl InspectReport {
             modules.retain(matters);
         }
         if modules.is_empty() {
-            let reasons = vec![self.lack_of(device.backend())];
-            return Verdict { runs: false, is_conditional: false, reasons, missing_kernels: Vec::new() };
+            return Verdict { reasons: vec![self.lack_of(device.backend())], ..Verdict::default() };
         }
 
         let fits = |module: &Module| -> BTreeSet<_> {
@@ -168,7 +169,7 @@ impl InspectReport {
         if unfit.is_empty() {
             let is_conditional = grounds.values().any(|&fit| fit == Fit::Conditional);
             let reasons = grounds.into_keys().collect();
-            return Verdict { runs: true, is_conditional, reasons, missing_kernels: Vec::new() };
+            return Verdict { runs: true, is_conditional, reasons, ..Verdict::default() };
         }
         let missing: BTreeSet<_> =
             unfit.iter().flat_map(|module| &module.kernels).filter(|name| !covered.contains(name)).collect();
@@ -183,7 +184,8 @@ impl InspectReport {
         };
         let refusals: BTreeSet<_> = unfit.iter().flat_map(|module| fits(module)).map(|(_, why)| why).collect();
         let reasons = share.into_iter().chain(refusals).collect();
-        Verdict { runs: false, is_conditional: false, reasons, missing_kernels: missing.into_iter().cloned().collect() }
+        let missing_kernels = missing.into_iter().cloned().collect();
+        Verdict { is_partial: !grounds.is_empty(), reasons, missing_kernels, ..Verdict::default() }
     }
 
     fn lack_of(&self, backend: Backend) -> String {
