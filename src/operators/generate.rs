@@ -83,12 +83,8 @@ fn entry_point(entry: &Entry<'_>, is_weak: bool) -> String {
     let mut text: String = entry.check.iter().map(|check| declaration(check, &symbol, false)).collect();
     text.extend(entry.implementations.iter().map(|(_, definition)| declaration(definition, &symbol, is_weak)));
 
-    // The parameters of an operator that goes nowhere would draw warnings.
-    let is_used = |index| index == 0 || entry.check.is_some() || !entry.implementations.is_empty();
-    let declarations = entry.parameters.iter().enumerate().map(|(index, parameter)| {
-        format!("{}{}", if is_used(index) { "" } else { "__attribute__((unused)) " }, parameter.declaration)
-    });
-    let _ = writeln!(text, "KW_EXPORT kw_status {symbol}({}) {{", declarations.collect::<Vec<_>>().join(", "));
+    let declarations: Vec<_> = entry.parameters.iter().map(|parameter| parameter.declaration.as_str()).collect();
+    let _ = writeln!(text, "KW_EXPORT kw_status {symbol}({}) {{", declarations.join(", "));
     text.extend(body(entry).iter().map(|line| format!("  {line}\n")));
     text + "}\n"
 }

@@ -56,7 +56,8 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     let object = format!("{}/{OBJECT}", target.folder);
     let depfile = format!("{object}.d");
     let compile = Compile { source: &inputs[0], output: &object, depfile: &depfile, module: None };
-    let runtime_flags = target.planner.dialect.host_flags();
+    // The project's choice of warnings, and its -Werror, are for its own code.
+    let runtime_flags = [target.planner.dialect.host_flags(), vec!["-w".to_owned()]].concat();
     let invocation = compile_for_host(&request.toolchain.host, Language::Cpp, &runtime_flags, &target.options, compile);
     target.planner.plan.files.push(Output::produced(&depfile));
     let action = Action {

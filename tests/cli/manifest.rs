@@ -126,3 +126,20 @@ fn several_targets_build_together_or_alone() {
     assert_eq!(sandbox.build("cpu").succeeds().compiled(), 0, "building one target must keep the others");
     sandbox.build("cpu").args(&["--target", "prats"]).exits(2).says("unknown-target", &["`parts`"]);
 }
+
+#[test]
+fn ascend_c_is_inferred_and_written_down() {
+    let sandbox = Sandbox::with(&[("src/host.cpp", ""), ("src/gpu/k.cu", KERNEL)]);
+    sandbox.build_at("src", "ascend").exits(2).says("no-sources", &["not translated", ".asc"]);
+    sandbox.build_at("src/gpu", "cpu").exits(2).says("no-sources", &["--backend emulator"]);
+    sandbox.write("src/npu/k.asc", "#include \"tile.h\"\n");
+    sandbox.write("src/headers/tile.h", "");
+    sandbox.build_at("src/npu", "emulator").exits(2).says("no-sources", &[".cu", "--backend ascend"]);
+
+    sandbox.kernelwright(&["init", "src"]).succeeds();
+    assert_eq!(
+        sandbox.read("src/kernelwright.toml"),
+        "schema = 1\n\n[target.src]\nkind = \"shared\"\nsources = [\"*.cpp\"]\ninclude = [\"headers\"]\n\n\
+         [target.src.cuda]\nsources = [\"gpu/*.cu\"]\n\n[target.src.ascend]\nsources = [\"npu/*.asc\"]\n"
+    );
+}

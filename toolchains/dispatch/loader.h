@@ -43,28 +43,37 @@ static inline int kw_sm_(const char* name, char* suffix) {
     if (*name != '.') number = number * 10 + (*name - '0');
   }
   *suffix = *name;
-  return number;
+  /* CUDA 13 gave it another number. */
+  return number == 101 ? 110 : number;
 }
 
-/* Machine code runs on later minor versions, PTX on all later GPUs, `f` code within its family, `a` code on one. */
+static inline int kw_is_tegra_(int sm) { return sm == 32 || sm == 53 || sm == 62 || sm == 72 || sm == 87 || sm == 110; }
+
+/* PTX runs on all later GPUs, and `a` code on its own. The rest runs on later minor versions, but for Tegra's. */
 static inline int kw_runs_on_cuda_(const char* code, const char* device) {
   char suffix, ignored;
   const int built = kw_sm_(code, &suffix), gpu = kw_sm_(device, &ignored);
-  if (suffix == 'a') return gpu == built;
-  if (suffix != 'f' && kw_same_(code, "compute_", 8)) return gpu >= built;
-  /* sm_101 is in no family with sm_100 and sm_103. */
-  if (suffix == 'f' && (gpu == 101) != (built == 101)) return 0;
-  return gpu / 10 == built / 10 && gpu >= built;
+  if (gpu == built || suffix == 'a') return gpu == built;
+  if (suffix != 'f' && kw_same_(code, "compute_", 8)) return gpu > built;
+  return gpu / 10 == built / 10 && gpu > built && !kw_is_tegra_(gpu) && !kw_is_tegra_(built);
+}
+
+/* The kind of core in an SoC; 0 if it is not known. A bare Ascend910B is of the first generation. */
+static inline int kw_ascend_core_(const char* soc) {
+  if (kw_same_(soc, "Ascend910_93", 12) || (kw_same_(soc, "Ascend910B", 10) && soc[10])) return 220;
+  if (kw_same_(soc, "Ascend910", 9)) return 100;
+  return kw_same_(soc, "Ascend310P", 10) ? 200 : kw_same_(soc, "Ascend310B", 10) ? 300 : kw_same_(soc, "Ascend950", 9) ? 310 : 0;
 }
 
 static inline int kw_is_in_generic_(const char* code, size_t code_length, const char* device, size_t length) {
   static const char* const members[][2] = {
       {"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c "},
-      {"gfx9-4-generic", "gfx942 gfx950 "},
+      {"gfx9-4-generic", "gfx940 gfx941 gfx942 gfx950 "},
       {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013 "},
       {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 "},
       {"gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 "},
-      {"gfx12-generic", "gfx1200 gfx1201 "}};
+      {"gfx12-generic", "gfx1200 gfx1201 "},
+      {"gfx12-5-generic", "gfx1250 gfx1251 "}};
   const char* name;
   size_t row;
   for (row = 0; row < sizeof members / sizeof *members; ++row) {
@@ -85,22 +94,25 @@ static inline int kw_runs_on_rocm_(const char* code, const char* device) {
   }
   for (wanted = strchr(code, ':'); wanted; wanted = strchr(wanted + 1, ':')) {
     const size_t name = strcspn(wanted, "+-");
+    /* xnack is off unless the device says otherwise. */
+    char state = kw_same_(wanted, ":xnack", name) ? '-' : wanted[name];
     for (set = strchr(device, ':'); set; set = strchr(set + 1, ':')) {
-      if (kw_same_(wanted, set, name) && wanted[name] != set[name]) return 0;
+      if (kw_same_(wanted, set, name)) state = set[name];
     }
+    if (state != wanted[name]) return 0;
   }
   return 1;
 }
 
-/* Whether any of the comma-separated `archs` runs on `device`. Ascend's SoCs and the emulator's widths must be equal. */
+/* Whether any of the comma-separated `archs` runs on `device`. */
 static inline int kw_runs_on_(const char* backend, const char* archs, const char* device) {
   char code[KW_FIELD_SIZE_];
   while (*archs) {
     const size_t length = strcspn(archs, ",");
     snprintf(code, sizeof code, "%.*s", (int)length, archs);
-    if (strcmp(backend, "cuda") == 0   ? kw_runs_on_cuda_(code, device)
-        : strcmp(backend, "rocm") == 0 ? kw_runs_on_rocm_(code, device)
-                                       : kw_same_(code, device, sizeof code)) {
+    if (kw_same_(code, device, sizeof code) || (strcmp(backend, "cuda") == 0 && kw_runs_on_cuda_(code, device)) ||
+        (strcmp(backend, "rocm") == 0 && kw_runs_on_rocm_(code, device)) ||
+        (kw_ascend_core_(code) && kw_ascend_core_(code) == kw_ascend_core_(device))) {
       return 1;
     }
     archs += length + (archs[length] == ',');
