@@ -18,6 +18,10 @@ pub struct Listing {
 }
 
 impl Project {
+    pub fn declares_operators(&self) -> bool {
+        self.manifest.iter().flat_map(|manifest| manifest.targets.values()).any(|table| !table.operators.is_empty())
+    }
+
     /// One for each target of the manifest and each backend that has operators of its own.
     pub fn listings(&self) -> Result<Vec<Listing>> {
         let Some(manifest) = &self.manifest else { return Ok(Vec::new()) };

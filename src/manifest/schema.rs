@@ -194,7 +194,8 @@ impl Manifest {
             self.check_target(name, table)?;
         }
         (self.targets, self.layouts, self.matrix) = (document.target, document.layout, document.matrix);
-        self.check_layouts()
+        self.check_layouts()?;
+        self.check_matrix()
     }
 
     /// Whether `[target.NAME.BACKEND]` is written, even if it is empty.

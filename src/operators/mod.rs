@@ -5,9 +5,11 @@ mod definitions;
 pub mod dispatch;
 pub mod generate;
 mod live;
+mod mirror;
 mod prototype;
 mod registrations;
 mod statements;
 mod subset;
 
+pub use self::mirror::for_mirror;
 pub use self::subset::select;

@@ -9,7 +9,7 @@ use crate::diagnostic::Result;
 use crate::host::files::short_hash;
 use crate::host::owned_tree::Output;
 use crate::operators::dispatch::Dispatch;
-use crate::operators::generate::{self, COMMON_HEADER, OWN_HEADER, RUNTIME};
+use crate::operators::generate::{self, COMMON_HEADER};
 use crate::vocabulary::{Kind, Language};
 
 const OBJECT: &str = "kernelwright-dispatch.o";
@@ -21,29 +21,21 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     // The hash is in the commands that name the folder, so another release's types compile the units again.
     let folder = format!("{}/dispatch-{}", target.folder, short_hash(COMMON_HEADER.1.as_bytes()));
     let public_header = PathBuf::from(format!("{name}.h"));
-    target.planner.plan.scopes.push(public_header.clone());
-    if prepared.target.settings.interface.is_none() {
-        return Ok(Vec::new());
-    }
-    let common = format!("{folder}/{}", COMMON_HEADER.0);
-    target.planner.plan.files.push(Output::bytes(&common, COMMON_HEADER.1));
-    let graph = &prepared.target.graph;
-    let mut references = graph.files().flat_map(|(id, _)| graph.edges(id));
-    if references.any(|(reference, file)| file.is_none() && generate::is_common_header(&reference.name)) {
+    if generate::needs_common_header(&prepared.target) {
         target.options.include.push(folder.clone());
     }
-    let dispatch = if kind == Kind::DeviceCode { None } else { Dispatch::of(&prepared.target, prepared.backend)? };
-    let Some(dispatch) = dispatch else { return Ok(Vec::new()) };
+    if kind == Kind::DeviceCode {
+        let common = Output::bytes(format!("{folder}/{}", COMMON_HEADER.0), COMMON_HEADER.1);
+        target.planner.plan.files.extend(prepared.target.settings.interface.is_some().then_some(common));
+        return Ok(Vec::new());
+    }
+    target.planner.plan.scopes.push(public_header.clone());
+    let Some(dispatch) = Dispatch::of(&prepared.target, prepared.backend)? else { return Ok(Vec::new()) };
 
     // A weak reference takes no member from an archive, and only a shared library is sure to be checked for them.
     let is_weak = kind == Kind::Shared && !request.stops_at_objects;
-    let files = [
-        ("dispatch.cpp", generate::source(&dispatch, is_weak).into_bytes()),
-        (OWN_HEADER, dispatch.header.text.clone()),
-        (RUNTIME.0, RUNTIME.1.into()),
-    ];
     let (mut inputs, mut fingerprint) = (Vec::new(), blake3::Hasher::new());
-    for (name, text) in files {
+    for (name, text) in generate::sources(&dispatch, is_weak) {
         let path = format!("{folder}/{name}");
         fingerprint.update(&text);
         target.planner.plan.files.push(Output::bytes(&path, text));
@@ -51,7 +43,6 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     }
     target.planner.plan.origins.add(PathBuf::from(&inputs[1]), &dispatch.header.path);
     target.planner.plan.files.push(Output::bytes(public_header, generate::header(&dispatch)));
-    inputs.push(common);
 
     let object = format!("{}/{OBJECT}", target.folder);
     let depfile = format!("{object}.d");

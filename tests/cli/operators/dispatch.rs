@@ -35,7 +35,10 @@ fn project() -> Sandbox {
     Sandbox::with(&[
         ("src/kernelwright.toml", MANIFEST),
         ("src/mine.h", HEADER),
-        ("src/twice.c", "#include \"mine.h\"\nkw_status kw_twice_cpu(kw_context c, int* v) { *v *= 2; return (void)c, KW_OK; }\n"),
+        (
+            "src/twice.c",
+            "#include \"mine.h\"\nkw_status kw_twice_cpu(kw_context c, int* v) { *v *= 2; return (void)c, KW_OK; }\n",
+        ),
         (
             "src/thrice.cpp",
             "#include \"mine.h\"\nint three = 3;\nkw_status kw_thrice_cpu(kw_context, int* v) { *v *= three; return KW_OK; }\n",
@@ -69,12 +72,25 @@ fn a_projects_own_operators_are_dispatched_in_every_kind_of_library() {
 }
 
 #[test]
-fn a_subset_keeps_what_its_operators_use() {
+fn a_translated_tree_has_its_entry_points() {
     let sandbox = project();
+    sandbox.hipify().succeeds();
+    let sources = "-xc hip/*.c -xc++ hip/*.cpp hip/kernelwright_compat/mine/*.cpp";
+    sandbox.write("caller.cpp", CALLER.replace("#include \"mine.h\"", "extern \"C\" {\n#include \"mine.h\"\n}"));
+    sandbox.tool("sh", &["-c", &format!("g++ -std=c++17 -iquote hip {sources} caller.cpp -o program")]);
+    assert_eq!(sandbox.tool(sandbox.path("program"), &[]), "2 3 6");
+    edit(&sandbox, "src/kernelwright.toml", "\"cuda\"", "\"rocm\"");
+    sandbox.hipify().succeeds().says("missing-operator", &["no entry points", "`kw_twice_gpu`"]);
+}
+
+#[test]
+fn a_subset_keeps_what_its_operators_use() {
     for (operator, sources, values) in [("twice", 1, "2 1 1"), ("thrice", 1, "1 3 1"), ("sixfold", 3, "2 1 6")] {
+        let sandbox = project();
         let run = sandbox.build("cpu").args(&["--op", operator]).succeeds();
         assert_eq!((run.compiled(), call(&sandbox, &run.artifact()).as_str()), (sources, values));
     }
+    let sandbox = project();
     sandbox.build("cpu").args(&["--op", "twise"]).exits(2).says("unknown-operator", &["`twice`?"]);
     sandbox.build("cpu").args(&["--op", "elsewhere"]).exits(1).says("missing-operator", &["for cpu", "`ascend`"]);
     sandbox.remove("src/kernelwright.toml");
@@ -106,7 +122,10 @@ fn a_call_that_the_library_lacks_names_the_operator_the_device_and_the_backends(
 fn a_declared_operator_that_would_be_missing_fails_the_build() {
     let sandbox = project();
     let run = sandbox.build("cuda").arg("--dry-run").exits(1);
-    assert_eq!(run.says("missing-operator", &["`kw_twice_gpu`"]).places("error"), ["missing-operator src/kernelwright.toml:8"]);
+    assert_eq!(
+        run.says("missing-operator", &["`kw_twice_gpu`"]).places("error"),
+        ["missing-operator src/kernelwright.toml:8"]
+    );
 
     // These have a definition to be seen, and only the artifact shows that it does not count.
     let source = sandbox.read("src/thrice.cpp");

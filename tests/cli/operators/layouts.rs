@@ -80,7 +80,8 @@ fn mistakes_are_manifest_errors_from_every_verb() {
 
 #[test]
 fn a_manifest_that_declares_no_operators_may_name_any() {
-    let manifest = "schema = 1\n[target.ext]\nsources = [\"a.cpp\"]\n[layout.cpu]\ndefault = \"NCHW\"\nconv2d = \"ND\"\n";
+    let manifest =
+        "schema = 1\n[target.ext]\nsources = [\"a.cpp\"]\n[layout.cpu]\ndefault = \"NCHW\"\nconv2d = \"ND\"\n";
     let sandbox = Sandbox::with(&[(MANIFEST, manifest), ("src/a.cpp", "")]);
     sandbox.build("cpu").arg("--dry-run").succeeds().says("layout-unused", &["`operators`"]);
     edit(&sandbox, MANIFEST, "\"ND\"", "\"NDWHC\"");

@@ -69,7 +69,9 @@ fn every_kernel_matches_its_cpu_version_at_32_and_64_lanes() {
     for lanes in [32, 64] {
         let arch = format!("wave{lanes}");
         let run = sandbox.build_at("src", "emulator").args(&["--arch", &arch, "--kind", "executable"]).succeeds();
-        assert_eq!(sandbox.tool(run.artifact(), &[]), format!("{lanes} lanes\n{}", all_operators(&sandbox)));
+        // New memory then holds NaN, which shows an output that is not cleared.
+        let printed = sandbox.tool("env", &["KERNELWRIGHT_EMULATOR_FILL=0xff", &run.artifact()]);
+        assert_eq!(printed, format!("{lanes} lanes\n{}", all_operators(&sandbox)));
     }
 }
 
@@ -78,13 +80,16 @@ fn every_kernel_matches_its_cpu_version_at_32_and_64_lanes() {
 fn every_cpu_version_matches_torch() {
     let sandbox = Sandbox::with(&[]);
     let library = build(&sandbox, "cpu").succeeds().artifact();
-    let (python, script) = (extra("KERNELWRIGHT_TEST_TORCH"), in_repository("fixtures/operator-values/against_torch.py"));
+    let (python, script) =
+        (extra("KERNELWRIGHT_TEST_TORCH"), in_repository("fixtures/operator-values/against_torch.py"));
     assert_eq!(sandbox.tool(python.join("bin/python"), &[&script, &library]), all_operators(&sandbox));
 }
 
 #[test]
 fn the_ascend_kernels_match_their_cpu_versions_in_a_model_of_each_core() {
-    for (soc, core, version) in [("Ascend910B2", "220", "9.0.0"), ("Ascend310P3", "200", "8.0.0"), ("Ascend910A", "100", "8.0.0")] {
+    for (soc, core, version) in
+        [("Ascend910B2", "220", "9.0.0"), ("Ascend310P3", "200", "8.0.0"), ("Ascend910A", "100", "8.0.0")]
+    {
         let sandbox = Sandbox::with(&[("cann/compiler/version.info", &format!("Version={version}\n"))]);
         sandbox.tool("cp", &["-r", &in_repository("fixtures/operator-ascend"), "cann/bin"]);
         let call = build(&sandbox, "ascend").args(&["--arch", soc, "--op", "abs,add,fused_relu_grad", "--debug"]);

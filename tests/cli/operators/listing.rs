@@ -14,7 +14,8 @@ fn a_manifests_operators_are_listed_where_they_are_defined() {
     let sandbox = kernels();
     // With no PATH, no compiler can be run.
     let run = ops(&sandbox, "src").args(&["--require", "cpu,cuda,rocm,emulator"]).env("PATH", "").succeeds();
-    let on_ascend: Vec<_> = coverage(&run).into_iter().filter(|(_, on)| on.contains("ascend")).map(|row| row.0).collect();
+    let on_ascend: Vec<_> =
+        coverage(&run).into_iter().filter(|(_, on)| on.contains("ascend")).map(|row| row.0).collect();
     assert_eq!(on_ascend, ["abs", "add", "fused_relu_grad"]);
     for record in run.records("op") {
         for place in record["implementations"].as_array().unwrap() {
@@ -57,7 +58,10 @@ fn mmcvs_macros_count_only_where_they_are_called() {
         #endif
         REGISTER_DEVICE_IMPL(unclosed_impl, CPU"#;
     let files = [("registry.hpp", registry), ("ops.cpp", source)];
-    assert_eq!(rows(&files), ["a_impl: cuda rocm", "b_impl: ascend", "c_impl: ", "d_impl: cpu ascend", "e_impl: ", "f_impl: cuda"]);
+    assert_eq!(
+        rows(&files),
+        ["a_impl: cuda rocm", "b_impl: ascend", "c_impl: ", "d_impl: cpu ascend", "e_impl: ", "f_impl: cuda"]
+    );
     let run = ops(&Sandbox::with(&files), "ops.cpp").succeeds();
     let place = json!([{ "backends": ["cuda", "rocm"], "device": "CUDA", "file": "ops.cpp", "line": 6 }]);
     assert_eq!(run.records("op")[0]["implementations"], place);

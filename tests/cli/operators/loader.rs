@@ -33,14 +33,19 @@ fn a_library_loads_only_where_the_vendors_rules_let_it_run() {
         let load = loader(&sandbox, &library);
         for (devices, status) in [(runs, 0), (refused, 1)] {
             for device in devices.split(' ') {
-                let cure = format!("rebuild it with: kernelwright build --target kernels --backend {backend} --arch {device}\n");
+                let cure = format!(
+                    "rebuild it with: kernelwright build --target kernels --backend {backend} --arch {device}\n"
+                );
                 let printed = sandbox.tool(&load, &[&library, backend, device]);
                 assert!(if status == 0 { printed == "7\n" } else { printed.ends_with(&cure) }, "{device}: {printed}");
                 sandbox.kernelwright(&["inspect", &library, "--for", device]).exits(status);
             }
         }
         let printed = sandbox.tool(&load, &[&library, "ascend", "Ascend910B2"]);
-        assert!(printed.contains(&format!("built for {backend} ")) && printed.contains("--backend ascend --arch Ascend910B2"));
+        assert!(
+            printed.contains(&format!("built for {backend} "))
+                && printed.contains("--backend ascend --arch Ascend910B2")
+        );
     }
 }
 
