@@ -28,7 +28,8 @@ void set_shape(kw_tensor* tensor, std::initializer_list<int64_t> shape) {
 #define REQUIRE_TENSOR(data, ...) \
   REQUIRE(is_tensor(data, {__VA_ARGS__}), "`" #data "` is null, or has a negative or too large size")
 
-kw_status check_focal_loss(kw_focal_loss_params params, const float* logits, const int64_t* labels, const float* result) {
+kw_status check_focal_loss(kw_focal_loss_params params, const float* logits, const int64_t* labels,
+                           const float* result) {
   REQUIRE_TENSOR(logits, params.samples, params.classes);
   REQUIRE_TENSOR(labels, params.samples);
   REQUIRE_TENSOR(result, params.samples, params.classes);
@@ -101,7 +102,8 @@ kw_status kw_ball_query_check(kw_context, kw_ball_query_params params, const flo
   REQUIRE_TENSOR(points, params.clouds, params.points, 3);
   REQUIRE_TENSOR(centres, params.clouds, params.centres, 3);
   REQUIRE_TENSOR(indices, params.clouds, params.centres, params.neighbours);
-  REQUIRE(params.min_radius >= 0.0f && params.max_radius >= params.min_radius, "0 <= min_radius <= max_radius must hold");
+  REQUIRE(params.min_radius >= 0.0f && params.max_radius >= params.min_radius,
+          "0 <= min_radius <= max_radius must hold");
   return KW_OK;
 }
 
@@ -150,7 +152,8 @@ kw_status kw_conv2d_check(kw_context, kw_conv2d_params params, const kw_tensor* 
   REQUIRE(params.groups > 0 && in[1] % params.groups == 0 && filters[0] % params.groups == 0,
           "groups must divide the channels and the filters");
   REQUIRE(filters[1] == in[1] / params.groups, "`weight` must have channels / groups channels");
-  const int64_t height = convolved(in[2], filters[2], params.stride_height, params.padding_height, params.dilation_height);
+  const int64_t height =
+      convolved(in[2], filters[2], params.stride_height, params.padding_height, params.dilation_height);
   const int64_t width = convolved(in[3], filters[3], params.stride_width, params.padding_width, params.dilation_width);
   REQUIRE(height > 0 && width > 0, "the filter is empty, or larger than the padded input");
   set_shape(output, {in[0], filters[0], height, width});

@@ -32,7 +32,8 @@ KW_HOST_DEVICE Neighbour neighbour(const kw_neighborhood_params& params, int64_t
   const int64_t rows = params.window_height, columns = params.window_width;
   const int64_t row = token / params.width % params.height, head = token / params.width / params.height % params.heads;
   const int64_t down = window_start(row, params.height, rows, params.dilation_height) + slot / columns;
-  const int64_t across = window_start(token % params.width, params.width, columns, params.dilation_width) + slot % columns;
+  const int64_t across =
+      window_start(token % params.width, params.width, columns, params.dilation_width) + slot % columns;
   return {token + down * params.dilation_height * params.width + across * params.dilation_width,
           (head * (2 * rows - 1) + down + rows - 1) * (2 * columns - 1) + across + columns - 1};
 }

@@ -58,8 +58,8 @@ KW_HOST_DEVICE Neighbours neighbours(float position, int pixels) {
 
 // Splits a sample's `share` among the four pixels around it, in the plane that starts at `plane`.
 template <class Visit>
-KW_HOST_DEVICE void for_each_corner(Neighbours y, Neighbours x, int64_t plane, int64_t row_stride, int64_t column_stride,
-                                    float share, Visit visit) {
+KW_HOST_DEVICE void for_each_corner(Neighbours y, Neighbours x, int64_t plane, int64_t row_stride,
+                                    int64_t column_stride, float share, Visit visit) {
   const int64_t upper = plane + y.low * row_stride, lower = plane + y.high * row_stride;
   visit(upper + x.low * column_stride, share * (1.0f - y.high_weight) * (1.0f - x.high_weight));
   visit(upper + x.high * column_stride, share * (1.0f - y.high_weight) * x.high_weight);

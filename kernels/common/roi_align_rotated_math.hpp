@@ -12,7 +12,8 @@ KW_HOST_DEVICE BinAxis centred_axis(const kw_roi_align_rotated_params& params, f
   const float length = params.aligned ? scaled : fmaxf(scaled, 1.0f);
   const float size = length / static_cast<float>(bins);
   const int samples = bin_samples(params.sampling_ratio, size);
-  return {static_cast<float>(bin) * size - 0.5f * length, samples > 0 ? size / static_cast<float>(samples) : 0.0f, samples};
+  return {static_cast<float>(bin) * size - 0.5f * length, samples > 0 ? size / static_cast<float>(samples) : 0.0f,
+          samples};
 }
 
 // Calls visit(index in `maps`, weight) for each pixel that adds to the element of `pooled` at `index`.

@@ -7,6 +7,7 @@ kw_status kw_nms_gpu(kw_context context, kw_nms_params params, const float* boxe
                      int64_t* kept) {
   const kw_status ranked = launch(nms_rank_kernel, context, params.boxes, scores, keep);
   if (ranked != KW_OK) return ranked;
-  nms_suppress_kernel<<<1, kThreadsPerBlock, 0, stream_of(context)>>>(params.boxes, params.iou_threshold, boxes, keep, kept);
+  nms_suppress_kernel<<<1, kThreadsPerBlock, 0, stream_of(context)>>>(params.boxes, params.iou_threshold, boxes, keep,
+                                                                      kept);
   return status_of(cudaGetLastError());
 }

@@ -3,8 +3,8 @@
 
 using namespace kw::gpu;
 
-kw_status kw_roi_align_forward_gpu(kw_context context, kw_roi_align_params params, const float* input, const float* rois,
-                                   float* output) {
+kw_status kw_roi_align_forward_gpu(kw_context context, kw_roi_align_params params, const float* input,
+                                   const float* rois, float* output) {
   return launch(roi_align_forward_kernel, context, kw::roi_align_outputs(params), params, input, rois, output);
 }
 

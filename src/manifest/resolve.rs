@@ -170,7 +170,7 @@ fn sources(manifest: &Manifest, table: &TargetTable, backend: Backend) -> Result
     {
         let message =
             format!("the {backend} backend cannot compile {}", path.strip_prefix(root).unwrap_or(path).display());
-        let hint = "list .cu files in the target's cuda table, .hip files in its rocm table, and .asc files in its ascend table";
+        let hint = "list .cu files in the target's cuda table, .hip in its rocm table, and .asc in its ascend table";
         return Err(manifest.locate(Diagnostic::error("wrong-backend", message).hint(hint), glob.span()).misuse());
     }
     Ok(found.into_iter().map(|(path, _)| path).collect())

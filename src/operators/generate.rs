@@ -65,7 +65,8 @@ fn source(dispatch: &Dispatch<'_>, is_weak: bool) -> String {
     let device = Device::of(dispatch.backend);
     let layouts = Layout::ALL.map(|layout| format!("\"{layout}\"")).join(", ");
     let mut text = format!(
-        "{NOTICE}#pragma GCC visibility push(default)\n#include \"{}\"\nextern \"C\" {{\n#include \"{OWN_HEADER}\"\n}}\n\
+        "{NOTICE}#pragma GCC visibility push(default)\n#include \"{}\"\n\
+         extern \"C\" {{\n#include \"{OWN_HEADER}\"\n}}\n\
          #pragma GCC visibility pop\n\n\
          #define KW_BACKEND \"{}\"\n#define KW_HAS_GPU {}\n#define KW_LAYOUT_NAMES {layouts}\n#include \"{}\"\n\n",
         COMMON_HEADER.0,

@@ -8,10 +8,8 @@ use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::event::{Event, Reporter};
 use crate::host::owned_tree::Output;
 use crate::manifest::{Given, Project};
+use crate::translate::COMPAT_FOLDER;
 use crate::vocabulary::Backend;
-
-/// It has a folder for each target that declares operators.
-const FOLDER: &str = "kernelwright_compat";
 
 /// A tree whose entry points cannot be generated is still translated, with a warning.
 pub fn for_mirror(project: &Project, given: &Given, reporter: &mut dyn Reporter) -> Vec<Output> {
@@ -34,7 +32,7 @@ fn outputs(project: &Project, given: &Given) -> Result<Vec<Output>> {
     let mut outputs = Vec::new();
     for target in &targets {
         let Some(dispatch) = Dispatch::of(target, Backend::Rocm)? else { continue };
-        let folder = Path::new(FOLDER).join(&target.name);
+        let folder = Path::new(COMPAT_FOLDER).join(&target.name);
         outputs.extend(generate::sources(&dispatch, false).map(|(name, text)| Output::bytes(folder.join(name), text)));
     }
     if targets.iter().any(generate::needs_common_header) {

@@ -62,7 +62,10 @@ static inline int kw_runs_on_cuda_(const char* code, const char* device) {
 static inline int kw_ascend_core_(const char* soc) {
   if (kw_same_(soc, "Ascend910_93", 12) || (kw_same_(soc, "Ascend910B", 10) && soc[10])) return 220;
   if (kw_same_(soc, "Ascend910", 9)) return 100;
-  return kw_same_(soc, "Ascend310P", 10) ? 200 : kw_same_(soc, "Ascend310B", 10) ? 300 : kw_same_(soc, "Ascend950", 9) ? 310 : 0;
+  return kw_same_(soc, "Ascend310P", 10)   ? 200
+         : kw_same_(soc, "Ascend310B", 10) ? 300
+         : kw_same_(soc, "Ascend950", 9)   ? 310
+                                           : 0;
 }
 
 static inline int kw_is_in_generic_(const char* code, size_t code_length, const char* device, size_t length) {
@@ -89,7 +92,8 @@ static inline int kw_is_in_generic_(const char* code, size_t code_length, const 
 static inline int kw_runs_on_rocm_(const char* code, const char* device) {
   const size_t code_length = strcspn(code, ":"), length = strcspn(device, ":");
   const char *wanted, *set;
-  if (!(code_length == length && kw_same_(code, device, length)) && !kw_is_in_generic_(code, code_length, device, length)) {
+  if (!(code_length == length && kw_same_(code, device, length)) &&
+      !kw_is_in_generic_(code, code_length, device, length)) {
     return 0;
   }
   for (wanted = strchr(code, ':'); wanted; wanted = strchr(wanted + 1, ':')) {
@@ -139,8 +143,9 @@ static inline void kw_judge_(kw_verdict_* verdict, const char* stamp, size_t siz
     ++verdict->fitting;
   } else if (!verdict->refused) {
     verdict->refused = strcmp(backend, "cpu") != 0;
-    if (snprintf(verdict->why, verdict->why_size, "%s was built for %s%s%s, not for %s%s%s; rebuild it with: %s --backend %s%s%s",
-                 verdict->path, backend, *archs ? " " : "", archs, verdict->backend, *arch ? " " : "", arch,
+    if (snprintf(verdict->why, verdict->why_size,
+                 "%s was built for %s%s%s, not for %s%s%s; rebuild it with: %s --backend %s%s%s", verdict->path,
+                 backend, *archs ? " " : "", archs, verdict->backend, *arch ? " " : "", arch,
                  *rebuild ? rebuild : "kernelwright build", verdict->backend, *arch ? " --arch " : "", arch) < 0) {
       verdict->refused = 1;
     }
@@ -160,7 +165,8 @@ static inline void kw_judge_notes_(kw_verdict_* verdict, const char* notes, uint
     memcpy(&note, notes + at, sizeof note);
     text = (at + sizeof note + note.n_namesz + alignment - 1) / alignment * alignment;
     if (text + note.n_descsz > size) return;
-    if (note.n_type == 1 && note.n_namesz == sizeof owner && memcmp(notes + at + sizeof note, owner, sizeof owner) == 0) {
+    if (note.n_type == 1 && note.n_namesz == sizeof owner &&
+        memcmp(notes + at + sizeof note, owner, sizeof owner) == 0) {
       kw_judge_(verdict, notes + text, note.n_descsz);
     }
     at = (text + note.n_descsz + alignment - 1) / alignment * alignment;
@@ -193,7 +199,8 @@ static inline int kw_judge_file_(kw_verdict_* verdict, FILE* file) {
 }
 
 /* Whether the library at `path` was built for `backend` and runs on `arch`, by its stamp. None of its code is run.
- * `arch` is the device's, such as "sm_86" or "gfx90a:sramecc+:xnack-", or null for any. If not, `why` gets the reason. */
+ * `arch` is the device's, such as "sm_86" or "gfx90a:sramecc+:xnack-", or null for any. If not, `why` gets the reason.
+ */
 static inline int kw_fits(const char* path, const char* backend, const char* arch, char* why, size_t why_size) {
   kw_verdict_ verdict = {path, backend, arch, why, why_size, 0, 0, 0};
   FILE* file = path && backend ? fopen(path, "rb") : NULL;

@@ -46,7 +46,8 @@ struct Parts {
 inline Parts split(int64_t count) {
   const int64_t aligned = count / kBlock * kBlock, tiles = (aligned + kTile - 1) / kTile;
   Parts result = {};
-  if (aligned > 0) result.parts[result.used++] = {0, aligned, static_cast<uint32_t>(tiles < kMostCores ? tiles : kMostCores)};
+  if (aligned > 0)
+    result.parts[result.used++] = {0, aligned, static_cast<uint32_t>(tiles < kMostCores ? tiles : kMostCores)};
   if (aligned < count) result.parts[result.used++] = {aligned, count - aligned, 1};
   return result;
 }
@@ -94,7 +95,8 @@ class Pipeline {
 #if defined(__CCE_AICORE__) && __CCE_AICORE__ >= 220
       if (length < kBlock) {
         const AscendC::DataCopyExtParams copy{1, static_cast<uint32_t>(length * sizeof(float)), 0, 0, 0};
-        AscendC::DataCopyPad(tiles[i * kTile], inputs_[i][first], copy, AscendC::DataCopyPadExtParams<float>{false, 0, 0, 0.0f});
+        AscendC::DataCopyPad(tiles[i * kTile], inputs_[i][first], copy,
+                             AscendC::DataCopyPadExtParams<float>{false, 0, 0, 0.0f});
         continue;
       }
 #endif

@@ -12,7 +12,8 @@ constexpr int64_t kMostBlocks = 4096;
 
 inline kw_status status_of(cudaError_t error) {
   if (error == cudaSuccess) return KW_OK;
-  return kw_fail(error == cudaErrorMemoryAllocation ? KW_OUT_OF_MEMORY : KW_LAUNCH_FAILED, "%s", cudaGetErrorString(error));
+  return kw_fail(error == cudaErrorMemoryAllocation ? KW_OUT_OF_MEMORY : KW_LAUNCH_FAILED, "%s",
+                 cudaGetErrorString(error));
 }
 
 inline cudaStream_t stream_of(kw_context context) { return static_cast<cudaStream_t>(context.stream); }

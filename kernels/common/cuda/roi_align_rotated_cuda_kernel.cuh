@@ -11,8 +11,8 @@ __global__ void roi_align_rotated_kernel(int64_t count, kw_roi_align_rotated_par
 }
 
 // Bins overlap, so their gradients are added atomically, in no fixed order.
-__global__ void roi_align_rotated_backward_kernel(int64_t count, kw_roi_align_rotated_params params, View output_gradient,
-                                                  const float* rois, View input_gradient) {
+__global__ void roi_align_rotated_backward_kernel(int64_t count, kw_roi_align_rotated_params params,
+                                                  View output_gradient, const float* rois, View input_gradient) {
   KW_FOR_EACH_ITEM(index, count) {
     const float gradient = output_gradient.data[index];
     float* const sums = input_gradient.data;

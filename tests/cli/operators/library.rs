@@ -95,5 +95,17 @@ fn the_ascend_kernels_match_their_cpu_versions_in_a_model_of_each_core() {
         let call = build(&sandbox, "ascend").args(&["--arch", soc, "--op", "abs,add,fused_relu_grad", "--debug"]);
         let library = call.env("ASCEND_HOME_PATH", sandbox.path("cann")).env("MODEL_CORE", core).succeeds().artifact();
         assert_eq!(output_of(&sandbox, "operator-ascend/check.cpp", &library, &[]), "10 of 10 sizes agree\n", "{soc}");
+        if core == "220" {
+            let printed = output_of(&sandbox, "operator-dispatch/missing.c", &library, &[]);
+            assert!(
+                printed.contains("\n2 abs is not implemented for the gpu device") && printed.contains("for ascend")
+            );
+            let load = super::loader::loader(&sandbox, &library);
+            let loads = |device| sandbox.tool(&load, &[&library, "ascend", device]) == "7\n";
+            assert_eq!(
+                ["ascend910b4", "Ascend910_9381", "Ascend910B", "Ascend310P3"].map(loads),
+                [true, true, false, false]
+            );
+        }
     }
 }

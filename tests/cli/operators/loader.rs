@@ -3,7 +3,7 @@
 use super::*;
 
 /// The header must suit strict C and C++ alike.
-fn loader(sandbox: &Sandbox, library: &str) -> PathBuf {
+pub fn loader(sandbox: &Sandbox, library: &str) -> PathBuf {
     let (folder, source) = (Path::new(library).parent().unwrap(), in_repository("fixtures/operator-dispatch/load.c"));
     for language in [["-xc++", "-std=c++11"], ["-xc", "-std=c99"]] {
         let flags = ["-O1", "-Wall", "-Wextra", "-pedantic", "-Werror", "-I", folder.to_str().unwrap(), &source];
