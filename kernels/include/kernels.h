@@ -26,15 +26,13 @@ typedef enum kw_status {
 
 typedef enum kw_device { KW_CPU = 0, KW_GPU = 1, KW_NPU = 2 } kw_device;
 
-/* Where the tensors are. Device work is queued on `stream`, a CUDA, HIP or ACL stream or null, and is not waited for.
- */
+/* Where the tensors are. Work is queued on `stream`, a CUDA, HIP or ACL stream or null, and is not waited for. */
 typedef struct kw_context {
   kw_device device;
   void* stream;
 } kw_context;
 
-/* The order of a tensor's axes in memory, outermost first. KW_ND is no preference, for an output yet to be allocated.
- */
+/* The order of a tensor's axes in memory, outermost first. KW_ND is no preference, for an unallocated output. */
 typedef enum kw_layout {
   KW_ND = 0, KW_NC, KW_NCL, KW_NLC, KW_NCHW, KW_NHWC, KW_CHWN, KW_HWCN, KW_NCDHW, KW_NDHWC
 } kw_layout;
@@ -140,8 +138,7 @@ kw_status kw_roi_align_rotated_backward(kw_context context, kw_roi_align_rotated
                                         int32_t height, int32_t width, const kw_tensor* output_gradient,
                                         const float* rois, kw_tensor* input_gradient);
 
-/* Greedy non-maximum suppression. A box is dropped if its IoU with a kept one of higher score is above the threshold.
- */
+/* Greedy non-maximum suppression. A box is dropped if its IoU with a better, kept one is above the threshold. */
 typedef struct kw_nms_params {
   int64_t boxes;
   float iou_threshold;
@@ -153,8 +150,7 @@ kw_status kw_nms(kw_context context, kw_nms_params params, const float* boxes, c
                  int64_t* kept);
 
 /* Dilated neighborhood attention (Hassani et al., 2022 and 2023). A window shifts inward at an edge, so that it is
- * always whole. Its sides are odd, and side * dilation fits in the map. A height of 1 gives the one-dimensional form.
- */
+ * always whole. Its sides are odd, and side * dilation fits in the map. A height of 1 gives the 1D form. */
 typedef struct kw_neighborhood_params {
   int32_t batch, heads, height, width, channels;
   int32_t window_height, window_width;

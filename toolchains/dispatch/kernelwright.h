@@ -21,15 +21,13 @@ typedef enum kw_status {
 
 typedef enum kw_device { KW_CPU = 0, KW_GPU = 1, KW_NPU = 2 } kw_device;
 
-/* Where the tensors are. Device work is queued on `stream`, a CUDA, HIP or ACL stream or null, and is not waited for.
- */
+/* Where the tensors are. Work is queued on `stream`, a CUDA, HIP or ACL stream or null, and is not waited for. */
 typedef struct kw_context {
   kw_device device;
   void* stream;
 } kw_context;
 
-/* The order of a tensor's axes in memory, outermost first. KW_ND is no preference, for an output yet to be allocated.
- */
+/* The order of a tensor's axes in memory, outermost first. KW_ND is no preference, for an unallocated output. */
 typedef enum kw_layout {
   KW_ND = 0, KW_NC, KW_NCL, KW_NLC, KW_NCHW, KW_NHWC, KW_CHWN, KW_HWCN, KW_NCDHW, KW_NDHWC
 } kw_layout;

@@ -199,8 +199,7 @@ static inline int kw_judge_file_(kw_verdict_* verdict, FILE* file) {
 }
 
 /* Whether the library at `path` was built for `backend` and runs on `arch`, by its stamp. None of its code is run.
- * `arch` is the device's, such as "sm_86" or "gfx90a:sramecc+:xnack-", or null for any. If not, `why` gets the reason.
- */
+ * `arch` is the device's, such as "sm_86" or "gfx90a:sramecc+:xnack-", or null for any. If not, `why` says why. */
 static inline int kw_fits(const char* path, const char* backend, const char* arch, char* why, size_t why_size) {
   kw_verdict_ verdict = {path, backend, arch, why, why_size, 0, 0, 0};
   FILE* file = path && backend ? fopen(path, "rb") : NULL;

@@ -74,8 +74,10 @@ inline kw_status release_on_host(kw_context, float* data) {
 inline kw_status convert_on_host(kw_context, const kw_tensor* from, const kw_tensor* to) {
   const int rank = rank_of(*to);
   int64_t from_stride[5], to_stride[5];
-  for (int axis = 0; axis < rank; ++axis)
-    from_stride[axis] = kw_stride(from, axis), to_stride[axis] = kw_stride(to, axis);
+  for (int axis = 0; axis < rank; ++axis) {
+    from_stride[axis] = kw_stride(from, axis);
+    to_stride[axis] = kw_stride(to, axis);
+  }
   for (int64_t index = 0, count = elements(*to); index < count; ++index) {
     int64_t source = 0;
     for (int axis = 0; axis < rank; ++axis) source += index / to_stride[axis] % to->shape[axis] * from_stride[axis];

@@ -46,8 +46,8 @@ struct Parts {
 inline Parts split(int64_t count) {
   const int64_t aligned = count / kBlock * kBlock, tiles = (aligned + kTile - 1) / kTile;
   Parts result = {};
-  if (aligned > 0)
-    result.parts[result.used++] = {0, aligned, static_cast<uint32_t>(tiles < kMostCores ? tiles : kMostCores)};
+  const uint32_t cores = static_cast<uint32_t>(tiles < kMostCores ? tiles : kMostCores);
+  if (aligned > 0) result.parts[result.used++] = {0, aligned, cores};
   if (aligned < count) result.parts[result.used++] = {aligned, count - aligned, 1};
   return result;
 }
