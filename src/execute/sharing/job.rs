@@ -20,7 +20,7 @@ pub struct Job<'a> {
     /// Its arguments, and those in the response file.
     pub words: Vec<String>,
     pub folders: PathMap,
-    /// Its result names the folders that it was built in, whatever its flags say.
+    /// Its result names the folders that it was built in.
     pub is_tied_to_folders: bool,
 }
 
@@ -61,9 +61,10 @@ impl<'a> Job<'a> {
         if parts.iter().any(is_local) {
             return None;
         }
-        let is_tied_to_folders =
+        let records_paths =
             driver == Driver::Nvcc && RULES.nvcc_path_flags.iter().any(|flag| parts.contains(&flag.as_str()));
         let folders = PathMap::of(&action.arguments);
+        let is_tied_to_folders = records_paths || folders.is_empty();
         Some(Self { index, action, driver, program_words, response, words, folders, is_tied_to_folders })
     }
 

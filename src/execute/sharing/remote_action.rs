@@ -31,7 +31,7 @@ impl<'a> RemoteAction<'a> {
     /// A worker has the toolchain at the same absolute path, and nothing of ours that is not mapped.
     pub fn is_possible(job: &Job<'_>) -> bool {
         let mut programs = job.action.arguments[..job.program_words].iter().filter(|word| !word.starts_with('-'));
-        programs.all(|program| program.starts_with('/')) && job.folders.folders().next().is_some()
+        programs.all(|program| program.starts_with('/')) && !job.folders.is_empty()
     }
 
     pub fn new(job: &'a Job<'a>, scan: &Scan, scanner: &Scanner<'_>) -> Self {

@@ -98,6 +98,9 @@ impl<'a> Relocation<'a> {
         {
             flags.push(PathMap::flag(&work.to_string_lossy(), "generated/"));
         }
+        if driver != Driver::Hipcc && !toolchain.host_maps_paths {
+            flags.clear();
+        }
         let seed = || (!self.has_own_seed).then(|| self.seed(action));
         match driver {
             Driver::Host => {}
@@ -133,7 +136,7 @@ fn nvcc_module_flags(seed: &str) -> [String; 3] {
 
 fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Vec<String> {
     let (settings, host) = (&prepared.target.settings, &toolchain.host);
-    let lists = [&settings.host_flags, &settings.device_flags, &host.cpp_flags, &host.c_flags];
+    let lists = [&settings.host_flags, &settings.device_flags, &host.cpp.arguments, &host.cpp_flags, &host.c_flags];
     let listed = lists.into_iter().chain(toolchain.device.iter().map(|device| &device.flags)).flatten().cloned();
     let ambient = toolchain.ambience.split(['"', ' ']).filter(|word| word.starts_with(['-', '/']));
     listed.chain(ambient.map(str::to_owned)).collect()

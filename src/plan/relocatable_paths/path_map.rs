@@ -31,6 +31,10 @@ impl PathMap {
         self.folders().map(|(folder, name)| Self::flag(folder, name))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(folder, name)| (folder.as_str(), name.as_str()))
     }

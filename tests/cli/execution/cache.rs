@@ -23,7 +23,14 @@ impl Sccache {
         (sccache, Server::start(&mut redis, &socket))
     }
 
-    fn serve(&self, call: Call) -> Call {
+    fn serve(&self, mut call: Call) -> Call {
+        // No store but the test's may be reached.
+        let variables = Call(Command::new("env")).succeeds().stdout;
+        for (name, _) in
+            variables.lines().filter(|line| line.starts_with("SCCACHE_")).filter_map(|line| line.split_once('='))
+        {
+            call.0.env_remove(name);
+        }
         self.0.iter().fold(call.arg("--cache"), |call, (name, value)| call.env(name, value))
     }
 
@@ -170,4 +177,14 @@ fn an_sccache_that_fails_is_reported_and_stops_nothing() {
     assert_eq!(lookups(build().says("cache-unavailable", &["it broke"])), [0, 0, 1]);
     assert_eq!(build().places("warning"), [""; 0], "a build with nothing to do asks nothing");
     assert_eq!(sandbox.build("cpu").succeeds().compiled(), 0);
+}
+
+#[test]
+fn a_dry_run_shows_the_lookups_and_starts_nothing() {
+    let sandbox = Sandbox::with(&[("src/a.cpp", "")]);
+    let sccache = sandbox.script("bin/sccache", "[ $1 = --version ] && echo sccache 0.11.0 || touch called");
+    let run = sandbox.build("cpu").args(&["--cache", "--dry-run"]).env("SCCACHE_PATH", sccache).succeeds();
+    let commands: Vec<_> = run.records("command").iter().map(|record| record["command"].to_string()).collect();
+    assert!(commands.len() == 4 && commands[0].contains(" -E ") && commands[1].contains("sccache"), "{commands:?}");
+    assert_eq!(sandbox.files(""), ["bin/sccache", "src/a.cpp"]);
 }

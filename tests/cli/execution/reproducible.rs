@@ -51,3 +51,10 @@ fn static_kernels_of_twin_sources_keep_apart() {
         assert_eq!(sandbox.build(backend).arg("--rdc").succeeds().compiled(), 2);
     }
 }
+
+#[test]
+fn a_compiler_that_cannot_map_paths_still_builds() {
+    let sandbox = Sandbox::with(&[("src/a.cpp", "")]);
+    let gcc_7 = "case $* in *-dM*) echo '#define __GNUC__ 7'; exit;; *prefix-map*) exit 1;; esac";
+    assert_eq!(sandbox.build("cpu").through(&sandbox.wrap("cpu", gcc_7)).succeeds().compiled(), 1);
+}
