@@ -72,8 +72,8 @@ impl Fetcher<'_> {
         let (total, queue) = (queue.len(), Mutex::new(queue));
         let (is_over, has_suspect) = (AtomicBool::new(false), AtomicBool::new(false));
         let next = || {
-            let goes_on = !(self.stop)() && !(stops_early && has_suspect.load(Ordering::Relaxed));
-            goes_on.then(|| queue.lock().unwrap_or_else(PoisonError::into_inner).pop_front()).flatten()
+            let must_stop = (self.stop)() || (stops_early && has_suspect.load(Ordering::Relaxed));
+            (!must_stop).then(|| queue.lock().unwrap_or_else(PoisonError::into_inner).pop_front()).flatten()
         };
         let scratch = self.scanner.build_folder.join(SCRATCH_FOLDER);
         std::thread::scope(|scope| {
