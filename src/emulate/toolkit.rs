@@ -17,6 +17,9 @@ const PARTS_OF_THE_RUNTIME: &str = "builtin_types.h cuda_device_runtime_api.h cu
     driver_types.h host_defines.h math_functions.h sm_20_atomic_functions.h sm_30_intrinsics.h sm_32_intrinsics.h \
     sm_60_atomic_functions.h sm_61_intrinsics.h vector_functions.h vector_types.h";
 
+const STANDARD_HEADERS: &str = "cuda/std/array cuda/std/cassert cuda/std/cfloat cuda/std/climits cuda/std/cmath \
+    cuda/std/cstddef cuda/std/cstdint cuda/std/limits cuda/std/tuple cuda/std/type_traits cuda/std/utility";
+
 /// Toolkit headers, and the header of the emulator's that each one is.
 const OTHER_NAMES: [(&str, &str); 8] = [
     ("cooperative_groups/memcpy_async.h", "cooperative_groups.h"),
@@ -40,7 +43,8 @@ const RESPELLINGS: [(&str, &str); 4] = [
 ];
 
 fn other_names() -> impl Iterator<Item = (&'static str, &'static str)> {
-    PARTS_OF_THE_RUNTIME.split_whitespace().map(|name| (name, "cuda_runtime.h")).chain(OTHER_NAMES)
+    let all_as = |names: &'static str, real| names.split_whitespace().map(move |name| (name, real));
+    all_as(PARTS_OF_THE_RUNTIME, "cuda_runtime.h").chain(all_as(STANDARD_HEADERS, "kernelwright/cuda_std.h")).chain(OTHER_NAMES)
 }
 
 /// Each file's path and text.

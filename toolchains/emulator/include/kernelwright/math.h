@@ -35,7 +35,7 @@ double sin_pi(double x), cos_pi(double x), inverse_erfc(double x), inverse_erf(d
 
 #define KERNELWRIGHT_EACH_ROUNDING(X, ...) X(rn, __VA_ARGS__) X(rz, __VA_ARGS__) X(ru, __VA_ARGS__) X(rd, __VA_ARGS__)
 #define KERNELWRIGHT_ROUNDED(mode, name, Result, T, parameters, result, ...)                                        \
-  template <class Late = T>                                                                                         \
+  template <class Late = T, int = 0>                                                                                   \
   Result name##_##mode parameters {                                                                                 \
     return kw_emulator::rounded<Result>(kw_emulator::rounding_##mode, [](Late a, Late b, Late c) { return result; }, \
                                         __VA_ARGS__);                                                               \
