@@ -139,6 +139,14 @@ fn close_kernel(code: &Code<'_>, kernel: &Body, edits: &mut Edits<'_>) {
     }
 }
 
+/// nvcc takes `inline __forceinline__` on a device function, and the host compiler would see `inline` twice.
+pub fn drop_second_inline(code: &Code<'_>, body: &Body, edits: &mut Edits<'_>) {
+    let words = |wanted: [&'static [u8]; 2]| body.head.clone().filter(move |&at| wanted.contains(&code.word(at)));
+    if words([b"inline", b"__inline__"]).next().is_some() && !body.head.clone().any(|at| code.is_directive(at)) {
+        words([b"__forceinline__"; 2]).for_each(|at| code.erase(at..at + 1, edits));
+    }
+}
+
 /// Without relocatable device code, each source has its own `__device__` and `__constant__` variables.
 pub fn make_variables_private(code: &Code<'_>, edits: &mut Edits<'_>) {
     let is_space = |word: &[u8]| matches!(word, b"__device__" | b"__constant__" | b"__managed__");

@@ -139,6 +139,7 @@ impl<'a> Rewriter<'a> {
             if self.has_private_variables {
                 functions::make_variables_private(code, &mut inner);
             }
+            bodies.iter().for_each(|body| functions::drop_second_inline(code, body, &mut inner));
             stores::wrap_in_macro(code, bodies, &self.names, &mut inner);
             functions::wrap_kernels(code, bodies, &mut outer);
         }
@@ -165,4 +166,51 @@ fn untracked(code: &Code<'_>, body: &Body) -> Option<Diagnostic> {
         let warning = Diagnostic::warning("lanes-untracked", message).hint("keep each `#if` around whole statements");
         code.file.locate(warning, code.token(body.open()))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PIECES: &str = "__global__ __device__ __host__ __shared__ extern volatile __CUDA_ARCH__ asm \"a.b;\" k x ( ) { } [ ] \
+        ; , = * & : :: ## < > <<< >>> if else for while do case return template \\\n \n \n#if~A\n \n#if~0\n \n#else\n \
+        \n#endif\n \n#ifdef~__CUDA_ARCH__\n \n#define~M \n#define\n \n#pragma~unroll\n __global__~void~k(){ f(x); x[0]=1;";
+
+    fn rewritten(text: &str) -> String {
+        let file = SourceFile::from_text(text);
+        let codes = Code::all_in(&file);
+        let rewriter = Rewriter {
+            names: Names::gather(codes.iter()),
+            sides: Sides::gather(&[&file]),
+            has_private_variables: true,
+        };
+        let edits = rewriter.rewrite(&codes, Edits::new(&file), &mut Vec::new(), &mut Vec::new());
+        String::from_utf8(edits.apply(0..text.len())).unwrap()
+    }
+
+    #[test]
+    fn host_code_is_left_as_it_is() {
+        let text = "friend S& operator<<<>(S&, T); A<B<C<int>>> x; void f() { asm(\"pause\"); while (g()) y[0] = 1; }";
+        assert_eq!(rewritten(text), text);
+    }
+
+    #[test]
+    fn a_statement_that_a_conditional_cuts_is_not_marked() {
+        let text = "__device__ void f() { if (a)\n#if A\n g();\n#else\n h();\n#endif\n}";
+        assert_eq!(rewritten(text), text);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_keeps_its_lines(pieces in prop::collection::vec(prop::sample::select(PIECES.split(' ').collect::<Vec<_>>()), 0..40)) {
+            let text = pieces.join(" ").replace('~', " ");
+            let result = rewritten(&text);
+            prop_assert!(result.contains("#line") || result.matches('\n').count() == text.matches('\n').count(), "{result}");
+        }
+    }
 }

@@ -151,7 +151,9 @@ impl Tracker<'_, '_> {
         };
         let repeat =
             [repeat, if self.common_writes > writes_before { ", kw_emulator::keep_step()" } else { "" }].concat();
-        let may_declare = code.word(keyword) == b"while" && code.word(head.start + 2) != b"=" && inside().any(|at| code.word(at) == b"=");
+        let may_declare = code.word(keyword) == b"while"
+            && code.word(head.start + 2) != b"="
+            && inside().any(|at| code.word(at) == b"=");
         match step {
             Some(step) => self.edits.after(code.token(step), format!("{repeat}{}", if lacks_step { "" } else { "," })),
             None if is_open_ended && !may_declare => self.edits.after(code.token(head.start), format!("{repeat}, ")),

@@ -34,8 +34,10 @@ const OTHER_NAMES: [(&str, &str); 8] = [
 
 /// The compatibility headers for HIP that are plain arithmetic, and so serve here too.
 const SHARED_PARTS: &str =
-    "base cache_hints dot_product math_constants min_max packed pipeline simd simd_min_max small_floats";
-const RESPELLINGS: [(&str, &str); 4] = [
+    "base cache_hints dot_product math_constants min_max packed pipeline simd simd_min_max small_floats wmma";
+const RESPELLINGS: [(&str, &str); 6] = [
+    ("#include \"bf16.h\"\n#include \"lanes.h\"\n", ""),
+    ("__hip_bfloat16", "__nv_bfloat16"),
     ("<hip/hip_runtime.h>", "\"../runtime_types.h\""),
     ("__HIPCC__", "__CUDACC__"),
     (" HIP_", " CUDART_"),
@@ -44,7 +46,9 @@ const RESPELLINGS: [(&str, &str); 4] = [
 
 fn other_names() -> impl Iterator<Item = (&'static str, &'static str)> {
     let all_as = |names: &'static str, real| names.split_whitespace().map(move |name| (name, real));
-    all_as(PARTS_OF_THE_RUNTIME, "cuda_runtime.h").chain(all_as(STANDARD_HEADERS, "kernelwright/cuda_std.h")).chain(OTHER_NAMES)
+    all_as(PARTS_OF_THE_RUNTIME, "cuda_runtime.h")
+        .chain(all_as(STANDARD_HEADERS, "kernelwright/cuda_std.h"))
+        .chain(OTHER_NAMES)
 }
 
 /// Each file's path and text.

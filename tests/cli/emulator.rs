@@ -124,7 +124,9 @@ fn wrong_widths_and_kinds_are_refused() {
     call(&["--kind", "device-code"]).exits(2).says("unsupported-kind", &["device-code"]);
     assert_eq!(call(&[]).succeeds().finished()["archs"][0], "wave32");
 
-    let manifest = |arch| format!("schema = 1\n[target.a.cuda]\nsources = [\"a.cu\"]\n[target.a.emulator]\narchs = [\"{arch}\"]\n");
+    let manifest = |arch| {
+        format!("schema = 1\n[target.a.cuda]\nsources = [\"a.cu\"]\n[target.a.emulator]\narchs = [\"{arch}\"]\n")
+    };
     sandbox.write("src/kernelwright.toml", manifest("wave64"));
     assert_eq!(call(&[]).succeeds().finished()["archs"][0], "wave64");
     sandbox.write("src/kernelwright.toml", manifest("wave16"));

@@ -15,7 +15,11 @@ void** untyped(T** pointer) { return (void**)pointer; }
 // Points `at` to `bytes` bytes within a __device__ or __constant__ variable.
 template <class T>
 cudaError_t locate(T&& symbol, size_t offset, size_t bytes, char*& at) {
-  if constexpr (std::is_lvalue_reference<T>::value) {
+  if constexpr (std::is_same<std::decay_t<T>, const void*>::value) {
+    // This type selects the C function, which takes the variable's address.
+    at = (char*)symbol + offset;
+    return record(symbol ? cudaSuccess : cudaErrorInvalidSymbol);
+  } else if constexpr (std::is_lvalue_reference<T>::value) {
     at = (char*)__builtin_addressof(symbol) + offset;
     if constexpr (std::is_array<std::remove_reference_t<T>>::value && !std::extent<std::remove_reference_t<T>>::value) {
       return cudaSuccess;
