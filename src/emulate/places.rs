@@ -15,7 +15,7 @@ use super::stores::Store;
 const NESTING_LIMIT: usize = 400;
 
 /// Returns `None` if conditionals or macros hide the shape of the statements.
-pub fn track<'a>(code: &Code<'a>, body: &Body, names: &Names<'_>) -> Option<Edits<'a>> {
+pub fn track<'a>(code: &Code<'a>, body: &Body, names: &Names<'a>) -> Option<Edits<'a>> {
     let mut tracker = Tracker { code, body, names, edits: Edits::new(code.file), depth: 0, common_writes: 0 };
     (tracker.block(body.open())? == body.close + 1).then_some(())?;
     if tracker.edits.count() > 0 {
@@ -34,18 +34,18 @@ enum Standing {
 
 struct Tracker<'t, 'a> {
     code: &'t Code<'a>,
-    names: &'t Names<'t>,
+    names: &'t Names<'a>,
     body: &'t Body,
     edits: Edits<'a>,
     depth: usize,
-    /// The statements so far that may write what other lanes read.
+    /// The statements so far that may write what other lanes read, and that no barrier follows.
     common_writes: usize,
 }
 
 // Each method that reads something returns the place after it.
 impl Tracker<'_, '_> {
     fn block(&mut self, open: usize) -> Option<usize> {
-        let (mut at, mut conditionals) = (open + 1, 0_usize);
+        let (mut at, mut conditionals, writes_outside) = (open + 1, 0_usize, self.common_writes);
         loop {
             match self.code.word(at) {
                 b"}" => return (conditionals == 0).then_some(at + 1),
@@ -56,7 +56,9 @@ impl Tracker<'_, '_> {
                 _ => {
                     let (start, writes_before) = (at, self.common_writes);
                     at = self.statement(at, Standing::InBlock)?;
-                    if self.common_writes > writes_before && Store::at(self.code, start, self.names).is_none() {
+                    if self.code.word(start) == b"__syncthreads" {
+                        self.common_writes = writes_outside;
+                    } else if self.common_writes > writes_before && Store::at(self.code, start, self.names).is_none() {
                         self.rejoin(at);
                     }
                     continue;
@@ -202,8 +204,7 @@ impl Tracker<'_, '_> {
 
     fn may_write_common(&self, words: Range<usize>, store: Option<&Store>) -> bool {
         let code = self.code;
-        let mentions_common =
-            |words: Range<usize>| words.map(|at| code.word(at)).any(|word| self.names.is_common(word));
+        let mentions_common = |mut words: Range<usize>| words.any(|at| self.names.is_common(code, at));
         let Some(store) = store else {
             let is_call = code.is_name(words.start) && matches!(code.word(words.start + 1), b"(" | b"<" | b";");
             return is_call && mentions_common(words);
@@ -226,8 +227,8 @@ impl Tracker<'_, '_> {
         })
     }
 
-    fn reads_volatile(&self, words: Range<usize>) -> bool {
-        words.map(|at| self.code.word(at)).any(|word| word == b"volatile" || self.names.volatile.contains(word))
+    fn reads_volatile(&self, mut words: Range<usize>) -> bool {
+        words.any(|at| self.names.is_volatile(self.code, at))
     }
 
     /// Notes the start of a statement in which the thread may have to wait.

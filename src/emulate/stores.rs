@@ -15,11 +15,11 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn at(code: &Code<'_>, start: usize, names: &Names<'_>) -> Option<Self> {
+    pub fn at<'a>(code: &Code<'a>, start: usize, names: &Names<'a>) -> Option<Self> {
         let is_pointee = code.word(start) == b"*";
         let root = start + usize::from(is_pointee);
         (code.is_name(root) || code.word(root) == b"(").then_some(())?;
-        let (mut at, mut object) = (code.next(root), names.is_common(code.word(root)).then_some(root + 1));
+        let (mut at, mut object) = (code.next(root), names.is_common(code, root).then_some(root + 1));
         loop {
             let follows_cast = is_pointee && code.word(at - 1) == b")" && (code.is_name(at) || code.word(at) == b"(");
             match code.word(at) {
@@ -50,8 +50,8 @@ impl Store {
 }
 
 /// For a macro of statements, such as one step of a reduction. Those in its own functions are found with them.
-pub fn wrap_in_macro(code: &Code<'_>, bodies: &[Body], names: &Names<'_>, edits: &mut Edits<'_>) {
-    if !bodies.is_empty() || !code.macro_name.is_some_and(|name| names.is_common(name)) {
+pub fn wrap_in_macro<'a>(code: &Code<'a>, bodies: &[Body], names: &Names<'a>, edits: &mut Edits<'_>) {
+    if !bodies.is_empty() || !code.macro_name.is_some_and(|name| names.is_common_macro(name)) {
         return;
     }
     let starts_statement = |&at: &usize| match code.word_before(at) {

@@ -66,37 +66,46 @@ void require_device(Site site) {
   if (!is_device_thread) fail(site, "host code calls a function that only device code can");
 }
 
+void run_threads();
+
+// Makes the first ready lane the running thread.
+Fiber& take_ready(Warp& warp) {
+  Thread& thread = warp.threads[lowest(warp.ready)];
+  warp.ready &= warp.ready - 1;
+  rank_in_block = &thread - running_block->threads;
+  coordinates::threadIdx = thread.index;
+  innermost_place = const_cast<Place*>(thread.place);
+  if (!thread.fiber) thread.fiber = take_fiber(run_threads);
+  return *thread.fiber;
+}
+
+// Going straight to the next lane is much the faster way, since the processor then predicts the returns that follow.
+void pass_turn(Fiber& own) {
+  Warp& warp = this_warp();
+  if (!warp.ready || has_sanitizer()) return leave_fiber(own);
+  Fiber& next = take_ready(warp);
+  if (&next != &own) own.context.switch_to(next.context);
+}
+
 void wait_in(Lanes& set, Site site) {
   Thread& thread = this_thread();
   set |= 1ull << lane_id();
   thread.site = site;
   thread.place = innermost_place;
   thread.polls = 0;
-  leave_fiber(*thread.fiber);
-}
-
-void end_thread() {
-  Fiber* fiber = this_thread().fiber;
-  --running_block->live;
-  idle_polls = 0;
-  rest_fiber(fiber);
-  leave_fiber(*fiber);
+  pass_turn(*thread.fiber);
 }
 
 void run_threads() {
-  arrive_in_fiber(*this_thread().fiber);
+  Fiber& own = *this_thread().fiber;
+  arrive_in_fiber(own);
   for (;;) {
     running_kernel->run(running_kernel->parameters);
-    end_thread();
+    --running_block->live;
+    idle_polls = 0;
+    rest_fiber(&own);
+    pass_turn(own);
   }
-}
-
-void resume(Thread& thread) {
-  rank_in_block = &thread - running_block->threads;
-  coordinates::threadIdx = thread.index;
-  innermost_place = const_cast<Place*>(thread.place);
-  if (!thread.fiber) thread.fiber = take_fiber(run_threads);
-  enter_fiber(*thread.fiber);
 }
 
 void start_block(Block& block, uint3 index, dim3 shape) {

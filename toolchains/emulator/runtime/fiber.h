@@ -13,8 +13,7 @@ kw_emulator_switch:
   mov %rsp, (%rdi)
   mov %rsi, %rsp
   pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
-  pop %rcx
-  jmp *%rcx
+  ret
   .size kw_emulator_switch, . - kw_emulator_switch
   .popsection
 )");

@@ -10,11 +10,7 @@ constexpr unsigned meetings_per_turn = 256;
 template <class T>
 int order(T a, T b) { return (a > b) - (a < b); }
 
-int depth_of(const Place* place) {
-  int depth = 0;
-  for (; place; place = place->outer) ++depth;
-  return depth;
-}
+int depth_of(const Place* place) { return place ? place->depth : 0; }
 
 // For chains of one depth; the outermost difference decides.
 int order_of_places(const Place* a, const Place* b) {
@@ -99,7 +95,7 @@ bool run_warp(Warp& warp) {
   warp.ready |= warp.polling;
   warp.polling = 0;
   for (unsigned meetings = 0; warp.ready && meetings < meetings_per_turn; ++meetings) {
-    for (; warp.ready; warp.ready &= warp.ready - 1) resume(warp.threads[lowest(warp.ready)]);
+    while (warp.ready) enter_fiber(take_ready(warp));
     if (warp.meeting) release_next(warp);
   }
   return warp.ready | warp.polling;

@@ -30,11 +30,13 @@ extern __thread bool is_device_thread;
 
 struct Place {
   Place* outer;
+  int depth;
   unsigned construct;
   unsigned statement = 0;
   unsigned long long iteration = 0;
 
-  KERNELWRIGHT_HOOK explicit Place(unsigned construct) : outer(innermost_place), construct(construct) {
+  KERNELWRIGHT_HOOK explicit Place(unsigned construct)
+      : outer(innermost_place), depth(outer ? outer->depth + 1 : 1), construct(construct) {
     innermost_place = this;
   }
   Place(const Place&) = delete;
