@@ -115,6 +115,7 @@ pub fn survey(project: &Project, given: &Given, reporter: &mut dyn Reporter) -> 
     }
 
     let (declarations, implementations): (Vec<_>, Vec<_>) = registrations::find(&files)
+        .into_iter()
         .flat_map(|(file, all)| all.into_iter().map(move |found| (&file.path, found)))
         .partition(|(_, found)| found.device.is_none());
     for (file, found) in declarations.into_iter().chain(implementations) {

@@ -33,9 +33,9 @@ pub struct Registration {
 }
 
 /// Each file's registrations.
-pub fn find(files: &[SourceFile]) -> impl Iterator<Item = (&SourceFile, Vec<Registration>)> {
+pub fn find(files: &[SourceFile]) -> Vec<(&SourceFile, Vec<Registration>)> {
     let expansion = Expansion::of(files, &LANDMARKS);
-    files.iter().filter_map(move |file| expansion.may_register(file).then(|| (file, in_file(file, &expansion))))
+    files.iter().filter(|file| expansion.may_register(file)).map(|file| (file, in_file(file, &expansion))).collect()
 }
 
 /// A file is read as ROCm's build sees it and as the others do, since `#ifndef USE_ROCM` often hides an operator.
