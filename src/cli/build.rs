@@ -20,7 +20,7 @@ pub struct Arguments {
     /// What to build for
     #[arg(long)]
     backend: Backend,
-    /// GPU architectures, such as sm_80,sm_90 or gfx90a
+    /// Architectures, such as sm_80,sm_90, gfx90a, Ascend910B2 or wave64
     #[arg(long, value_name = "A,B")]
     arch: Vec<String>,
     /// Where to build [default: a folder for PATH in the user's cache]
@@ -67,7 +67,7 @@ pub struct Arguments {
     /// The form of NVIDIA device-code [default: ptx]
     #[arg(long, value_name = "FORMAT")]
     device_format: Option<DeviceFormat>,
-    /// The value of __CUDA_ARCH__ under HIP [default: chosen for each source]
+    /// The value of __CUDA_ARCH__ under HIP and the emulator [default: chosen for each source]
     #[arg(long, value_name = "VALUE", value_parser = super::cuda_arch)]
     cuda_arch: Option<u32>,
     /// torch's package folder, the one with version.py [default: that of --python]

@@ -1,6 +1,5 @@
 //! Writes a plan into its build folder, and runs it.
 
-use std::path::Path;
 use std::time::Instant;
 
 use super::build_folder::BuildFolder;
@@ -10,14 +9,13 @@ use super::timings::Timings;
 use super::{ninja_file, sharing};
 use crate::diagnostic::Result;
 use crate::event::Reporter;
-use crate::plan::{Plan, Prepared, compile_commands};
+use crate::plan::{Plan, compile_commands};
 use crate::toolchain::Toolchain;
 
 pub struct Runner<'a> {
-    pub root: &'a Path,
     pub execution: &'a Execution,
     pub toolchain: &'a Toolchain,
-    pub targets: &'a [Prepared],
+
     pub folder: &'a BuildFolder,
     pub ninja: Ninja<'a>,
     pub timings: &'a Timings,

@@ -250,8 +250,9 @@ fn run(
             run_plan::Run { root, options, environment, toolchain, targets: &targets, blamed, folder, ninja, timings };
         let mut outcomes = Vec::new();
         let result = run.run(&mut plan, &mut outcomes, reporter, report);
+        given_up.note_compiles(&plan, &outcomes);
         let may_go_on = result.is_ok() || (options.keep_going && options.interrupt.check().is_ok());
-        if !(may_go_on && given_up.note(&mut targets, &plan, &outcomes, reporter)) {
+        if !(may_go_on && given_up.note_failures(&mut targets, &plan, &outcomes, reporter)) {
             break result;
         }
         report.artifacts.clear();

@@ -50,8 +50,15 @@ pub struct GivenUp {
 }
 
 impl GivenUp {
+    pub fn note_compiles(&mut self, plan: &Plan, outcomes: &[Outcome]) {
+        for action in outcomes.iter().map(|outcome| &plan.actions[outcome.action]) {
+            self.untried
+                .retain(|&untried| action.unit.as_ref().is_none_or(|(unit, _)| untried != (action.target, *unit)));
+        }
+    }
+
     /// Returns whether a shortcut failed.
-    pub fn note(
+    pub fn note_failures(
         &mut self,
         targets: &mut [Prepared],
         plan: &Plan,
@@ -60,10 +67,6 @@ impl GivenUp {
     ) -> bool {
         let mut suspects = Vec::new();
         for outcome in outcomes {
-            let action = &plan.actions[outcome.action];
-            self.untried.retain(|&(target, file)| {
-                target != action.target || action.unit.as_ref().is_none_or(|unit| unit.0 != file)
-            });
             let Some((index, shortcut)) = suspect(plan, outcome).filter(|found| !suspects.contains(found)) else {
                 continue;
             };

@@ -138,6 +138,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     )?;
 
     let mut outputs = translation.files;
+    outputs.extend(crate::operators::for_mirror(&project, &given, reporter));
     mirror_tree::complete(&mut outputs, rest);
     let _turn = (!options.dry_run).then(|| wait_for_turn(&out));
     let update = Update::compare(&out, &outputs)?;

@@ -63,9 +63,8 @@ impl Run<'_> {
             interrupt: &self.options.interrupt,
         };
 
-        let (root, toolchain, targets, folder, timings) =
-            (self.root, self.toolchain, self.targets, self.folder, self.timings);
-        let runner = Runner { root, execution: &self.options.execution, toolchain, targets, folder, ninja, timings };
+        let (toolchain, folder, timings) = (self.toolchain, self.folder, self.timings);
+        let runner = Runner { execution: &self.options.execution, toolchain, folder, ninja, timings };
         let ending = runner.stage(plan, &order, reporter)?.run(plan, outcomes, reporter);
         timings.stage("verify");
         report.compiled += outcomes.iter().filter(|outcome| plan.actions[outcome.action].is_compile()).count();

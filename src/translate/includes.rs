@@ -1,12 +1,12 @@
 //! Makes every header name mean in the mirror what it meant in the sources.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use super::Request;
 use super::layout::{Layout, rename_file};
 use super::prologue::part_path;
-use crate::host::files::{normalize, parent, relative};
+use crate::host::files::{normalize, parent};
 use crate::host::owned_tree::Output;
 use crate::sources::file::{HeaderName, Reference};
 use crate::sources::graph::{FileId, IncludeGraph};
@@ -27,11 +27,10 @@ pub fn respell(
     let renamed = HeaderName { path: rename_file(&name.path), angled: name.angled };
     if let Some(target) = target {
         let role = graph[includer].segments[reference.segment].role;
-        let is_right = role == Role::IncludeNext
-            || (!passes_through_a_folder(&name.path) && layout.find(includer, &renamed) == Some(target));
+        let is_right = role == Role::IncludeNext || layout.leads_to(includer, &renamed, target);
         // A macro's value is resolved where the macro is included, so it starts from the mirror's root.
         let from = if role == Role::Define { Path::new("") } else { parent(layout.home(includer)) };
-        return Some((if is_right { renamed } else { direct_name(layout, from, target) }, None));
+        return Some((if is_right { renamed } else { layout.direct_name(from, target) }, None));
     }
     if let Some(known) = library_header(name, torch) {
         return Some(known);
@@ -53,16 +52,6 @@ pub fn library_header(name: &HeaderName, torch: Option<Hipify>) -> Option<(Heade
     let part =
         found.header.part.as_deref().map(|part| (HeaderName { path: part_path(part), angled: false }, Some(part)));
     part.or_else(|| Some((HeaderName { path: found.hip_name()?.into(), angled: true }, None)))
-}
-
-/// `a/../b.h` needs a folder `a`, which the mirror may lack.
-fn passes_through_a_folder(path: &Path) -> bool {
-    path.components().skip_while(|part| !matches!(part, Component::Normal(_))).any(|part| part == Component::ParentDir)
-}
-
-fn direct_name(layout: &Layout, from: &Path, target: FileId) -> HeaderName {
-    let root = Path::new("/");
-    HeaderName { path: relative(&root.join(layout.home(target)), &root.join(from)), angled: false }
 }
 
 /// Starts each header that [`forwarders`] makes. Such a header must keep its name.
@@ -94,13 +83,9 @@ pub fn forwarders(graph: &IncludeGraph, layout: &Layout, includes: &[ComputedInc
         if let Some(path) =
             places.find(|path| path.is_relative() && !path.starts_with("..") && layout.resident(path).is_none())
         {
-            let line = [
-                FORWARDER_MARK,
-                b"#include ",
-                direct_name(layout, parent(&path), *target).spelling().as_slice(),
-                b"\n",
-            ]
-            .concat();
+            let line =
+                [FORWARDER_MARK, b"#include ", layout.direct_name(parent(&path), *target).spelling().as_slice(), b"\n"]
+                    .concat();
             forwarders.insert(path, line);
         }
     }

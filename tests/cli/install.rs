@@ -160,7 +160,11 @@ fn the_installed_program_needs_nothing_from_the_checkout() {
     cargo(&["package", "--manifest-path", &manifest, "-p", "kernelwright", "--no-verify", "--allow-dirty"]);
     let package = format!("kernelwright-{}", env!("CARGO_PKG_VERSION"));
     sandbox.tool("tar", &["xf", &format!("target/package/{package}.crate")]);
-    cargo(&["install", "--debug", "--root", "from-crate", "--path", &package]);
+    // pip builds the packed crate with cargo, so it stands for `cargo install kernelwright` too.
+    sandbox.tool("python3", &["-m", "venv", "from-crate"]);
+    let shared_target = format!("CARGO_TARGET_DIR={}", sandbox.path("target").display());
+    let pip = ["from-crate/bin/pip", "install", "--quiet", &format!("./{package}")];
+    sandbox.tool("env", &[&["MATURIN_PEP517_ARGS=--profile dev", &shared_target][..], &pip].concat());
     std::fs::remove_dir_all(sandbox.path(&package)).unwrap();
     cargo(&[
         "install",
@@ -171,6 +175,9 @@ fn the_installed_program_needs_nothing_from_the_checkout() {
         &format!("file://{}", repository().display()),
         "kernelwright",
     ]);
+    let find = "import kernelwright.torch; print(kernelwright.find_program())";
+    let found = sandbox.tool(sandbox.path("from-crate/bin/python"), &["-c", find]);
+    assert_eq!(PathBuf::from(found.trim()), sandbox.path("from-crate/bin/kernelwright"));
     for root in ["from-crate", "from-git"] {
         let library = sandbox.tool(
             sandbox.path(root).join("bin/kernelwright"),

@@ -48,3 +48,9 @@ pub fn files_ending_in(folder: &Path, suffixes: &[&str]) -> Vec<PathBuf> {
         .filter(|path| path.extension().is_some_and(|suffix| suffixes.iter().any(|wanted| suffix == *wanted)))
         .collect()
 }
+
+/// One of the folders that the tests' `--all` is told of.
+pub fn test_variable(name: &str) -> Result<PathBuf> {
+    let environment = kernelwright::Environment::capture()?;
+    environment.get(name).map(PathBuf::from).with_context(|| format!("set {name}; see docs/development.md"))
+}

@@ -76,7 +76,11 @@ class BuildExtension(build_ext):
         given: Any = ext.extra_compile_args
         flags = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
         sources = [str(source) for source in ext.sources]
-        macros: list[tuple[str | None, ...]] = [*self.compiler.macros, *ext.define_macros, *((name,) for name in ext.undef_macros)]
+        macros: list[tuple[str | None, ...]] = [
+            *self.compiler.macros,
+            *ext.define_macros,
+            *((name,) for name in ext.undef_macros),
+        ]
         defines = ["=".join(str(part) for part in macro if part is not None) for macro in macros if len(macro) == 2]
         undefines = [f"-U{macro[0]}" for macro in macros if len(macro) == 1]
         python_flags = [flag for flag in self.compiler.compiler_so[1:] if not flag.startswith(C_ONLY)]

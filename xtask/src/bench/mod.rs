@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: kernelwright beside its peers, in CPU time, in one run.
 
 mod builds;
+mod extensions;
 mod translation;
 
 use std::ops::RangeInclusive;
@@ -16,24 +17,29 @@ enum Suite {
     Translation,
     /// No-op, one-edit and clean builds, beside ninja and CMake
     Builds,
+    /// Compiling mmcv's sources, beside torch's cpp_extension
+    Extensions,
 }
 
 #[derive(clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["translation", "builds"])]
+    #[arg(default_values = ["translation", "builds", "extensions"])]
     suites: Vec<Suite>,
     /// AMD's hipify-perl
     #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
     hipify_perl: PathBuf,
     #[command(flatten)]
     builds: builds::Args,
+    #[command(flatten)]
+    extensions: extensions::Args,
 }
 
 pub fn run(args: &Args, root: &Path) -> Result<()> {
     let results = args.suites.iter().map(|suite| match suite {
         Suite::Translation => translation::run(&args.hipify_perl, root),
         Suite::Builds => builds::run(&args.builds, root),
+        Suite::Extensions => extensions::run(&args.extensions, root),
     });
     // A suite that fails does not keep the others from running.
     results.collect::<Vec<_>>().into_iter().collect()

@@ -1,5 +1,7 @@
 //! `cargo xtask corpus`: real libraries, translated and built with no hand edit.
 
+mod mmcv;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,6 +24,12 @@ const GGML_REQUIRED_PERCENT: usize = 90;
 enum Check {
     /// mmcv-full 1.3.14 translates, and every project include resolves
     MmcvIncludes,
+    /// Three of its operators compile for gfx803, against a ROCm torch
+    MmcvGfx803,
+    /// All of mmcv 2.2.0 compiles for gfx90a
+    MmcvRocm,
+    /// Its CPU extension, built through its own setup.py, agrees with torchvision
+    MmcvCpu,
     /// candle-kernels 0.11.1 builds as device code for sm_89
     CandleCuda,
     /// Its translation compiles for gfx942, with every kernel
@@ -46,6 +54,9 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         let trial = Trial { program: kernelwright(root, "dev")?, hipcc: &args.hipcc, out: scratch.path().join("out") };
         let summary = match check {
             Check::MmcvIncludes => trial.mmcv_includes(&registry::python_source(root, "mmcv-full", "1.3.14")?),
+            Check::MmcvGfx803 => trial.mmcv_gfx803(&registry::python_source(root, "mmcv-full", "1.3.14")?),
+            Check::MmcvRocm => trial.mmcv_rocm(&registry::python_source(root, "mmcv", "2.2.0")?),
+            Check::MmcvCpu => trial.mmcv_cpu(&registry::python_source(root, "mmcv", "2.2.0")?, root),
             Check::CandleCuda => trial.candle_cuda(&candle()?),
             Check::CandleRocm => trial.candle_rocm(&candle()?),
             Check::GgmlRocm => trial.ggml_rocm(&registry::rust_crate(root, "llama-cpp-sys-2", "0.1.161")?),
