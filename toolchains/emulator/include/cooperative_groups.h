@@ -39,7 +39,9 @@ class grid_group {
   static dim3 group_dim() { return gridDim; }
   static dim3 dim_blocks() { return gridDim; }
   static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
-  static unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+  static unsigned long long block_rank() {
+    return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
   static unsigned long long size() { return num_blocks() * thread_block().size(); }
   static unsigned long long num_threads() { return size(); }
   static unsigned long long thread_rank() { return block_rank() * thread_block().size() + kw_emulator::rank_in_block; }
@@ -70,12 +72,16 @@ class coalesced_group : public thread_group {
     return shfl(value, (thread_rank() ^ flip) < size() ? thread_rank() ^ flip : thread_rank(), site);
   }
 
-  kw_emulator::Mask ballot(int vote, KERNELWRIGHT_SITE) const { return by_rank(kw_emulator::ballot(lanes, vote, site)); }
+  kw_emulator::Mask ballot(int vote, KERNELWRIGHT_SITE) const {
+    return by_rank(kw_emulator::ballot(lanes, vote, site));
+  }
   int any(int vote, KERNELWRIGHT_SITE) const { return ballot(vote, site) != 0; }
   int all(int vote, KERNELWRIGHT_SITE) const { return ballot(!vote, site) == 0; }
 
   template <class T>
-  kw_emulator::Mask match_any(T value, KERNELWRIGHT_SITE) const { return by_rank(lanes_with(value, site)); }
+  kw_emulator::Mask match_any(T value, KERNELWRIGHT_SITE) const {
+    return by_rank(lanes_with(value, site));
+  }
   template <class T>
   kw_emulator::Mask match_all(T value, int& all_match, KERNELWRIGHT_SITE) const {
     all_match = lanes_with(value, site) == lanes;
@@ -112,7 +118,8 @@ inline coalesced_group tiled_partition(const thread_group& parent, unsigned size
   const unsigned index = parent.thread_rank() / size, count = (parent.size() + size - 1) / size;
   kw_emulator::Lanes lanes = parent.lanes ? 0 : kw_emulator::run_of_lanes(kw_emulator::lane_id() & -size, size);
   unsigned rank = 0;
-  for (kw_emulator::Lanes rest = parent.lanes; rest; rest &= rest - 1) lanes |= rank++ / size == index ? rest & -rest : 0;
+  for (kw_emulator::Lanes rest = parent.lanes; rest; rest &= rest - 1)
+    lanes |= rank++ / size == index ? rest & -rest : 0;
   return coalesced_group(lanes, index, count);
 }
 
@@ -152,11 +159,17 @@ inline coalesced_group binary_partition(const coalesced_group& parent, bool labe
 }
 
 template <class Group>
-void sync(const Group& group, KERNELWRIGHT_SITE) { group.sync(site); }
+void sync(const Group& group, KERNELWRIGHT_SITE) {
+  group.sync(site);
+}
 template <class Group>
-auto thread_rank(const Group& group) { return group.thread_rank(); }
+auto thread_rank(const Group& group) {
+  return group.thread_rank();
+}
 template <class Group>
-auto group_size(const Group& group) { return group.size(); }
+auto group_size(const Group& group) {
+  return group.size();
+}
 
 }  // namespace cooperative_groups
 

@@ -43,13 +43,15 @@ struct Float8 {
 using __nv_fp8_e4m3 = kw_emulator::Float8<kw_emulator::E4m3>;
 using __nv_fp8_e5m2 = kw_emulator::Float8<kw_emulator::E5m2>;
 
-inline __nv_fp8_storage_t __nv_cvt_double_to_fp8(double value, __nv_saturation_t saturates, __nv_fp8_interpretation_t kind) {
+inline __nv_fp8_storage_t __nv_cvt_double_to_fp8(double value, __nv_saturation_t saturates,
+                                                 __nv_fp8_interpretation_t kind) {
   using namespace kw_emulator;
   return kind == __NV_E4M3 ? kernelwright_compat::encode<E4m3>(value, Rounding::rn, saturates)
                            : kernelwright_compat::encode<E5m2>(value, Rounding::rn, saturates);
 }
 
-inline __nv_fp8_storage_t __nv_cvt_float_to_fp8(float value, __nv_saturation_t saturates, __nv_fp8_interpretation_t kind) {
+inline __nv_fp8_storage_t __nv_cvt_float_to_fp8(float value, __nv_saturation_t saturates,
+                                                __nv_fp8_interpretation_t kind) {
   return __nv_cvt_double_to_fp8(value, saturates, kind);
 }
 

@@ -140,8 +140,10 @@ void report(const char* level, Site site, const char* format, va_list arguments)
   fputc('\n', stderr);
   if (!running_launch) return;
   fprintf(stderr, "  in kernel `%s`", running_kernel->name);
-  if (const Block* block = running_block) fprintf(stderr, ", block (%u,%u,%u)", block->index.x, block->index.y, block->index.z);
-  fprintf(stderr, ", launched at %s:%d, emulated with %d lanes\n", running_launch->site.file, running_launch->site.line, warp_size);
+  if (const Block* block = running_block)
+    fprintf(stderr, ", block (%u,%u,%u)", block->index.x, block->index.y, block->index.z);
+  fprintf(stderr, ", launched at %s:%d, emulated with %d lanes\n", running_launch->site.file, running_launch->site.line,
+          warp_size);
 }
 
 __attribute__((format(printf, 2, 3))) void warn(Site site, const char* format, ...) {
@@ -173,7 +175,9 @@ void poll(Site site) {
   if (!is_device_thread) return;
   ++idle_polls;
   last_poll = site;
-  if (++this_thread().polls == polls_per_turn) wait_in(this_warp().polling, site);
+  if (++this_thread().polls < polls_per_turn) return;
+  this_thread().operation = Operation::poll;
+  wait_in(this_warp().polling, site);
 }
 
 void note_progress() {
@@ -195,6 +199,7 @@ extern "C" [[noreturn]] void kw_emulator_assert_fail(const char* condition, cons
   using namespace kw_emulator::coordinates;
   if (!kw_emulator::is_device_thread) __assert_fail(condition, file, line, function);
   fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
-          kw_emulator::kernel_name(), blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, condition);
+          kw_emulator::kernel_name(), blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z,
+          condition);
   kw_emulator::abandon_thread(cudaErrorAssert);
 }

@@ -72,7 +72,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   if (device != 0) return record(cudaErrorInvalidDevice);
   const cudaDeviceProp properties = kw_emulator::properties();
-#define KERNELWRIGHT_READ(name, number, property) if (attribute == name) return answer(value, properties.property);
+#define KERNELWRIGHT_READ(name, number, property) \
+  if (attribute == name) return answer(value, properties.property);
   KERNELWRIGHT_ATTRIBUTES(KERNELWRIGHT_READ)
   return record(cudaErrorInvalidValue);
 }
@@ -82,11 +83,13 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return limit <= cudaLimitMallocHeapSize ? answer(&kw_emulator::limits[limit], value) : record(cudaErrorUnsupportedLimit);
+  return limit <= cudaLimitMallocHeapSize ? answer(&kw_emulator::limits[limit], value)
+                                          : record(cudaErrorUnsupportedLimit);
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return limit <= cudaLimitMallocHeapSize ? answer(value, kw_emulator::limits[limit]) : record(cudaErrorUnsupportedLimit);
+  return limit <= cudaLimitMallocHeapSize ? answer(value, kw_emulator::limits[limit])
+                                          : record(cudaErrorUnsupportedLimit);
 }
 
 cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute attribute, int value) {

@@ -27,13 +27,15 @@ bool fits(dim3 size, const int (&most)[3]) {
 cudaError_t validate(const Kernel& kernel, const Configuration& launch) {
   const cudaDeviceProp device = properties();
   const unsigned long long threads = volume(launch.block);
-  if (!fits(launch.grid, device.maxGridSize) || !fits(launch.block, device.maxThreadsDim) || threads > most_threads_in_block) {
+  if (!fits(launch.grid, device.maxGridSize) || !fits(launch.block, device.maxThreadsDim) ||
+      threads > most_threads_in_block) {
     return record(cudaErrorInvalidConfiguration);
   }
   if (launch.shared_bytes > dynamic_shared_limit || (kernel.most_threads && threads > kernel.most_threads)) {
     return record(cudaErrorInvalidValue);
   }
-  if (launch.is_cooperative && volume(launch.grid) > 1ull * processors * resident_blocks(threads, launch.shared_bytes)) {
+  if (launch.is_cooperative &&
+      volume(launch.grid) > 1ull * processors * resident_blocks(threads, launch.shared_bytes)) {
     return record(cudaErrorCooperativeLaunchTooLarge);
   }
   return cudaStreamQuery(launch.stream);
@@ -43,7 +45,10 @@ void give_turn(Block* block) {
   block->saved.restore();
   const Pause pause = run_block(*block);
   if (pause != Pause::ended) block->saved.save();
-  (pause == Pause::ended ? spare_blocks : pause == Pause::polling ? polling_blocks : blocks_at_grid_barrier).push(block);
+  (pause == Pause::ended     ? spare_blocks
+   : pause == Pause::polling ? polling_blocks
+                             : blocks_at_grid_barrier)
+      .push(block);
 }
 
 void open_grid_barrier(unsigned long long blocks) {
@@ -60,7 +65,8 @@ void run_blocks(dim3 grid, dim3 shape) {
   for (unsigned long long started = 0; !kernel_error;) {
     const size_t resident = polling_blocks.size + blocks_at_grid_barrier.size;
     if (started < volume(grid) && (resident + 1) * volume(shape) <= most_resident_threads && resident < 1024) {
-      Block* block = spare_blocks.size ? spare_blocks.take(spare_blocks.size - 1) : static_cast<Block*>(checked(malloc(sizeof(Block))));
+      Block* block = spare_blocks.size ? spare_blocks.take(spare_blocks.size - 1)
+                                       : static_cast<Block*>(checked(malloc(sizeof(Block))));
       start_block(*block, make_uint3(started % grid.x, started / grid.x % grid.y, started / grid.x / grid.y), shape);
       ++started;
       give_turn(block);
@@ -140,7 +146,8 @@ void run_grid(const Kernel& kernel) {
   if ((launch->status = validate(kernel, launch->configuration))) return;
   if (is_device_thread) {
     children.push({kernel, launch->configuration});
-    children.end()[-1].kernel.parameters = memcpy(checked(malloc(kernel.parameter_bytes)), kernel.parameters, kernel.parameter_bytes);
+    children.end()[-1].kernel.parameters =
+        memcpy(checked(malloc(kernel.parameter_bytes)), kernel.parameters, kernel.parameter_bytes);
     return;
   }
   const Hold hold(device_mutex);

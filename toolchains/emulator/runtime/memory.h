@@ -59,7 +59,8 @@ cudaError_t allocate(void** pointer, size_t bytes, cudaMemoryType type) {
 
 cudaError_t deallocate(void* pointer, bool is_hosts) {
   const Allocation found = allocation_at(pointer);
-  const bool is_right = found.start == pointer && !found.is_registered && (found.type == cudaMemoryTypeHost) == is_hosts;
+  const bool is_right =
+      found.start == pointer && !found.is_registered && (found.type == cudaMemoryTypeHost) == is_hosts;
   if (pointer && is_right) forget(pointer);
   return require(!pointer || is_right);
 }
@@ -79,9 +80,15 @@ char* slice_of(const cudaPitchedPtr& memory, cudaPos at, size_t slice) {
 }  // namespace
 }  // namespace kw_emulator
 
-cudaError_t cudaMalloc(void** pointer, size_t bytes) { return kw_emulator::allocate(pointer, bytes, cudaMemoryTypeDevice); }
-cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) { return kw_emulator::allocate(pointer, bytes, cudaMemoryTypeManaged); }
-cudaError_t cudaMallocHost(void** pointer, size_t bytes) { return kw_emulator::allocate(pointer, bytes, cudaMemoryTypeHost); }
+cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return kw_emulator::allocate(pointer, bytes, cudaMemoryTypeDevice);
+}
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) {
+  return kw_emulator::allocate(pointer, bytes, cudaMemoryTypeManaged);
+}
+cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return kw_emulator::allocate(pointer, bytes, cudaMemoryTypeHost);
+}
 cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) { return cudaMallocHost(pointer, bytes); }
 cudaError_t cudaFree(void* pointer) { return kw_emulator::deallocate(pointer, false); }
 cudaError_t cudaFreeHost(void* pointer) { return kw_emulator::deallocate(pointer, true); }
@@ -97,7 +104,8 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
   if (const cudaError_t error = answer(pitch, kw_emulator::round_up(width, kw_emulator::pitch_alignment))) return error;
   size_t bytes;
-  return __builtin_mul_overflow(*pitch, height, &bytes) ? record(cudaErrorMemoryAllocation) : cudaMalloc(pointer, bytes);
+  return __builtin_mul_overflow(*pitch, height, &bytes) ? record(cudaErrorMemoryAllocation)
+                                                        : cudaMalloc(pointer, bytes);
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
@@ -164,15 +172,17 @@ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) {
   using kw_emulator::slice_of;
   cudaError_t error = require(copy && !copy->srcArray && !copy->dstArray);
   for (size_t slice = 0; !error && slice < copy->extent.depth; ++slice) {
-    error = cudaMemcpy2D(slice_of(copy->dstPtr, copy->dstPos, slice), copy->dstPtr.pitch, slice_of(copy->srcPtr, copy->srcPos, slice),
-                         copy->srcPtr.pitch, copy->extent.width, copy->extent.height, copy->kind);
+    error = cudaMemcpy2D(slice_of(copy->dstPtr, copy->dstPos, slice), copy->dstPtr.pitch,
+                         slice_of(copy->srcPtr, copy->srcPos, slice), copy->srcPtr.pitch, copy->extent.width,
+                         copy->extent.height, copy->kind);
   }
   return error;
 }
 
 cudaError_t cudaMemset2D(void* to, size_t pitch, int byte, size_t width, size_t height) {
   if (width == 0 || height == 0) return record(cudaSuccess);
-  if (const cudaError_t error = require(width <= pitch && kw_emulator::is_usable(to, pitch, width, height, false))) return error;
+  if (const cudaError_t error = require(width <= pitch && kw_emulator::is_usable(to, pitch, width, height, false)))
+    return error;
   for (size_t row = 0; row < height; ++row) memset(static_cast<char*>(to) + row * pitch, byte, width);
   return cudaSuccess;
 }
@@ -183,8 +193,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
 }
 
-cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
-                              cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   return in_stream(stream, [=] { return cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, kind); });
 }
 

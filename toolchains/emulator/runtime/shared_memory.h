@@ -54,7 +54,9 @@ void size_dynamic_shared(size_t bytes, Site launch) {
 
 void check_shared_fences() {
   if (has_sanitizer()) return;
-  const auto is_intact = [](const char* fence) { return *fence == fence_byte && !memcmp(fence, fence + 1, fence_bytes - 1); };
+  const auto is_intact = [](const char* fence) {
+    return *fence == fence_byte && !memcmp(fence, fence + 1, fence_bytes - 1);
+  };
   for (const SharedVariable& variable : shared_variables) {
     if (!is_intact(variable.start - fence_bytes) || !is_intact(variable.start + variable.bytes)) {
       fail(variable.site, "a write went outside the %zu bytes of %s; AddressSanitizer can show where", variable.bytes,
@@ -72,7 +74,8 @@ struct SavedShared {
     size_t total = 1;
     for (const SharedVariable& variable : shared_variables) total += variable.bytes;
     char* to = bytes = static_cast<char*>(checked(malloc(total)));
-    for (const SharedVariable& variable : shared_variables) to = static_cast<char*>(mempcpy(to, variable.start, variable.bytes));
+    for (const SharedVariable& variable : shared_variables)
+      to = static_cast<char*>(mempcpy(to, variable.start, variable.bytes));
     variables = shared_variables.size;
   }
 

@@ -113,7 +113,9 @@ long long clock_ticks() {
 
 }  // namespace kw_emulator
 
-cudaError_t cudaPeekAtLastError() { return kw_emulator::lasting_error ? kw_emulator::lasting_error : kw_emulator::last_error; }
+cudaError_t cudaPeekAtLastError() {
+  return kw_emulator::lasting_error ? kw_emulator::lasting_error : kw_emulator::last_error;
+}
 
 cudaError_t cudaGetLastError() {
   const cudaError_t error = cudaPeekAtLastError();
@@ -122,13 +124,15 @@ cudaError_t cudaGetLastError() {
 }
 
 const char* cudaGetErrorName(cudaError_t error) {
-#define KERNELWRIGHT_NAME(name, value, meaning) if (error == name) return #name;
+#define KERNELWRIGHT_NAME(name, value, meaning) \
+  if (error == name) return #name;
   KERNELWRIGHT_ERRORS(KERNELWRIGHT_NAME)
   return "unrecognized error code";
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
-#define KERNELWRIGHT_MEANING(name, value, meaning) if (error == name) return meaning;
+#define KERNELWRIGHT_MEANING(name, value, meaning) \
+  if (error == name) return meaning;
   KERNELWRIGHT_ERRORS(KERNELWRIGHT_MEANING)
   return "unrecognized error code";
 }

@@ -8,7 +8,9 @@ constexpr unsigned patience = 32;
 constexpr unsigned meetings_per_turn = 256;
 
 template <class T>
-int order(T a, T b) { return (a > b) - (a < b); }
+int order(T a, T b) {
+  return (a > b) - (a < b);
+}
 
 int depth_of(const Place* place) { return place ? place->depth : 0; }
 
@@ -35,7 +37,6 @@ int order_of_threads(const Thread& a, const Thread& b) {
   for (int extra = deeper; extra < 0; ++extra) y = y->outer;
   if (const int found = order_of_places(x, y)) return found;
   if (deeper) return -deeper;
-  // A statement's store comes after its other operations.
   return a.operation != b.operation ? order(b.operation, a.operation) : order(a.site.line, b.site.line);
 }
 
@@ -108,7 +109,8 @@ void check_no_lane_waits(const Warp& warp) {
   for (Lanes rest = waiter.named & (warp.meeting | warp.at_barrier); rest; rest &= rest - 1) {
     const Thread& other = warp.threads[lowest(rest)];
     if (warp.at_barrier >> lowest(rest) & 1 || other.named != waiter.named || other.operation != waiter.operation) {
-      fail(waiter.site, "not all lanes of the mask 0x%08llx reach this warp barrier, shuffle or vote: lane %d waits at %s:%d",
+      fail(waiter.site,
+           "not all lanes of the mask 0x%08llx reach this warp barrier, shuffle or vote: lane %d waits at %s:%d",
            waiter.named, lowest(rest), other.site.file, other.site.line);
     }
   }
@@ -119,7 +121,8 @@ void check_no_lane_waits(const Warp& warp) {
 Meeting meet(Operation operation, Lanes named, Word offer, Site site) {
   require_device(site);
   const int lane = lane_id();
-  if (warp_size == 32 && named && !(named >> lane & 1)) fail(site, "lane %d is not in its own mask, 0x%08llx", lane, named);
+  if (warp_size == 32 && named && !(named >> lane & 1))
+    fail(site, "lane %d is not in its own mask, 0x%08llx", lane, named);
   Thread& thread = this_thread();
   Warp& warp = this_warp();
   thread.operation = operation;

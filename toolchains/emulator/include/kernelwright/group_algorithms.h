@@ -3,12 +3,30 @@
 
 namespace cooperative_groups {
 
-template <class T> struct plus { T operator()(T a, T b) const { return a + b; } };
-template <class T> struct less { T operator()(T a, T b) const { return b < a ? b : a; } };
-template <class T> struct greater { T operator()(T a, T b) const { return a < b ? b : a; } };
-template <class T> struct bit_and { T operator()(T a, T b) const { return a & b; } };
-template <class T> struct bit_or { T operator()(T a, T b) const { return a | b; } };
-template <class T> struct bit_xor { T operator()(T a, T b) const { return a ^ b; } };
+template <class T>
+struct plus {
+  T operator()(T a, T b) const { return a + b; }
+};
+template <class T>
+struct less {
+  T operator()(T a, T b) const { return b < a ? b : a; }
+};
+template <class T>
+struct greater {
+  T operator()(T a, T b) const { return a < b ? b : a; }
+};
+template <class T>
+struct bit_and {
+  T operator()(T a, T b) const { return a & b; }
+};
+template <class T>
+struct bit_or {
+  T operator()(T a, T b) const { return a | b; }
+};
+template <class T>
+struct bit_xor {
+  T operator()(T a, T b) const { return a ^ b; }
+};
 
 template <class T, class Combine = plus<T>>
 auto inclusive_scan(const coalesced_group& group, T value, Combine combine = {}, KERNELWRIGHT_SITE) {
@@ -35,7 +53,8 @@ auto reduce(const coalesced_group& group, T value, Combine combine, KERNELWRIGHT
 template <class Group, class T>
 void memcpy_async(const Group& group, T* to, const T* from, size_t bytes) {
   const size_t share = (bytes + group.size() - 1) / group.size(), start = share * group.thread_rank();
-  if (start < bytes) memcpy((char*)to + start, (const char*)from + start, bytes - start < share ? bytes - start : share);
+  if (start < bytes)
+    memcpy((char*)to + start, (const char*)from + start, bytes - start < share ? bytes - start : share);
 }
 
 template <class Group, class T>
@@ -44,9 +63,13 @@ void memcpy_async(const Group& group, T* to, size_t room, const T* from, size_t 
 }
 
 template <class Group>
-void wait(const Group& group, KERNELWRIGHT_SITE) { group.sync(site); }
+void wait(const Group& group, KERNELWRIGHT_SITE) {
+  group.sync(site);
+}
 
 template <unsigned Stages, class Group>
-void wait_prior(const Group& group, KERNELWRIGHT_SITE) { group.sync(site); }
+void wait_prior(const Group& group, KERNELWRIGHT_SITE) {
+  group.sync(site);
+}
 
 }  // namespace cooperative_groups

@@ -2,9 +2,10 @@
 #pragma once
 
 #ifdef __cplusplus
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wdangling-else"
-#endif
+// What the rewriting adds would draw these.
+#pragma GCC diagnostic ignored "-Wdangling-else"
+#pragma GCC diagnostic ignored "-Wmisleading-indentation"
+#pragma GCC diagnostic ignored "-Wshadow"
 
 #define KERNELWRIGHT_HOOK inline __attribute__((always_inline))
 // A last parameter that tells where the call is.

@@ -40,15 +40,23 @@ KERNELWRIGHT_SUPPLY unsigned __funnelshift_lc(unsigned low, unsigned high, unsig
 KERNELWRIGHT_SUPPLY unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned by) {
   return (1ull * high << 32 | low) >> (by < 32 ? by : 32);
 }
-KERNELWRIGHT_SUPPLY unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) { return __funnelshift_lc(low, high, by & 31); }
-KERNELWRIGHT_SUPPLY unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) { return __funnelshift_rc(low, high, by & 31); }
+KERNELWRIGHT_SUPPLY unsigned __funnelshift_l(unsigned low, unsigned high, unsigned by) {
+  return __funnelshift_lc(low, high, by & 31);
+}
+KERNELWRIGHT_SUPPLY unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
+  return __funnelshift_rc(low, high, by & 31);
+}
 
-KERNELWRIGHT_SUPPLY int __mul24(int a, int b) { return 1ll * (int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8); }
+KERNELWRIGHT_SUPPLY int __mul24(int a, int b) {
+  return 1ll * (int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8);
+}
 KERNELWRIGHT_SUPPLY unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 KERNELWRIGHT_SUPPLY int __mulhi(int a, int b) { return 1ll * a * b >> 32; }
 KERNELWRIGHT_SUPPLY unsigned __umulhi(unsigned a, unsigned b) { return 1ull * a * b >> 32; }
 KERNELWRIGHT_SUPPLY long long __mul64hi(long long a, long long b) { return __int128_t(a) * b >> 64; }
-KERNELWRIGHT_SUPPLY unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __uint128_t(a) * b >> 64; }
+KERNELWRIGHT_SUPPLY unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return __uint128_t(a) * b >> 64;
+}
 KERNELWRIGHT_SUPPLY int __hadd(int a, int b) { return (1ll * a + b) >> 1; }
 KERNELWRIGHT_SUPPLY int __rhadd(int a, int b) { return (1ll * a + b + 1) >> 1; }
 KERNELWRIGHT_SUPPLY unsigned __uhadd(unsigned a, unsigned b) { return (1ull * a + b) >> 1; }
@@ -68,4 +76,6 @@ KERNELWRIGHT_BITS(__longlong_as_double, long long, double)
 
 KERNELWRIGHT_SUPPLY int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 KERNELWRIGHT_SUPPLY int __double2loint(double x) { return __double_as_longlong(x); }
-KERNELWRIGHT_SUPPLY double __hiloint2double(int high, int low) { return __longlong_as_double(1ull * high << 32 | unsigned(low)); }
+KERNELWRIGHT_SUPPLY double __hiloint2double(int high, int low) {
+  return __longlong_as_double(1ull * high << 32 | unsigned(low));
+}

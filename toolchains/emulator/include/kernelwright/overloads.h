@@ -10,7 +10,9 @@ namespace kw_emulator {
 cudaError_t record(cudaError_t error);
 
 template <class T>
-void** untyped(T** pointer) { return (void**)pointer; }
+void** untyped(T** pointer) {
+  return (void**)pointer;
+}
 
 // Points `at` to `bytes` bytes within a __device__ or __constant__ variable.
 template <class T>
@@ -34,7 +36,9 @@ cudaError_t locate(T&& symbol, size_t offset, size_t bytes, char*& at) {
 }  // namespace kw_emulator
 
 template <class T>
-cudaError_t cudaMalloc(T** pointer, size_t bytes) { return cudaMalloc(kw_emulator::untyped(pointer), bytes); }
+cudaError_t cudaMalloc(T** pointer, size_t bytes) {
+  return cudaMalloc(kw_emulator::untyped(pointer), bytes);
+}
 
 template <class T>
 cudaError_t cudaMallocAsync(T** pointer, size_t bytes, cudaStream_t stream) {
@@ -57,14 +61,18 @@ cudaError_t cudaHostAlloc(T** pointer, size_t bytes, unsigned flags) {
 }
 
 template <class T>
-cudaError_t cudaMallocHost(T** pointer, size_t bytes, unsigned flags = 0) { return cudaHostAlloc(pointer, bytes, flags); }
+cudaError_t cudaMallocHost(T** pointer, size_t bytes, unsigned flags = 0) {
+  return cudaHostAlloc(pointer, bytes, flags);
+}
 
 template <class T>
 cudaError_t cudaHostGetDevicePointer(T** on_device, void* on_host, unsigned flags) {
   return cudaHostGetDevicePointer(kw_emulator::untyped(on_device), on_host, flags);
 }
 
-inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) { return cudaEventCreateWithFlags(event, flags); }
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+  return cudaEventCreateWithFlags(event, flags);
+}
 
 template <class T>
 cudaError_t cudaMemcpyToSymbolAsync(T&& symbol, const void* from, size_t bytes, size_t offset = 0,

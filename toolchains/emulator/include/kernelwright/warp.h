@@ -96,16 +96,16 @@ T reduce_lanes(Team team, T value, Combine combine, Site site) {
 
 }  // namespace kw_emulator
 
-#define KERNELWRIGHT_SHUFFLE(name, Operand, source)                                                             \
-  template <class Bits, class T>                                                                                \
-  T name##_sync(Bits mask, T value, Operand operand, int width = kw_emulator::warp_size, KERNELWRIGHT_SITE) {   \
-    const kw_emulator::Team team(mask);                                                                         \
-    const int lane = kw_emulator::source(operand, team.segment(width, site), team.size);                        \
-    return kw_emulator::read_lane(team.named, value, lane, site);                                               \
-  }                                                                                                             \
-  template <class T, class = void>                                                                              \
-  T name(T value, Operand operand, int width = kw_emulator::warp_size, KERNELWRIGHT_SITE) {                     \
-    const kw_emulator::Team team = kw_emulator::whole_warp();                                                   \
+#define KERNELWRIGHT_SHUFFLE(name, Operand, source)                                                                    \
+  template <class Bits, class T>                                                                                       \
+  T name##_sync(Bits mask, T value, Operand operand, int width = kw_emulator::warp_size, KERNELWRIGHT_SITE) {          \
+    const kw_emulator::Team team(mask);                                                                                \
+    const int lane = kw_emulator::source(operand, team.segment(width, site), team.size);                               \
+    return kw_emulator::read_lane(team.named, value, lane, site);                                                      \
+  }                                                                                                                    \
+  template <class T, class = void>                                                                                     \
+  T name(T value, Operand operand, int width = kw_emulator::warp_size, KERNELWRIGHT_SITE) {                            \
+    const kw_emulator::Team team = kw_emulator::whole_warp();                                                          \
     return kw_emulator::read_lane(0, value, kw_emulator::source(operand, team.segment(width, site), team.size), site); \
   }
 KERNELWRIGHT_SHUFFLE(__shfl, int, source_at)
@@ -117,14 +117,19 @@ KERNELWRIGHT_SHUFFLE(__shfl_xor, int, source_across)
 inline kw_emulator::Mask __ballot_sync(kw_emulator::Team team, int vote, KERNELWRIGHT_SITE) {
   return team.as_mask(kw_emulator::ballot(team.named, vote, site));
 }
-inline int __any_sync(kw_emulator::Team team, int vote, KERNELWRIGHT_SITE) { return __ballot_sync(team, vote, site) != 0; }
-inline int __all_sync(kw_emulator::Team team, int vote, KERNELWRIGHT_SITE) { return __ballot_sync(team, !vote, site) == 0; }
+inline int __any_sync(kw_emulator::Team team, int vote, KERNELWRIGHT_SITE) {
+  return __ballot_sync(team, vote, site) != 0;
+}
+inline int __all_sync(kw_emulator::Team team, int vote, KERNELWRIGHT_SITE) {
+  return __ballot_sync(team, !vote, site) == 0;
+}
 inline int __uni_sync(kw_emulator::Team team, int vote, KERNELWRIGHT_SITE) {
   const int all = __all_sync(team, vote, site);
   return all == __any_sync(team, vote, site);
 }
 
-inline std::conditional_t<kw_emulator::warp_size == 64, kw_emulator::Lanes, unsigned> __ballot(int vote, KERNELWRIGHT_SITE) {
+inline std::conditional_t<kw_emulator::warp_size == 64, kw_emulator::Lanes, unsigned> __ballot(int vote,
+                                                                                               KERNELWRIGHT_SITE) {
   return kw_emulator::ballot(0, vote, site);
 }
 inline int __any(int vote, KERNELWRIGHT_SITE) { return __ballot(vote, site) != 0; }
@@ -147,10 +152,10 @@ kw_emulator::Mask __match_all_sync(kw_emulator::Team team, T value, int* all_mat
   return *all_match ? team.as_mask(team.named) : 0;
 }
 
-#define KERNELWRIGHT_REDUCTION(name, T, combined)                                                   \
-  template <class = void>                                                                           \
-  T __reduce_##name##_sync(kw_emulator::Team team, T value, KERNELWRIGHT_SITE) {                    \
-    return kw_emulator::reduce_lanes(team, value, [](T a, T b) -> T { return combined; }, site);    \
+#define KERNELWRIGHT_REDUCTION(name, T, combined)                                                \
+  template <class = void>                                                                        \
+  T __reduce_##name##_sync(kw_emulator::Team team, T value, KERNELWRIGHT_SITE) {                 \
+    return kw_emulator::reduce_lanes(team, value, [](T a, T b) -> T { return combined; }, site); \
   }
 KERNELWRIGHT_REDUCTION(add, int, unsigned(a) + unsigned(b))
 KERNELWRIGHT_REDUCTION(add, unsigned, a + b)
@@ -158,7 +163,7 @@ KERNELWRIGHT_REDUCTION(min, int, b < a ? b : a)
 KERNELWRIGHT_REDUCTION(min, unsigned, b < a ? b : a)
 KERNELWRIGHT_REDUCTION(max, int, b > a ? b : a)
 KERNELWRIGHT_REDUCTION(max, unsigned, b > a ? b : a)
-KERNELWRIGHT_REDUCTION(and, unsigned, a & b)
+KERNELWRIGHT_REDUCTION(and, unsigned, a& b)
 KERNELWRIGHT_REDUCTION(or, unsigned, a | b)
 KERNELWRIGHT_REDUCTION(xor, unsigned, a ^ b)
 #undef KERNELWRIGHT_REDUCTION
