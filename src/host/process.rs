@@ -62,17 +62,21 @@ pub fn terminate(child: &Child) {
 
 /// Quotes one word for `sh`.
 pub fn quote(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+=.,/:@%".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
+    shell_line([word])
 }
 
 /// A command line that `sh` splits back into exactly these words.
 pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+=.,/:@%".contains(&byte);
+    words.into_iter().fold(String::new(), |mut line, word| {
+        let (gap, word) = (if line.is_empty() { "" } else { " " }, word.as_ref());
+        if !word.is_empty() && word.bytes().all(is_plain) {
+            line.extend([gap, word]);
+        } else {
+            line.extend([gap, "'", &word.replace('\'', r"'\''"), "'"]);
+        }
+        line
+    })
 }
 
 #[cfg(test)]

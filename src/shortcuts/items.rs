@@ -220,7 +220,7 @@ impl<'a> Reader<'a, '_> {
         let (word, (parameters, body)) = (file.macro_name(segment), parts(file, segment));
         let effect = hash((segment.role == Role::Define, parameters.is_some(), hash_of(written)));
         // The standard headers act on these, and what they did cannot be taken back.
-        let is_switch = word.starts_with(b"_") || matches!(word, b"NDEBUG" | b"assert");
+        let is_switch = (word.starts_with(b"_") && parameters.is_none()) || matches!(word, b"NDEBUG" | b"assert");
         // torch's macros may use it where no source names it.
         let reaches_libraries = is_switch || self.knowledge.library.depends_on(word);
         let keys = [Use::Macro.of(word), HEADERS].into_iter().chain(reaches_libraries.then_some(CODE));

@@ -15,8 +15,8 @@ use crate::plan::Prepared;
 use crate::toolchain::matching;
 use crate::vocabulary::Kind;
 
-/// The start of the mangled constructors of `torch::Library`, which `TORCH_LIBRARY` calls.
-const REGISTERS_OPERATORS: &str = "_ZN5torch7LibraryC";
+/// The starts of what `TORCH_LIBRARY`, its stable form and the older `RegisterOperators` call.
+const REGISTERS_OPERATORS: [&str; 3] = ["_ZN5torch7LibraryC", "aoti_torch_library_init", "_ZN3c1017RegisterOperators"];
 /// A GPU's driver is not needed to build, so it may be absent here.
 const DRIVER: &str = "libcuda.so.1";
 
@@ -52,7 +52,7 @@ fn check_entry(
         return None;
     }
     let missing = format!("{} does not define `PyInit_{name}`", module.file_name);
-    if entries.is_empty() && names(false).any(|name| name.starts_with(REGISTERS_OPERATORS)) {
+    if entries.is_empty() && names(false).any(|name| REGISTERS_OPERATORS.iter().any(|start| name.starts_with(start))) {
         let note = Diagnostic::note("no-module-entry", format!("{missing}; it only registers operators"));
         reporter.diagnostics([note.hint("load it with torch.ops.load_library, not with import")]);
         return None;

@@ -12,16 +12,19 @@ use crate::tools::{files_ending_in, kernelwright, succeed, test_variable};
 #[derive(clap::Args)]
 #[group(id = "extensions")]
 pub struct Args {
-    /// How many of mmcv's files each compiler gets, spread evenly over them in the order of their names
+    /// How many of mmcv's files each compiler gets
     #[arg(long, value_name = "N", default_value = "20")]
     files: usize,
+    /// Take files from the whole range of sizes, instead of those around the median
+    #[arg(long)]
+    spread: bool,
     /// The backends to measure extensions for
     #[arg(long, value_delimiter = ',', default_value = "cpu,rocm,cuda", value_parser = ["cpu", "rocm", "cuda"])]
     backends: Vec<String>,
 }
 
 /// A build of some sources in a fresh copy of the tree, since torch's hipify writes into it.
-fn build(tool: &str, backend: &str, files: usize, root: &Path) -> Result<Cost> {
+fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, root: &Path) -> Result<Cost> {
     let scratch = tempfile::tempdir()?;
     let tree = scratch.path().join("csrc");
     let original = registry::python_source(root, "mmcv", "2.2.0")?.join("mmcv/ops/csrc");
@@ -29,8 +32,10 @@ fn build(tool: &str, backend: &str, files: usize, root: &Path) -> Result<Cost> {
     let mut sources = files_ending_in(&tree.join("pytorch"), &[if backend == "cpu" { "cpp" } else { "cu" }]);
     let folders: &[_] = if backend == "cpu" { &["pytorch", "cpu"] } else { &["cuda"] };
     sources.retain(|path| folders.iter().any(|folder| path.parent().is_some_and(|parent| parent.ends_with(folder))));
-    ensure!((1..=sources.len()).contains(&files), "--files must be from 1 to {}", sources.len());
-    let chosen = (0..files).flat_map(|index| sources[index * sources.len() / files].strip_prefix(&tree));
+    ensure!((1..=sources.len()).contains(files), "--files must be from 1 to {}", sources.len());
+    sources.sort_by_cached_key(|path| path.metadata().map_or(0, |file| file.len()));
+    let place = |index| if *spread { index * sources.len() / files } else { (sources.len() - files) / 2 + index };
+    let chosen = (0..*files).flat_map(|index| sources[place(index)].strip_prefix(&tree));
 
     let environment = test_variable("KERNELWRIGHT_TEST_TORCH")?;
     let mut command = Command::new(environment.join("bin/python"));
@@ -70,7 +75,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             _ => ("times less CPU than cpp_extension, with nvcc", "nvcc", 3.0),
         };
         let seconds = |tool: &str| -> Result<f64> {
-            let cost = build(tool, backend, args.files, root)?;
+            let cost = build(tool, backend, args, root)?;
             println!("{:<26}{:>9.1}{:>11.0}", format!("{tool}, {compiler}"), cost.seconds, cost.mebibytes);
             Ok(cost.seconds)
         };
