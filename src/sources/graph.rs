@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::Index;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::discover;
 use super::file::{HeaderName, Reference, SourceFile, has_source_suffix};
@@ -15,6 +15,10 @@ use crate::host::observed::{self, Seen};
 use crate::vocabulary::{Define, Language};
 
 pub type FileId = usize;
+
+/// Enough for most paths, so that one buffer serves a search.
+const PATH_CAPACITY: usize = 256;
+const USUAL_CLOSURE: usize = 48;
 
 /// Where headers are looked for, after the includer's own folder.
 #[derive(Clone, Debug, Default)]
@@ -164,13 +168,21 @@ impl IncludeGraph {
         Ok(())
     }
 
-    fn candidates<'a>(&'a self, includer: FileId, name: &'a HeaderName) -> impl Iterator<Item = PathBuf> {
+    fn folders<'a>(&'a self, includer: FileId, name: &HeaderName) -> impl Iterator<Item = &'a Path> + use<'a> {
         let Node { file, reached_as, .. } = &self.nodes[includer];
         let beside_real_file = (!name.angled && reached_as.as_os_str() != file.path).then(|| parent(&file.path));
-        self.search.folders(name, reached_as).chain(beside_real_file).map(|folder| joined(folder, &name.path))
+        self.search.folders(name, reached_as).chain(beside_real_file)
+    }
+
+    fn candidates<'a>(&'a self, includer: FileId, name: &'a HeaderName) -> impl Iterator<Item = PathBuf> {
+        self.folders(includer, name).map(|folder| joined(folder, &name.path))
     }
 
     fn resolve(&mut self, includer: FileId, name: &HeaderName, skips_itself: bool) -> Result<Option<FileId>> {
+        // Most names have been looked up before, from a neighbour.
+        if !skips_itself && let Some(known) = self.resolve_again(includer, name) {
+            return Ok(known);
+        }
         let mut found = Vec::new();
         for candidate in self.candidates(includer, name).collect::<Vec<_>>() {
             found.extend(self.load(&candidate)?);
@@ -180,6 +192,19 @@ impl IncludeGraph {
         }
         let after_itself = found.iter().rposition(|&id| id == includer).map_or(0, |at| at + 1);
         Ok(found.get(after_itself).copied())
+    }
+
+    /// What a name means, if every path up to the one that has it has been tried.
+    fn resolve_again(&self, includer: FileId, name: &HeaderName) -> Option<Option<FileId>> {
+        let mut path = PathBuf::with_capacity(PATH_CAPACITY);
+        for folder in self.folders(includer, name) {
+            path.clear();
+            path.extend([folder, &name.path]);
+            if let Some(id) = *self.known.get(path.as_os_str())? {
+                return Some(Some(id));
+            }
+        }
+        Some(None)
     }
 
     /// What the computed includes of a file could mean: a macro's plain value, or else any header in reach.
@@ -243,7 +268,8 @@ impl IncludeGraph {
 
     /// A file and all that it may include, itself first.
     pub fn closure(&self, root: FileId) -> Vec<FileId> {
-        let (mut files, mut seen) = (vec![root], FxHashSet::from_iter([root]));
+        let (mut files, mut seen) = (vec![root], FxHashSet::with_capacity_and_hasher(USUAL_CLOSURE, FxBuildHasher));
+        seen.insert(root);
         let mut next = 0;
         while let Some(node) = files.get(next).map(|&id| &self.nodes[id]) {
             let targets = node.edges.iter().filter_map(|edge| edge.target).chain(node.possible.iter().copied());
