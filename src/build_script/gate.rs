@@ -12,9 +12,8 @@ use jobserver::{Acquired, Client};
 use rustix::fs::{CWD, Mode, mkfifoat};
 
 use crate::diagnostic::{IoContext, Result};
+use crate::execute::GATE_VARIABLE;
 use crate::host::environment::Environment;
-
-const GATE_VARIABLE: &str = "KERNELWRIGHT_GATE";
 
 /// Runs `work` in an environment whose builds keep to cargo's limit.
 pub fn serve<T>(environment: &Environment, work: impl FnOnce(&Environment) -> T) -> Result<T> {

@@ -134,6 +134,8 @@ fn command_of_a_job(arguments: &Arguments, path: &Path) -> Vec<String> {
     words.extend(arguments.torch.iter().map(|folder| format!("--torch={}", text(folder))));
     words.extend(arguments.jobs.iter().map(|jobs| format!("--jobs={jobs}")));
     words.extend(execution.remote.iter().map(|url| format!("--remote={url}")));
+    words.extend(execution.remote_jobs.iter().map(|jobs| format!("--remote-jobs={jobs}")));
+    words.extend(execution.remote_timeout.iter().map(|seconds| format!("--remote-timeout={seconds}")));
     words
 }
 

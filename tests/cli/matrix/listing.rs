@@ -123,15 +123,16 @@ fn the_repositorys_workflow_is_sound() {
 }
 
 #[test]
-#[ignore = "needs PyYAML"]
+#[ignore = "needs the PyYAML beside torch"]
 fn a_gitlab_job_builds_itself_whatever_its_path_holds() {
     const FOLDER: &str = "-it's \"$(touch x)\": #é\u{2028}\\\n*";
     let sandbox = Sandbox::with(&[(&format!("{FOLDER}/a.c"), "")]);
+    let python = extra("KERNELWRIGHT_TEST_TORCH").join("bin/python");
     let pipeline = |more: &[&str]| {
         let call = sandbox.kernelwright(&["matrix", "--format=gitlab", "--out=out", &format!("./{FOLDER}")]);
         sandbox.write("pipeline.yml", call.args(more).succeeds().stdout);
         let to_json = "import json, yaml; print(json.dumps(yaml.safe_load(open('pipeline.yml'))))";
-        serde_json::from_str::<Value>(&sandbox.tool("python3", &["-c", to_json])).unwrap()
+        serde_json::from_str::<Value>(&sandbox.tool(&python, &["-c", to_json])).unwrap()
     };
     let job = pipeline(&[])["cpu"].clone();
     sandbox.link("bin/kernelwright", env!("CARGO_BIN_EXE_kernelwright"));
