@@ -106,7 +106,8 @@ mod tests {
         (0..6).for_each(|number| std::fs::write(at(&format!("src/{number}.c")), "").unwrap());
         // Each compile waits until two have started, so the build ends only if the token is used.
         let compiler = format!(
-            "echo + >> {0}; for _ in $(seq 3000); do [ $(grep -c + {0}) -lt 2 ] || break; sleep 0.1; done\n\
+            "case $* in *' -c '*) ;; *) exec g++ \"$@\"; esac\n\
+             echo + >> {0}; for _ in $(seq 3000); do [ $(grep -c + {0}) -lt 2 ] || break; sleep 0.1; done\n\
              g++ \"$@\"; echo - >> {0}",
             at("log").display()
         );
