@@ -183,9 +183,9 @@ fn the_example_builds_for_each_backend_and_runs() {
     assert!(ran_script(build(&[]).succeeds()));
     check("no");
     assert!(!ran_script(build(&[]).succeeds()));
-    sandbox.write("kernels/include/stdint.h", "#error a new header that hides another\n");
-    assert!(build(&[]).exits(101).stderr.contains("kernels/include/stdint.h:1: error"));
-    sandbox.remove("kernels/include/stdint.h");
+    sandbox.write("kernels/include/math.h", "#error a new header that hides another\n");
+    assert!(build(&[]).exits(101).stderr.contains("kernels/include/math.h:1: error"));
+    sandbox.remove("kernels/include/math.h");
 
     for (backend, image) in [("cuda", "-arch sm_80"), ("rocm", "gfx90a")] {
         build(&["--features", backend]).env("ROCM_PATH", extra("KERNELWRIGHT_TEST_ROCM6")).succeeds();
