@@ -106,14 +106,16 @@ mod tests {
         (0..6).for_each(|number| std::fs::write(at(&format!("src/{number}.c")), "").unwrap());
         // Each compile waits until two have started, so the build ends only if the token is used.
         let compiler = format!(
-            "case $* in *' -c '*) ;; *) exec g++ \"$@\"; esac\n\
+            "#!/bin/sh\ncase $* in *' -c '*) ;; *) exec g++ \"$@\"; esac\n\
              echo + >> {0}; for _ in $(seq 3000); do [ $(grep -c + {0}) -lt 2 ] || break; sleep 0.1; done\n\
              g++ \"$@\"; echo - >> {0}",
             at("log").display()
         );
-        std::fs::write(at("compiler"), compiler).unwrap();
+        std::fs::write(at("script"), compiler).unwrap();
+        // A script that this process had open could be "busy" for a while.
+        assert!(std::process::Command::new("install").args([at("script"), at("compiler")]).status().unwrap().success());
         let mut environment = Environment::capture().unwrap();
-        environment.set("CC", format!("sh -- {}", at("compiler").display()));
+        environment.set("CC", at("compiler"));
         environment.set(GATE_VARIABLE, folder.path());
         let options =
             BuildOptions { jobs: Some(6), out: OutFolder::At(at("out")), ..BuildOptions::new(at("src"), Backend::Cpu) };
