@@ -121,6 +121,7 @@ impl IncludeGraph {
 
     fn find_folder(&mut self, folder: &Path) -> Option<PathBuf> {
         if folder.symlink_metadata().is_err() {
+            observed::is_on().then_some(())?;
             // Most are missing, as `sys` of `<sys/types.h>` is. It may have appeared before its parent was observed.
             let was_known = self.real_folders.contains_key(parent(folder).as_os_str());
             if parent(folder) == folder || self.real_folder(parent(folder)).is_none() || was_known || !folder.exists() {

@@ -187,9 +187,10 @@ fn the_example_builds_for_each_backend_and_runs() {
     assert!(build(&[]).exits(101).stderr.contains("kernels/include/math.h:1: error"));
     sandbox.remove("kernels/include/math.h");
 
-    for (backend, image) in [("cuda", "-arch sm_80"), ("rocm", "gfx90a")] {
+    for backend in GPUS {
         build(&["--features", backend]).env("ROCM_PATH", extra("KERNELWRIGHT_TEST_ROCM6")).succeeds();
-        assert!(holds(program.to_str().unwrap(), image));
+        let inspection = sandbox.kernelwright(&["inspect", "--message-format", "json"]).arg(&program).succeeds();
+        assert_eq!(inspection.records("artifact")[0]["archs"], serde_json::json!([arch(backend)]));
         check("its");
     }
     cargo(&sandbox.path("examples/focal-loss"), &["clean", "--package=focal-loss"])
