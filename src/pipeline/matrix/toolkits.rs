@@ -102,7 +102,7 @@ fn pinned(
         options.interrupt = matrix.options.interrupt.clone();
         return match install(&options, matrix.environment, reporter) {
             Err(error) if error.diagnostics[0].code == "unavailable-release" => Ok(Err(error.diagnostics[0].clone())),
-            result => result.map(|installed| installed.root.ok_or(missing)),
+            result => Ok(result?.root.ok_or(missing)),
         };
     }
     Ok(Err(missing))
