@@ -40,12 +40,16 @@ pub(super) fn apply(planner: &mut Planner<'_>, targets: &[Prepared]) -> Result<(
         return Ok(());
     }
     let relocations: Vec<_> = targets.iter().map(|prepared| Relocation::new(planner, prepared)).collect();
+    let commands = [&toolchain.host.cpp, &toolchain.host.c].map(|host| host.command());
     for action in &mut planner.plan.actions {
         if let Some((driver, program_words)) = Driver::of(action, toolchain) {
             let relocation = &relocations[action.target];
             // The user's own flags come later, and win.
             let flags = relocation.flags(action, driver, toolchain);
-            action.arguments.splice(program_words..program_words, flags);
+            // A compiler may take more words than that to run, as `zig c++` does.
+            let own = commands.iter().filter(|command| action.arguments.starts_with(command)).map(Vec::len).max();
+            let at = own.unwrap_or(program_words);
+            action.arguments.splice(at..at, flags);
             action.environment.extend(relocation.has_debug_info.then(|| ANY_FOLDER.to_owned()));
         }
     }

@@ -157,3 +157,10 @@ fn s14_two_rocm_releases_do_not_mix() {
         );
     }
 }
+
+#[test]
+fn a_compiler_that_takes_a_subcommand_gets_it_first() {
+    let sandbox = Sandbox::with(&[("src/a.cpp", "int a;")]);
+    let driver = sandbox.script("driver", "[ \"$1\" = compile-c++ ] || exit 9; shift; exec g++ \"$@\"");
+    assert_eq!(sandbox.build("cpu").env("CXX", format!("{} compile-c++", driver.display())).succeeds().compiled(), 1);
+}
