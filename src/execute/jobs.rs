@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
@@ -11,7 +12,7 @@ use crate::host::resources::Resources;
 /// The memory to set aside for one host compile.
 pub const HOST_JOB_MEMORY_MB: u64 = 512;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Demand {
     pub memory_mb: u64,
     /// nvcc's `--threads` makes one command several compiles.

@@ -12,4 +12,4 @@ pub mod sharing;
 mod symbols;
 pub mod timings;
 
-pub use self::ninja_file::GATE_VARIABLE;
+pub use self::ninja_file::{GATE_VARIABLE, NINJA_FILE, with_new_content};

@@ -13,6 +13,7 @@ const GATE: &str = r#"[ -z "$$g" ] || { echo + >"$$g/ask"; read t <"$$g/grant"; 
 /// Holds a command that succeeds if it could put an output in place from elsewhere. Since it is not in the
 /// command's text, a build with another cache or service rebuilds nothing.
 pub const TAKE_VARIABLE: &str = "KERNELWRIGHT_TAKE";
+pub const NINJA_FILE: &str = "build.ninja";
 const NINJA_OWN_FILES: [&str; 3] = [".ninja_log", ".ninja_deps", ".ninja_lock"];
 
 /// Ninja starts the actions in the order of `order`.
@@ -27,20 +28,29 @@ pub fn files(plan: &Plan, order: &[usize]) -> impl Iterator<Item = Output> {
     for &index in order {
         write_edge(&mut text, &plan.actions[index]);
     }
-    NINJA_OWN_FILES.into_iter().map(Output::produced).chain([Output::bytes("build.ninja", text)])
+    NINJA_OWN_FILES.into_iter().map(Output::produced).chain([Output::bytes(NINJA_FILE, text)])
 }
 
 /// The plan's paths are plain and its arguments hold no line break, so only `$` needs escaping.
 fn write_edge(text: &mut String, action: &Action) {
-    let Action { output, inputs, fingerprint, .. } = action;
+    let Action { output, inputs, fingerprint, content, .. } = action;
     let removal = if action.appends { format!("rm -f {output} && ") } else { String::new() };
     let line = action.command_line().replace('$', "$$");
     let _ = writeln!(
         text,
-        "\nbuild {output}: run {}\n  line = {removal}{line}\n  fingerprint = {fingerprint}",
+        "\nbuild {output}: run {}\n  line = {removal}{line}\n  fingerprint = {fingerprint}{content}",
         inputs.join(" ")
     );
     if let Some(depfile) = &action.depfile {
         let _ = writeln!(text, "  depfile = {depfile}\n  deps = gcc");
     }
+}
+
+/// The file's text with another [`Action::content`] for the action that makes `output`.
+pub fn with_new_content(mut text: String, output: &str, content: &str) -> Option<String> {
+    let edge = memchr::memmem::find(text.as_bytes(), format!("\nbuild {output}: ").as_bytes())?;
+    let line = edge + text[edge..].find("\n  fingerprint = ")? + 1;
+    let end = line + text[line..].find('\n')?;
+    text.replace_range(end.checked_sub(content.len())?..end, content);
+    Some(text)
 }

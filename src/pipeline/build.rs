@@ -210,7 +210,7 @@ fn run(
     };
     let (toolchain, helpers, mut targets) =
         get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
-    let reporter = recorder.stop(&targets);
+
     for arch in targets.iter().flat_map(|prepared| &prepared.archs).map(ToString::to_string) {
         if !report.archs.contains(&arch) {
             report.archs.push(arch);
@@ -232,6 +232,8 @@ fn run(
         plan::plan(request, targets)
     };
     let mut plan = make_plan(&mut targets)?;
+    let demand = run_plan::demand(&toolchain, &targets, environment)?;
+    let (reporter, mut outcomes) = recorder.stop(&targets, &plan, demand);
     report.link_flags.clone_from(&plan.link_flags);
     let Some(folder) = folder else {
         reporter.diagnostics(targets.iter().flat_map(run_plan::blockers).map(|finding| finding.diagnostic.clone()));
@@ -246,9 +248,18 @@ fn run(
     let result = loop {
         let (root, toolchain, folder, ninja, timings) = (&project.root, &toolchain, &folder, &ninja, &timings);
         let blamed = &given_up.blamed;
-        let run =
-            run_plan::Run { root, options, environment, toolchain, targets: &targets, blamed, folder, ninja, timings };
-        let mut outcomes = Vec::new();
+        let run = run_plan::Run {
+            root,
+            options,
+            environment,
+            toolchain,
+            targets: &targets,
+            blamed,
+            demand,
+            folder,
+            ninja,
+            timings,
+        };
         let result = run.run(&mut plan, &mut outcomes, reporter, report);
         given_up.note_compiles(&plan, &outcomes);
         let may_go_on = result.is_ok() || (options.keep_going && options.interrupt.check().is_ok());
@@ -256,6 +267,7 @@ fn run(
             break result;
         }
         report.artifacts.clear();
+        outcomes.clear();
         plan = make_plan(&mut targets)?;
     };
     let remembered = given_up.remember(&mut targets, &path, result.is_err());

@@ -30,6 +30,22 @@ pub fn blockers(prepared: &Prepared) -> impl Iterator<Item = &Finding> {
     prepared.mirror.iter().flat_map(|mirror| &mirror.translation.findings).filter(|finding| !finding.blocks.is_empty())
 }
 
+pub fn demand(toolchain: &Toolchain, targets: &[Prepared], environment: &Environment) -> Result<Demand> {
+    let default_memory =
+        toolchain.device.as_ref().map_or(jobs::HOST_JOB_MEMORY_MB, |device| device.profile.job_memory_mb);
+    let memory_mb =
+        targets.iter().map(|prepared| prepared.target.settings.job_memory_mb.unwrap_or(default_memory)).max();
+    let mut threads = 1;
+    if let Some(nvcc) = toolchain.device.as_ref().filter(|_| toolchain.backend == Backend::Cuda) {
+        let (before, after) = (environment.words("NVCC_PREPEND_FLAGS")?, environment.words("NVCC_APPEND_FLAGS")?);
+        for Prepared { target, archs, .. } in targets {
+            let flags = [before.as_slice(), &target.settings.device_flags, &nvcc.flags, &after].concat();
+            threads = threads.max(jobs::nvcc_threads(&flags, archs.len()));
+        }
+    }
+    Ok(Demand { memory_mb: memory_mb.unwrap_or(default_memory), threads })
+}
+
 pub struct Run<'a> {
     pub root: &'a Path,
     pub options: &'a BuildOptions,
@@ -38,13 +54,14 @@ pub struct Run<'a> {
     pub targets: &'a [Prepared],
     /// Units, with their targets, that an earlier failure pointed at.
     pub blamed: &'a [(usize, FileId)],
+    pub demand: Demand,
     pub folder: &'a BuildFolder,
     pub ninja: &'a Path,
     pub timings: &'a Timings,
 }
 
 impl Run<'_> {
-    /// Fills `outcomes`. A shortcut that fails is no error, but keeps the products that need it from being made.
+    /// Adds to `outcomes`. A shortcut that fails is no error, but keeps the products that need it from being made.
     pub fn run(
         &self,
         plan: &mut Plan,
@@ -53,7 +70,7 @@ impl Run<'_> {
         report: &mut BuildReport,
     ) -> Result<()> {
         let order = self.order(plan);
-        let (jobs, reason) = jobs::count(self.options.jobs, self.demand()?, Resources::measure(), self.environment)?;
+        let (jobs, reason) = jobs::count(self.options.jobs, self.demand, Resources::measure(), self.environment)?;
         reporter.status("Running", format!("up to {} at once ({reason})", counted(jobs, "job")));
         let ninja = Ninja {
             program: self.ninja,
@@ -65,7 +82,11 @@ impl Run<'_> {
 
         let (toolchain, folder, timings) = (self.toolchain, self.folder, self.timings);
         let runner = Runner { execution: &self.options.execution, toolchain, folder, ninja, timings };
-        let ending = runner.stage(plan, &order, reporter)?.run(plan, outcomes, reporter);
+        let runner = runner.stage(plan, &order, reporter)?;
+        // A failure that has just been seen need not be waited for again, unless there is more to try.
+        outcomes.retain(|outcome| !(outcome.failed && self.options.keep_going));
+        let has_failed = outcomes.iter().any(|outcome| outcome.failed);
+        let ending = if has_failed { Ok(()) } else { runner.run(plan, outcomes, reporter) };
         timings.stage("verify");
         report.compiled += outcomes.iter().filter(|outcome| plan.actions[outcome.action].is_compile()).count();
 
@@ -118,23 +139,6 @@ impl Run<'_> {
         verify::check(product, &built, prepared)?;
         verify::extension::check(&built, prepared, self.environment, reporter)?;
         verify::operators::check(product, &built, prepared)
-    }
-
-    fn demand(&self) -> Result<Demand> {
-        let default_memory =
-            self.toolchain.device.as_ref().map_or(jobs::HOST_JOB_MEMORY_MB, |device| device.profile.job_memory_mb);
-        let memory_mb =
-            self.targets.iter().map(|prepared| prepared.target.settings.job_memory_mb.unwrap_or(default_memory)).max();
-        let mut threads = 1;
-        if let Some(nvcc) = self.toolchain.device.as_ref().filter(|_| self.toolchain.backend == Backend::Cuda) {
-            let (before, after) =
-                (self.environment.words("NVCC_PREPEND_FLAGS")?, self.environment.words("NVCC_APPEND_FLAGS")?);
-            for Prepared { target, archs, .. } in self.targets {
-                let flags = [before.as_slice(), &target.settings.device_flags, &nvcc.flags, &after].concat();
-                threads = threads.max(jobs::nvcc_threads(&flags, archs.len()));
-            }
-        }
-        Ok(Demand { memory_mb: memory_mb.unwrap_or(default_memory), threads })
     }
 
     /// With relocatable code, instructions are first assembled by the link.

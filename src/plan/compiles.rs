@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::target_plan::TargetPlanner;
-use super::{Action, Shortcut};
+use super::{Action, Shortcut, content_hash};
 use crate::backend::plain_paths::is_plain_byte;
 use crate::backend::{Compile, Invocation, compile_for_host, precompile_for_host, words};
 use crate::diagnostic::Result;
@@ -90,6 +90,7 @@ impl TargetPlanner<'_, '_> {
         let closure = graph.closure(unit.file);
         let has_depfile = self.inputs.has_readable_depfile(unit, &closure);
         let size: u64 = closure.iter().map(|&id| graph[id].text.len() as u64).sum();
+        let is_plain = !unit.language.is_device() && self.prepared.mirror.is_none();
         let action = Action {
             target: self.index,
             unit: Some((unit.file, self.inputs.file(unit))),
@@ -97,7 +98,12 @@ impl TargetPlanner<'_, '_> {
             output: output.to_owned(),
             inputs: vec![source.clone()],
             depfile: has_depfile.then(|| format!("{output}.d")),
-            fingerprint: format!("{}{}", self.inputs.fingerprint(&closure, has_depfile), self.tools),
+            fingerprint: format!(
+                "{}{}",
+                self.inputs.fingerprint(&closure[usize::from(is_plain)..], has_depfile),
+                self.tools
+            ),
+            content: if is_plain { content_hash(&graph[unit.file]) } else { String::new() },
             weight: if unit.language.is_device() { size * DEVICE_FACTOR } else { size },
             ..Action::default()
         };

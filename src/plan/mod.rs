@@ -22,6 +22,7 @@ use crate::host::owned_tree::Output;
 use crate::host::process::shell_line;
 use crate::manifest::Target;
 use crate::shortcuts::Shortcuts;
+use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
@@ -82,6 +83,8 @@ pub struct Action {
     pub depfile: Option<String>,
     /// Covers what file times cannot: content, which header a name means, and the compiler itself.
     pub fingerprint: String,
+    /// For an untranslated host source, a hash of its text, which `fingerprint` then leaves out.
+    pub content: String,
     /// The tool would add to an old output instead of replacing it.
     pub appends: bool,
     /// For a compile, a measure of how long it takes.
@@ -147,6 +150,10 @@ pub struct Request<'a> {
     pub toolchain: &'a Toolchain,
     pub is_debug: bool,
     pub stops_at_objects: bool,
+}
+
+pub fn content_hash(file: &SourceFile) -> String {
+    blake3::hash(&file.text).to_hex()[..32].to_owned()
 }
 
 pub fn plan(request: Request<'_>, targets: &[Prepared]) -> Result<Plan> {

@@ -6,7 +6,7 @@ pub mod operators;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::binary::contents::Format;
+use crate::binary::contents::{Format, Member};
 use crate::binary::summary::Summary;
 use crate::binary::{self, Depth, ptx};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
@@ -32,8 +32,7 @@ pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()>
         let lacking = ptx::undefined(&bytes).into_iter().map(|symbol| undefined(&demangle(symbol), prepared));
         Error::if_any(ErrorKind::Failed, lacking.collect())?;
     }
-    let images: BTreeSet<_> =
-        Summary::of(&members).images.iter().filter_map(|(image, _)| image.arch.as_deref()).collect();
+    let images = architectures(&members);
 
     // Compilers emit no device code at all for sources whose kernels are all unused templates.
     if images.is_empty() && !product.units.iter().any(|&unit| surely_has_a_kernel(&prepared.target.graph[unit])) {
@@ -48,6 +47,19 @@ pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()>
     Err(Diagnostic::error("missing-arch", format!("{name} has no code for {}; it has {found}", missing.join(", ")))
         .hint("a flag, a variable or a wrapper around the compiler is changing the architectures")
         .failure())
+}
+
+/// Whether a binary is readable and has all these images. If not, [`check`] knows whether that matters.
+pub fn holds(built: &Path, images: &[String]) -> bool {
+    let Ok(bytes) = binary::map(built) else { return false };
+    binary::read(&bytes, Some(parent(built)), Depth::Architectures).is_ok_and(|(_, members)| {
+        let found = architectures(&members);
+        images.iter().all(|image| found.contains(image.as_str()))
+    })
+}
+
+fn architectures(members: &[Member]) -> BTreeSet<&str> {
+    Summary::of(members).images.iter().filter_map(|(image, _)| image.arch.as_deref()).collect()
 }
 
 fn surely_has_a_kernel(file: &SourceFile) -> bool {
