@@ -34,11 +34,12 @@ fn a_plain_folder_needs_no_flags() {
 #[test]
 fn init_writes_a_manifest_that_builds_the_same_way() {
     let sandbox = plain_tree();
+    // Only a manifest gives a target a name that holds in every checkout, so only then is it in the compilers' seed.
+    let seed = regex::Regex::new("=k[0-9a-f]{16}").unwrap();
     let commands = || {
-        BACKENDS[..2]
-            .iter()
-            .map(|backend| sandbox.build(backend).arg("--dry-run").succeeds().records("command"))
-            .collect::<Vec<_>>()
+        GPUS.map(|backend| {
+            seed.replace_all(&sandbox.build(backend).arg("--dry-run").succeeds().stdout, "").into_owned()
+        })
     };
     let inferred = commands();
     sandbox.kernelwright(&["init", "src"]).succeeds();

@@ -15,7 +15,7 @@ pub struct Args {
     /// How many of mmcv's files each compiler gets
     #[arg(long, value_name = "N", default_value = "20")]
     files: usize,
-    /// Take files from the whole range of sizes, instead of those around the median
+    /// Take files at even steps in the order of their names, instead of those around the median size
     #[arg(long)]
     spread: bool,
     /// The backends to measure extensions for
@@ -33,7 +33,9 @@ fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, root: &Pa
     let folders: &[_] = if backend == "cpu" { &["pytorch", "cpu"] } else { &["cuda"] };
     sources.retain(|path| folders.iter().any(|folder| path.parent().is_some_and(|parent| parent.ends_with(folder))));
     ensure!((1..=sources.len()).contains(files), "--files must be from 1 to {}", sources.len());
-    sources.sort_by_cached_key(|path| path.metadata().map_or(0, |file| file.len()));
+    if !spread {
+        sources.sort_by_cached_key(|path| path.metadata().map_or(0, |file| file.len()));
+    }
     let place = |index| if *spread { index * sources.len() / files } else { (sources.len() - files) / 2 + index };
     let chosen = (0..*files).flat_map(|index| sources[place(index)].strip_prefix(&tree));
 
