@@ -130,7 +130,8 @@ fn s13_long_commands_and_names() {
             assert!(sandbox.tool("nm", &[&artifact]).contains("T from_long_name"));
         }
         let archive = format!("out/{backend}-release/lib{target}.a");
-        assert_eq!(sandbox.tool("ar", &["t", &archive]).lines().count(), SOURCES + 1);
+        let members = sandbox.tool("ar", &["t", &archive]);
+        assert_eq!(members.lines().filter(|name| *name != "kernelwright-stamp.o").count(), SOURCES + 1);
         assert!(sandbox.read(&format!("out/{backend}-release/linked/{target}/lib{target}.so.rsp")).len() > 128 * 1024);
     }
 }
