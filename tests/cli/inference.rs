@@ -36,11 +36,8 @@ fn init_writes_a_manifest_that_builds_the_same_way() {
     let sandbox = plain_tree();
     // Only a manifest gives a target a name that holds in every checkout, so only then is it in the compilers' seed.
     let seed = regex::Regex::new("=k[0-9a-f]{16}").unwrap();
-    let commands = || {
-        GPUS.map(|backend| {
-            seed.replace_all(&sandbox.build(backend).arg("--dry-run").succeeds().stdout, "").into_owned()
-        })
-    };
+    let planned = |backend| format!("{:?}", sandbox.build(backend).arg("--dry-run").succeeds().records("command"));
+    let commands = || GPUS.map(|backend| seed.replace_all(&planned(backend), "").into_owned());
     let inferred = commands();
     sandbox.kernelwright(&["init", "src"]).succeeds();
     assert_eq!(commands(), inferred);
