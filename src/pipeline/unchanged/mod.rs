@@ -107,8 +107,7 @@ struct Request<'a> {
 impl<'a> Request<'a> {
     /// `None` if the build does more than bring files up to date, or cannot start.
     fn of(options: &'a BuildOptions, environment: &'a Environment) -> Option<Self> {
-        (!options.dry_run && format!("{:?}", options.execution) == format!("{:?}", Execution::default()))
-            .then_some(())?;
+        (!options.dry_run && options.execution == Execution::default()).then_some(())?;
         let project = Project::locate(&options.path, environment).ok()?;
         let folder = options.folder(&project, environment).ok()?;
         let manifest = options

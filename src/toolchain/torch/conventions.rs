@@ -1,12 +1,11 @@
 //! What `torch.utils.cpp_extension` gives a compiler, worked out from the installed files.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use memmap2::Mmap;
 use regex::bytes::Regex;
 
 use super::Torch;
+use crate::binary;
 use crate::host::files::parent;
 use crate::toolchain::matching;
 use crate::vocabulary::{Backend, Version};
@@ -92,8 +91,7 @@ impl Torch {
 
 /// The groups of the first match in a file.
 fn search(path: &Path, pattern: &str) -> Option<Vec<String>> {
-    // SAFETY: the map is only read, and an installed library is replaced, never cut short in place.
-    let bytes = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+    let bytes = binary::map(path).ok()?;
     let found = Regex::new(&format!("(?-u){pattern}")).ok()?.captures(&bytes)?;
     Some(found.iter().skip(1).flatten().map(|group| String::from_utf8_lossy(group.as_bytes()).into_owned()).collect())
 }
