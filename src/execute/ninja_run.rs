@@ -11,6 +11,7 @@ use super::build_folder::BuildFolder;
 use super::ninja_file::{STATUS_PREFIX, TAKE_VARIABLE};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::{Event, Reporter};
+use crate::host::descendants::Descendants;
 use crate::host::environment::Environment;
 use crate::host::process::{Interrupt, spawn_attached, terminate};
 use crate::plan::Plan;
@@ -85,6 +86,7 @@ impl Ninja<'_> {
             .env_remove("NVCC_CCBIN");
         // If we are killed, ninja keeps the lock until it has stopped its compilers. They do not inherit it.
         command.stdin(folder.share_lock()?).stderr(writer.try_clone().cannot("run", self.program)?).stdout(writer);
+        let compilers = Descendants::of(&mut command).cannot("run", self.program)?;
         let mut child = spawn_attached(&mut command)?;
         drop(command);
 
@@ -101,6 +103,10 @@ impl Ninja<'_> {
             }
         }
         let status = child.wait().cannot("run", self.program);
+        // Ninja signals the compilers, but waits only for the shells that started them.
+        if self.interrupt.is_requested() {
+            compilers.end();
+        }
         // A ninja that was killed may not have said that its last action failed.
         if status.as_ref().is_ok_and(|status| status.code().is_some()) {
             log.end_action();

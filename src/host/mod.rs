@@ -1,5 +1,6 @@
 //! The machine: its environment, files, processes and resources.
 
+pub mod descendants;
 pub mod environment;
 pub mod files;
 pub mod ledger;

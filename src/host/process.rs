@@ -5,10 +5,14 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
 use crate::diagnostic::{Diagnostic, IoContext, Result};
+
+/// The time that a tool has to tidy up before it is killed.
+pub const GRACE: Duration = Duration::from_secs(1);
 
 /// Asks a running build to stop. Clones share one state.
 #[derive(Clone, Debug, Default)]

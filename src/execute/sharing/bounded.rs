@@ -8,11 +8,9 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::host::process::spawn_attached;
+use crate::host::process::{GRACE, spawn_attached};
 
 const LONGEST_POLL: Duration = Duration::from_millis(20);
-/// The time that a tool has to tidy up before it is killed.
-const GRACE: Duration = Duration::from_secs(1);
 const REASON_LINES: usize = 6;
 
 /// Says whether a tool is no longer worth waiting for.

@@ -65,8 +65,9 @@ fn start(mut call: Call) -> Child {
     call.0.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
 }
 
+/// A process that has closed its files will write no more, though it may stay listed until it is reaped.
 fn is_running(pid: &str) -> bool {
-    std::fs::read_to_string(Path::new("/proc").join(pid.trim()).join("stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    std::fs::read_dir(Path::new("/proc").join(pid.trim()).join("fd")).is_ok_and(|mut files| files.next().is_some())
 }
 
 /// A compiler that, while the file `stall` exists, half writes a matching output and hangs.
@@ -110,15 +111,28 @@ fn s12_a_killed_build_is_finished_by_the_next() {
 
 #[test]
 fn s12_an_interrupt_leaves_no_compiler_running() {
-    let sandbox = Sandbox::with(&[("src/a.cu", KERNEL), ("stall", "*.o")]);
-    let build = start(sandbox.build("rocm").through(&stalling(&sandbox)));
-    sandbox.wait_for("pid");
-    assert!(is_running(&sandbox.read("pid")));
-    sandbox.tool("sh", &["-c", &format!("kill -INT {}", build.id())]);
-    let output = build.wait_with_output().unwrap();
-    assert!(!output.status.success() && !is_running(&sandbox.read("pid")));
-    let run = Run { stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::new() };
-    assert_eq!(run.says("interrupted", &[]).finished()["success"], false);
+    // The second compiler ignores the signal.
+    for response in ["-", "''"] {
+        let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
+        let root = sandbox.root.display();
+        let compiler = format!(
+            "root={root}; case $out in *.o) exec >/dev/null 2>&1; trap {response} TERM
+             setsid sh -c 'echo $$ > $0/s; mv $0/s $0/server; exec sleep 300' $root &
+             echo $$ > $root/p; mv $root/p $root/pid; while :; do sleep 0.05; done;; esac"
+        );
+        let build = start(sandbox.build("rocm").through(&sandbox.wrap("rocm", &compiler)));
+        ["pid", "server"].into_iter().for_each(|path| sandbox.wait_for(path));
+        assert!(is_running(&sandbox.read("pid")));
+        sandbox.tool("sh", &["-c", &format!("kill -INT {}", build.id())]);
+        let output = build.wait_with_output().unwrap();
+        assert!(!is_running(&sandbox.read("pid")), "a compiler with the trap {response} is still running");
+        assert!(!output.status.success());
+
+        assert!(is_running(&sandbox.read("server")), "a server such as sccache's must stay");
+        sandbox.tool("sh", &["-c", &format!("kill -9 {}", sandbox.read("server"))]);
+        let run = Run { stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::new() };
+        assert_eq!(run.says("interrupted", &[]).finished()["success"], false);
+    }
 }
 
 #[test]
