@@ -9,7 +9,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::items::{self, DIRECTIVES, Item, Reading, hash};
+use super::hash;
+use super::items::{self, DIRECTIVES, Item, Reading};
 use super::outline::Knowledge;
 use crate::sources::graph::FileId;
 

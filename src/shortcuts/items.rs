@@ -3,12 +3,13 @@
 //! An item has effects on some keys, which stand for names, and mentions others.
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
 use super::file_scope::Position;
+use super::hash;
 use super::outline::{self, Knowledge, Step, Visitor};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
@@ -45,12 +46,6 @@ impl Use {
     fn of(self, word: &[u8]) -> u64 {
         hash((self, word))
     }
-}
-
-pub fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 fn hash_of(pieces: &[Piece<'_>]) -> u64 {

@@ -5,16 +5,43 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::hash;
 use crate::host::files::{normalize, parent};
-use crate::sources::file::SourceFile;
+use crate::sources::file::{HeaderName, Reference, SourceFile};
 use crate::sources::graph::IncludeGraph;
 use crate::sources::macros::parts;
-use crate::sources::segments::Role;
+use crate::sources::segments::{Role, Test};
+
+/// What a header does that can depend on the headers before it. Macros are known by the hash of their names.
+#[derive(Clone, Copy, Debug)]
+enum Directive {
+    Include {
+        header: usize,
+        is_sure: bool,
+    },
+    /// `#define` or `#undef`.
+    Set(u64),
+    Test(u64),
+}
+
+/// Which of a header's includes are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    AnyBranch,
+    Unconditional,
+}
+
+impl Directive {
+    fn included(self, reach: Reach) -> Option<usize> {
+        let Self::Include { header, is_sure } = self else { return None };
+        (is_sure || reach == Reach::AnyBranch).then_some(header)
+    }
+}
 
 #[derive(Debug)]
 struct Header {
     size: u64,
-    includes: Vec<usize>,
+    directives: Vec<Directive>,
     /// Those of its macros whose names the project uses.
     macros: Vec<Vec<u8>>,
 }
@@ -24,6 +51,8 @@ struct Header {
 pub struct Library {
     folders: Vec<PathBuf>,
     headers: Vec<Header>,
+    /// What the project's includes lead to, by the names that it gives them.
+    entries: FxHashMap<PathBuf, usize>,
     by_name: FxHashMap<PathBuf, Option<usize>>,
     by_path: FxHashMap<PathBuf, usize>,
     defined: FxHashSet<Vec<u8>>,
@@ -33,14 +62,25 @@ pub struct Library {
     stamps: Vec<blake3::Hash>,
 }
 
+/// The headers that some includes read, whatever the macros.
+pub struct SurelyRead(FxHashSet<usize>);
+
 impl Library {
-    pub fn read(folders: &[PathBuf], graph: &IncludeGraph) -> Self {
+    /// `translated` gives the name that the compiler will see, where that is another.
+    pub fn read(
+        folders: &[PathBuf],
+        graph: &IncludeGraph,
+        translated: impl Fn(&HeaderName) -> Option<PathBuf>,
+    ) -> Self {
         let mut library = Self { folders: folders.to_vec(), ..Self::default() };
         let outside = graph.files().flat_map(|(id, _)| graph.edges(id)).filter(|(_, target)| target.is_none());
         let words: FxHashSet<_> =
             graph.files().flat_map(|(_, file)| (0..file.tokens.len()).map(|token| file.word(token))).collect();
         let mut unread = Vec::new();
-        outside.for_each(|(reference, _)| _ = library.resolve(&reference.name.path, &mut unread));
+        for name in outside.map(|(reference, _)| &reference.name) {
+            let entry = library.resolve(translated(name).as_ref().unwrap_or(&name.path), &mut unread);
+            library.entries.extend(entry.map(|entry| (name.path.clone(), entry)));
+        }
         while let Some((index, path)) = unread.pop() {
             let file = SourceFile::parse(path.clone(), directives(&std::fs::read(&path).unwrap_or_default()));
             library.note_macros(&file);
@@ -50,14 +90,38 @@ impl Library {
                 .filter(|segment| segment.role == Role::Define)
                 .map(|define| file.macro_name(define));
             library.headers[index].macros = defines.filter(|name| words.contains(name)).map(<[u8]>::to_vec).collect();
-            for name in file.references.iter().map(|reference| &reference.name) {
-                let beside =
-                    (!name.angled).then(|| library.add(&parent(&path).join(&name.path), &mut unread)).flatten();
-                let target = beside.or_else(|| library.resolve(&name.path, &mut unread));
-                library.headers[index].includes.extend(target);
-            }
+            library.headers[index].directives = library.follow(&file, &mut unread);
         }
         library
+    }
+
+    fn follow(&mut self, file: &SourceFile, unread: &mut Vec<(usize, PathBuf)>) -> Vec<Directive> {
+        let mut directives = Vec::new();
+        // For each open conditional, whether the branch is always taken.
+        let mut taken = Vec::new();
+        for (index, segment) in file.segments.iter().enumerate() {
+            match segment.role {
+                Role::If(_) => taken.push(is_always_taken(file, index)),
+                Role::Else(_) => taken.last_mut().into_iter().for_each(|last| *last = false),
+                Role::EndIf => _ = taken.pop(),
+                _ => {}
+            }
+            match segment.role {
+                Role::Define | Role::Undefine => directives.push(Directive::Set(hash(file.macro_name(segment)))),
+                Role::If(_) | Role::Else(_) => {
+                    let names = segment.tokens.clone().filter(|&token| file.is_identifier(token));
+                    directives.extend(names.map(|token| Directive::Test(hash(file.word(token)))));
+                }
+                _ => {}
+            }
+            for Reference { name, .. } in file.references.iter().filter(|reference| reference.segment == index) {
+                let beside = (!name.angled).then(|| self.add(&parent(&file.path).join(&name.path), unread)).flatten();
+                let is_sure = segment.role == Role::Include && !taken.contains(&false);
+                let header = beside.or_else(|| self.resolve(&name.path, unread));
+                directives.extend(header.map(|header| Directive::Include { header, is_sure }));
+            }
+        }
+        directives
     }
 
     fn resolve(&mut self, name: &Path, unread: &mut Vec<(usize, PathBuf)>) -> Option<usize> {
@@ -78,7 +142,7 @@ impl Library {
         let stamp = format!("{} {} {}.{}", path.display(), file.len(), file.mtime(), file.mtime_nsec());
         let index = self.headers.len();
         self.stamps.push(blake3::hash(stamp.as_bytes()));
-        self.headers.push(Header { size: file.len(), includes: Vec::new(), macros: Vec::new() });
+        self.headers.push(Header { size: file.len(), directives: Vec::new(), macros: Vec::new() });
         self.by_path.insert(path.clone(), index);
         unread.push((index, path));
         Some(index)
@@ -95,7 +159,7 @@ impl Library {
     }
 
     pub fn has(&self, name: &Path) -> bool {
-        self.by_name.get(name).is_some_and(Option::is_some)
+        self.entries.contains_key(name)
     }
 
     pub fn defines(&self, name: &[u8]) -> bool {
@@ -108,14 +172,14 @@ impl Library {
     }
 
     /// The headers that these lead to, in the order in which they are met.
-    fn closure<'a>(&self, names: impl Iterator<Item = &'a Path>) -> Vec<usize> {
+    fn closure<'a>(&self, names: impl Iterator<Item = &'a Path>, reach: Reach) -> Vec<usize> {
         let mut seen = vec![false; self.headers.len()];
-        let mut pending: Vec<_> = names.filter_map(|name| *self.by_name.get(name)?).collect();
+        let mut pending: Vec<_> = names.filter_map(|name| self.entries.get(name).copied()).collect();
         let mut closure = Vec::new();
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut seen[index], true) {
                 closure.push(index);
-                pending.extend(&self.headers[index].includes);
+                pending.extend(self.headers[index].directives.iter().filter_map(|directive| directive.included(reach)));
             }
         }
         closure
@@ -124,19 +188,65 @@ impl Library {
     /// The macros that a header may define under names that the project uses, each with a number for its definer.
     pub fn macros_of(&self, name: &Path) -> impl Iterator<Item = (&[u8], usize)> {
         let of = |index: usize| self.headers[index].macros.iter().map(move |name| (name.as_slice(), index));
-        self.closure([name].into_iter()).into_iter().flat_map(of)
+        self.closure([name].into_iter(), Reach::AnyBranch).into_iter().flat_map(of)
     }
 
     /// The bytes that including these headers reads.
     pub fn weight<'a>(&self, names: impl Iterator<Item = &'a Path>) -> u64 {
-        self.closure(names).into_iter().map(|index| self.headers[index].size).sum()
+        self.closure(names, Reach::AnyBranch).into_iter().map(|index| self.headers[index].size).sum()
+    }
+
+    pub fn surely_read<'a>(&self, names: impl Iterator<Item = &'a Path>) -> SurelyRead {
+        SurelyRead(self.closure(names, Reach::Unconditional).into_iter().collect())
+    }
+
+    pub fn is_among(&self, name: &Path, read: &SurelyRead) -> bool {
+        self.entries.get(name).is_some_and(|header| read.0.contains(header))
+    }
+
+    /// Whether, in both orders, each conditional comes after the same definitions of the macros that it tests.
+    pub fn reads_alike(&self, one: &[&Path], other: &[&Path]) -> bool {
+        [Reach::AnyBranch, Reach::Unconditional]
+            .into_iter()
+            .all(|reach| self.tests(one, reach) == self.tests(other, reach))
+    }
+
+    /// For each test of a macro that has been set by then, a hash of the places that set it.
+    fn tests(&self, names: &[&Path], reach: Reach) -> FxHashMap<(usize, usize), u64> {
+        let (mut tests, mut settings) = (FxHashMap::default(), FxHashMap::<u64, u64>::default());
+        let mut seen = vec![false; self.headers.len()];
+        let mut pending: Vec<_> = names.iter().rev().filter_map(|&name| Some((*self.entries.get(name)?, 0))).collect();
+        while let Some(place @ (header, position)) = pending.pop() {
+            let is_repeat = position == 0 && std::mem::replace(&mut seen[header], true);
+            let Some(&directive) = self.headers[header].directives.get(position).filter(|_| !is_repeat) else {
+                continue;
+            };
+            pending.push((header, position + 1));
+            match directive {
+                Directive::Include { .. } => pending.extend(directive.included(reach).map(|header| (header, 0))),
+                Directive::Set(name) => _ = settings.insert(name, hash((settings.get(&name), place))),
+                Directive::Test(name) => tests.extend(settings.get(&name).map(|&setting| (place, setting))),
+            }
+        }
+        tests
     }
 
     pub fn fingerprint<'a>(&self, names: impl Iterator<Item = &'a Path>) -> String {
-        let stamps: Vec<u8> =
-            self.closure(names).into_iter().flat_map(|index| *self.stamps[index].as_bytes()).collect();
+        let stamps: Vec<u8> = self
+            .closure(names, Reach::AnyBranch)
+            .into_iter()
+            .flat_map(|index| *self.stamps[index].as_bytes())
+            .collect();
         blake3::hash(&stamps).to_hex().to_string()
     }
+}
+
+/// An include guard, or a conditional with only `#error` after its `#else`, such as encloses torch's newer headers.
+fn is_always_taken(file: &SourceFile, condition: usize) -> bool {
+    let is_guard =
+        condition == 0 && file.include_guard().is_some_and(|guard| guard == file.macro_name(&file.segments[1]));
+    let mut rest = file.segments.iter().skip(file.segments[condition].next_branch).map(|segment| segment.role);
+    is_guard || (rest.next() == Some(Role::Else(Test::Always)) && rest.next() == Some(Role::Error))
 }
 
 /// The lines that start with `#`, with their continuations. Lexing the rest would take most of a no-op build.

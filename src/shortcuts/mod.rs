@@ -11,6 +11,9 @@ pub mod memory;
 mod outline;
 mod preludes;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+
 use rustc_hash::FxHashSet;
 
 use self::library::Library;
@@ -18,10 +21,12 @@ use self::memory::Memory;
 use self::outline::Knowledge;
 use crate::extension::{TorchUse, defines_in};
 use crate::manifest::Target;
-use crate::sources::file::SourceFile;
+use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
 use crate::toolchain::Toolchain;
+use crate::translate::library_header;
+use crate::vendor::headers;
 use crate::vocabulary::{Backend, Language};
 
 /// Flags that put text we have not read in front of every source.
@@ -65,9 +70,22 @@ pub struct Request<'a> {
     pub must_lead: &'a dyn Fn(FileId) -> bool,
 }
 
+impl Request<'_> {
+    /// The name that the compiler will see for a library's header. `None` if it will see one of ours, or none.
+    fn seen_as(&self, name: &HeaderName) -> Option<PathBuf> {
+        if self.toolchain.backend != Backend::Rocm {
+            return Some(name.path.clone());
+        }
+        match library_header(name, Some(self.torch.torch.hipify)) {
+            Some((translated, part)) => part.is_none().then_some(translated.path),
+            None => headers::lookup(&name.path).is_none().then(|| name.path.clone()),
+        }
+    }
+}
+
 pub fn choose(request: &Request<'_>, mut memory: Memory) -> Shortcuts {
     let Request { target, toolchain, .. } = *request;
-    let library = Library::read(&request.torch.torch.include_folders(), &target.graph);
+    let library = Library::read(&request.torch.torch.include_folders(), &target.graph, |name| request.seen_as(name));
     let project_macros: FxHashSet<_> = (target.graph.files())
         .flat_map(|(_, file)| {
             let defines = file.segments.iter().filter(|segment| segment.role == Role::Define);
@@ -105,4 +123,10 @@ pub fn choose(request: &Request<'_>, mut memory: Memory) -> Shortcuts {
 fn assert_undefined<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     let assertion = |name| format!("#ifdef {name}\n#error {name} was taken to be undefined\n#endif\n");
     names.into_iter().map(assertion).collect()
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

@@ -1,19 +1,18 @@
 //! Chooses the headers to precompile.
 //!
-//! A unit may use a prelude only if it would have included those very headers, in that order, before any macro,
-//! pragma or code of its own.
+//! A unit may use a prelude only if it would have read all of those headers before any macro, pragma or code of its
+//! own. Only torch's may then come earlier than they would have, and only if no conditional in them can tell.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
+use super::library::{Library, SurelyRead};
 use super::outline::{self, Knowledge, Step, Visitor};
 use super::{Prelude, Request, assert_undefined};
 use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::FileId;
 use crate::sources::macros::Macros;
 use crate::sources::segments::Segment;
-use crate::translate::library_header;
-use crate::vendor::headers;
-use crate::vocabulary::Backend;
 
 /// Precompiling headers costs about this many times what parsing them does.
 const COST_OF_MAKING: f64 = 1.5;
@@ -33,82 +32,110 @@ impl<'a> Visitor<'a> for Opening<'a> {
     }
 }
 
-struct Candidate<'a> {
-    unit: FileId,
-    headers: Vec<&'a HeaderName>,
-    /// Each header's name as the compiler will see it.
-    spellings: Vec<String>,
+/// Headers in order, by the names that the project gives them.
+type Headers<'a> = [&'a Path];
+
+/// The units that open with the same headers.
+#[derive(Default)]
+struct Group {
+    units: Vec<FileId>,
     assumed: BTreeSet<String>,
 }
 
 pub fn choose(request: &Request<'_>, knowledge: &Knowledge<'_>, units: &[FileId]) -> Vec<Prelude> {
-    let units = units.iter().filter(|&&unit| !(request.must_lead)(unit));
-    let candidates: Vec<_> = units.map(|&unit| candidate(request, knowledge, unit)).collect();
-    let mut weights: BTreeMap<&[String], u64> = BTreeMap::new();
-    for Candidate { headers, spellings, .. } in &candidates {
-        for length in 1..=headers.len() {
-            let weigh = || knowledge.library.weight(headers[..length].iter().map(|name| name.path.as_path()));
-            weights.entry(&spellings[..length]).or_insert_with(weigh);
+    let (mut groups, mut spellings) = (BTreeMap::<Vec<&Path>, Group>::new(), BTreeMap::new());
+    for &unit in units.iter().filter(|&&unit| !(request.must_lead)(unit)) {
+        let mut opening = Opening::default();
+        let (_, assumed) = outline::walk(knowledge, unit, &mut opening);
+        let headers = opening.0.into_iter().map_while(|name| {
+            let spelling = request.seen_as(name)?.to_str().filter(|text| !text.contains('>'))?.to_owned();
+            spellings.insert(name.path.as_path(), spelling);
+            Some(name.path.as_path())
+        });
+        let group = groups.entry(headers.collect()).or_default();
+        group.units.push(unit);
+        group.assumed.extend(assumed);
+    }
+    let openings: Vec<_> = groups.iter().map(|(headers, group)| (headers.as_slice(), group.units.len())).collect();
+    let mut users: BTreeMap<&Headers<'_>, Group> = BTreeMap::new();
+    for (group, headers) in groups.values().zip(assign(knowledge.library, &openings)) {
+        let users = users.entry(headers).or_default();
+        users.units.extend(&group.units);
+        users.assumed.extend(group.assumed.iter().cloned());
+    }
+    users.retain(|headers, users| !headers.is_empty() && users.units.len() > 1);
+    let prelude = |(headers, users): (&Headers<'_>, Group)| {
+        let runtime = knowledge.is_device.then_some("hip/hip_runtime.h");
+        let includes = runtime.into_iter().chain(headers.iter().map(|name| spellings[name].as_str()));
+        let includes: String = includes.map(|name| format!("#include <{name}>\n")).collect();
+        Prelude {
+            text: includes + &assert_undefined(&users.assumed),
+            is_for_device: knowledge.is_device,
+            users: users.units,
+            fingerprint: knowledge.library.fingerprint(headers.iter().copied()),
         }
-    }
-    let openings: Vec<_> = candidates.iter().map(|candidate| candidate.spellings.as_slice()).collect();
-    let mut groups: BTreeMap<&[String], Vec<&Candidate<'_>>> = BTreeMap::new();
-    for (candidate, prefix) in candidates.iter().zip(share(&openings, &weights)) {
-        groups.entry(prefix).or_default().push(candidate);
-    }
-    groups.retain(|prefix, users| !prefix.is_empty() && users.len() > 1);
-    groups.into_iter().map(|(prefix, users)| prelude(knowledge, prefix, &users)).collect()
-}
-
-fn candidate<'a>(request: &Request<'_>, knowledge: &Knowledge<'a>, unit: FileId) -> Candidate<'a> {
-    let mut opening = Opening::default();
-    let (_, assumed) = outline::walk(knowledge, unit, &mut opening);
-    let spell = |name: &&HeaderName| {
-        let path = match library_header(name, Some(request.torch.torch.hipify))
-            .filter(|_| knowledge.backend == Backend::Rocm)
-        {
-            Some((translated, part)) => part.is_none().then_some(translated.path)?,
-            None if knowledge.backend == Backend::Rocm && headers::lookup(&name.path).is_some() => return None,
-            None => name.path.clone(),
-        };
-        Some(format!("<{}>", path.to_str().filter(|text| !text.contains('>'))?))
     };
-    let spellings: Vec<_> = opening.0.iter().map_while(spell).collect();
-    opening.0.truncate(spellings.len());
-    Candidate { unit, headers: opening.0, spellings, assumed }
+    users.into_iter().map(prelude).collect()
 }
 
-/// For each opening, the start of it to precompile. Takes the start that saves most, for as long as one saves any.
-fn share<'a>(openings: &[&'a [String]], weights: &BTreeMap<&'a [String], u64>) -> Vec<&'a [String]> {
-    let mut chosen: Vec<&[String]> = vec![&[]; openings.len()];
-    let weight = |prefix: &[String]| weights.get(prefix).copied().unwrap_or(0);
+/// For each opening, with its number of units, the headers to precompile. They are the start of some opening.
+fn assign<'a>(library: &Library, openings: &[(&'a Headers<'a>, usize)]) -> Vec<&'a Headers<'a>> {
+    let starts = openings.iter().flat_map(|(headers, _)| (1..=headers.len()).map(|length| &headers[..length]));
+    let starts: Vec<_> = starts.collect::<BTreeSet<_>>().into_iter().collect();
+    let offer = |start: &&Headers<'_>| Offer { weight: library.weight(start.iter().copied()), takers: Vec::new() };
+    let mut offers: Vec<_> = starts.iter().map(offer).collect();
+    for (index, (opening, _)) in openings.iter().enumerate() {
+        let mut runs = BTreeMap::new();
+        for (start, offer) in starts.iter().zip(&mut offers) {
+            let common = start.iter().zip(*opening).take_while(|(one, other)| one == other).count();
+            let read = runs.entry(common).or_insert_with(|| read_up_to_a_foreign_header(library, opening, common));
+            offer.takers.extend(start[common..].iter().all(|name| library.is_among(name, read)).then_some(index));
+        }
+    }
+    let counts: Vec<_> = openings.iter().map(|(_, count)| *count).collect();
+    // Comparing two orders is slow, so only those that are chosen are compared.
     loop {
-        let gain = |prefix: &[String], unit: usize| {
-            if openings[unit].starts_with(prefix) { weight(prefix).saturating_sub(weight(chosen[unit])) } else { 0 }
-        };
-        let saving = |prefix: &[String]| {
-            (0..openings.len()).map(|unit| gain(prefix, unit)).sum::<u64>() as f64
-                - COST_OF_MAKING * weight(prefix) as f64
-        };
-        let best = weights.keys().map(|&prefix| (saving(prefix), prefix)).max_by(|a, b| a.0.total_cmp(&b.0));
-        let Some((_, prefix)) = best.filter(|(saving, _)| *saving > 0.0) else { return chosen };
-        for unit in (0..openings.len()).filter(|&unit| gain(prefix, unit) > 0).collect::<Vec<_>>() {
-            chosen[unit] = prefix;
+        let (chosen, mut is_sound) = (share(&offers, &counts), true);
+        for (index, offer) in chosen.iter().enumerate().filter_map(|(index, offer)| Some((index, (*offer)?))) {
+            let (opening, start) = (openings[index].0, starts[offer]);
+            if !opening.starts_with(start) && !library.reads_alike(opening, &[start, opening].concat()) {
+                offers[offer].takers.retain(|&taker| taker != index);
+                is_sound = false;
+            }
+        }
+        if is_sound {
+            return chosen.into_iter().map(|offer| offer.map_or(&[][..], |offer| starts[offer])).collect();
         }
     }
 }
 
-fn prelude(knowledge: &Knowledge<'_>, spellings: &[String], users: &[&Candidate<'_>]) -> Prelude {
-    let runtime = knowledge.is_device.then_some("<hip/hip_runtime.h>");
-    let includes = runtime.into_iter().chain(spellings.iter().map(String::as_str));
-    let mut text: String = includes.map(|name| format!("#include {name}\n")).collect();
-    text += &assert_undefined(users.iter().flat_map(|user| &user.assumed).collect::<BTreeSet<_>>());
-    let headers = users[0].headers[..spellings.len()].iter().map(|name| name.path.as_path());
-    Prelude {
-        text,
-        is_for_device: knowledge.is_device,
-        users: users.iter().map(|user| user.unit).collect(),
-        fingerprint: knowledge.library.fingerprint(headers),
+/// What the headers of the toolkit and of Python define is not known, so none of torch's may pass one.
+fn read_up_to_a_foreign_header(library: &Library, opening: &Headers<'_>, from: usize) -> SurelyRead {
+    let end = from + opening[from..].iter().take_while(|name| library.has(name)).count();
+    library.surely_read(opening[..end].iter().copied())
+}
+
+/// A prelude that could be made, and the openings that could use it.
+struct Offer {
+    weight: u64,
+    takers: Vec<usize>,
+}
+
+/// Each opening's offer. Takes the offer that saves most, for as long as one saves any.
+fn share(offers: &[Offer], counts: &[usize]) -> Vec<Option<usize>> {
+    let mut chosen: Vec<Option<usize>> = vec![None; counts.len()];
+    loop {
+        let gain = |offer: &Offer, taker: usize| {
+            offer.weight.saturating_sub(chosen[taker].map_or(0, |held| offers[held].weight)) * counts[taker] as u64
+        };
+        let saving = |offer: &Offer| {
+            offer.takers.iter().map(|&taker| gain(offer, taker)).sum::<u64>() as f64
+                - COST_OF_MAKING * offer.weight as f64
+        };
+        let best = offers.iter().map(saving).enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+        let Some((best, _)) = best.filter(|(_, saving)| *saving > 0.0) else { return chosen };
+        let gainers: Vec<_> = offers[best].takers.iter().filter(|&&taker| gain(&offers[best], taker) > 0).collect();
+        gainers.into_iter().for_each(|&taker| chosen[taker] = Some(best));
     }
 }
 
@@ -118,14 +145,10 @@ mod tests {
 
     #[test]
     fn a_longer_prelude_is_made_only_if_it_pays() {
-        let long = ["heavy", "light", "heavier"].map(String::from);
-        let weights = BTreeMap::from([(&long[..1], 100), (&long[..2], 101), (&long[..3], 400)]);
-        let lengths = |counts: [usize; 3]| {
-            let openings: Vec<_> = (0..3).flat_map(|index| vec![&long[..=index]; counts[index]]).collect();
-            share(&openings, &weights).iter().map(|prefix| prefix.len()).collect::<Vec<_>>()
-        };
-        assert_eq!(lengths([1, 0, 0]), [0]);
-        assert_eq!(lengths([2, 2, 1]), [1, 1, 1, 1, 1]);
-        assert_eq!(lengths([2, 0, 3]), [1, 1, 3, 3, 3]);
+        let offers =
+            [(100, 0), (101, 1), (400, 2)].map(|(weight, first)| Offer { weight, takers: (first..3).collect() });
+        assert_eq!(share(&offers, &[1, 0, 0]), [None; 3]);
+        assert_eq!(share(&offers, &[2, 2, 1]), [Some(0); 3]);
+        assert_eq!(share(&offers, &[2, 0, 3]), [Some(0), None, Some(2)]);
     }
 }

@@ -60,6 +60,49 @@ fn rocm_6_gives_the_same_code_for_each_architecture() {
 }
 
 #[test]
+fn torchs_headers_come_earlier_only_where_none_of_them_can_tell() {
+    let openings = [
+        ("a", "ATen/ATen.h"),
+        ("b", "ATen/ATen.h"),
+        ("after_another", "torch/light.h ATen/ATen.h"),
+        ("through_another", "torch/wrapped.h"),
+        ("after_a_setting", "torch/scale.h ATen/ATen.h"),
+        ("through_a_setting", "torch/scaled.h"),
+        ("after_python", "Python.h ATen/ATen.h"),
+        ("perhaps", "torch/perhaps.h"),
+    ];
+    let sandbox = miniature("cpu", &[]);
+    for (name, text) in [
+        ("light", "#pragma once\n#define LIGHT 1\n"),
+        ("wrapped", "#if !defined(STABLE)\n#pragma once\n#include <ATen/ATen.h>\n#else\n#error unstable\n#endif\n"),
+        ("scale", "#pragma once\n#define AT_SCALE 77\n"),
+        ("scaled", "#pragma once\n#include \"scale.h\"\n#include <ATen/ATen.h>\n"),
+        ("perhaps", "#pragma once\n#if 0\n#include <ATen/ATen.h>\n#else\nnamespace at { int scaled(int); }\n#endif\n"),
+    ] {
+        sandbox.write(&format!("torch/include/torch/{name}.h"), text);
+    }
+    sandbox.write("torch/include/ATen/ATen.h", format!("{LIBRARY}// {}\n", "weighty ".repeat(1000)));
+    for (name, headers) in openings {
+        let includes: String = headers.split(' ').map(|header| format!("#include <{header}>\n")).collect();
+        let code = format!("extern \"C\" void work_{name}(int* p) {{ *p = at::scaled(*p); }}\n");
+        sandbox.write(&format!("src/{name}.cpp"), includes + &code);
+    }
+    // Alone, none of the last four has a prelude; two of them together might.
+    for (doubtful, _) in &openings[4..] {
+        let sources = format!("[\"a.cpp\", \"b.cpp\", \"*_another.cpp\", \"{doubtful}.cpp\"]");
+        sandbox.write("src/kernelwright.toml", format!("schema = 1\n[target.t]\nsources = {sources}\n"));
+        let mut users = users(compile(&sandbox, "cpu"));
+        users.sort();
+        assert_eq!(users, ["a", "after_another", "b", "through_another"], "with {doubtful}");
+    }
+    sandbox.remove("src/kernelwright.toml");
+    let run = compile(&sandbox, "cpu").succeeds();
+    assert!(run.stderr.contains("Precompile") && !run.stderr.contains("Retrying"), "{}", run.stderr);
+    let plain = compile(&sandbox, "cpu").args(&["--no-shortcuts", "--out", "plain"]).succeeds();
+    assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain.artifacts()));
+}
+
+#[test]
 fn a_changed_flag_or_header_is_precompiled_again() {
     let sandbox = project("cpu");
     let code = |call: Call| code_of("work_a", &call.succeeds().artifacts());
