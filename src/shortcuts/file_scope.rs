@@ -201,6 +201,12 @@ impl<'a> Declaration<'a> {
         }
     }
 
+    /// Another name for a type, or for something of torch's. At global scope, torch's own names hide it from torch.
+    pub fn is_harmless_alias(&self) -> bool {
+        let is_at = |at: usize, words: &[&str]| is_any(self.head.get(at), words);
+        is_at(0, &["using"]) && (is_at(2, &["="]) || (is_at(1, &["at", "c10", "torch"]) && is_at(2, &["::"])))
+    }
+
     /// The `extern` declarations in the body, such as that of dynamic shared memory. They reach beyond it.
     pub fn local_externs(&self) -> impl Iterator<Item = (&[u8], &[Piece<'a>])> {
         let starts = (0..self.body.len()).filter(|&at| self.body[at].is(b"extern"));

@@ -67,7 +67,7 @@ pub struct Item {
 #[derive(Debug, Default)]
 pub struct Reading {
     pub items: Vec<Item>,
-    /// The library headers that it includes before anything of its own.
+    /// The library headers that it includes before anything of its own that they could notice.
     pub opening: Vec<PathBuf>,
     /// The macros that were taken to be undefined.
     pub assumed: BTreeSet<String>,
@@ -77,7 +77,7 @@ pub struct Reading {
 
 /// `private_macros` are those that no file which several units share defines, and that nothing undefines.
 pub fn read(knowledge: &Knowledge<'_>, unit: FileId, private_macros: &FxHashSet<&[u8]>) -> Option<Reading> {
-    let (reading, position, forks, mentions, lingering, throughout, declared) = Default::default();
+    let (reading, position, forks, mentions, lingering, throughout, declared, own_words) = Default::default();
     let (owners, is_opening) = (vec![(unit, 0)], true);
     let mut reader = Reader {
         knowledge,
@@ -90,6 +90,7 @@ pub fn read(knowledge: &Knowledge<'_>, unit: FileId, private_macros: &FxHashSet<
         lingering,
         throughout,
         declared,
+        own_words,
         is_opening,
     };
     let (is_whole, assumed) = outline::walk(knowledge, unit, &mut reader);
@@ -117,6 +118,8 @@ struct Reader<'a, 'k> {
     throughout: FxHashSet<u64>,
     /// Each name so far, with its namespaces.
     declared: FxHashSet<u64>,
+    /// The macros and names so far that could change a header which uses the same word.
+    own_words: FxHashSet<u64>,
     is_opening: bool,
 }
 
@@ -177,6 +180,9 @@ impl<'a> Reader<'a, '_> {
         let (declaration, namespaces) = (std::mem::take(&mut self.position.declaration), &self.position.namespaces);
         let meaning = declaration.meaning(|word| self.declared.contains(&hash((namespaces, word))));
         self.declared.extend(meaning.names.iter().map(|word| hash((namespaces, word.as_slice()))));
+        if !(namespaces.is_empty() && declaration.is_harmless_alias()) {
+            self.own_words.extend(meaning.names.iter().map(|word| hash(word.as_slice())));
+        }
         let effect =
             if meaning.is_repeatable { hash((namespaces, hash_of(&declaration.head))) } else { self.next_id() };
         let mut keys = vec![HEADERS];
@@ -202,13 +208,27 @@ impl<'a> Reader<'a, '_> {
         }
         let macros = self.knowledge.library.macros_of(path).map(|(word, definer)| (Use::Macro.of(word), hash(definer)));
         let mut item = Item { id, effects: macros.chain([(LIBRARIES, id)]).collect(), ..Item::default() };
-        if self.is_opening {
+        if self.is_opening || self.can_come_first(path, &item) {
             self.reading.opening.push(path.to_owned());
         } else {
             item.effects.extend([(CODE, id), (HEADERS, id)]);
             item.mentions.insert(HEADERS);
         }
         self.reading.items.push(item);
+    }
+
+    /// Whether a late header and all that the unit has done so far are blind to each other.
+    fn can_come_first(&self, path: &Path, header: &Item) -> bool {
+        let items = &self.reading.items;
+        let done: FxHashSet<_> =
+            items.iter().flat_map(|item| item.effects.iter().chain(&item.passing_effects)).collect();
+        let is_mentioned = |key| self.mentions.contains(key) || items.iter().any(|item| item.mentions.contains(key));
+        let before: Vec<_> = self.reading.opening.iter().map(PathBuf::as_path).collect();
+        self.forks.is_empty()
+            && self.position.is_at_top()
+            && done.iter().all(|(key, _)| ![CODE, DIRECTIVES].contains(key))
+            && header.effects.iter().all(|effect| done.contains(effect) || !is_mentioned(&effect.0))
+            && self.knowledge.library.ignores(path, &before, &self.own_words)
     }
 
     fn read_macro(&mut self, file: &'a SourceFile, segment: &Segment, written: &[Piece<'_>]) {
@@ -232,6 +252,7 @@ impl<'a> Reader<'a, '_> {
                 .extend(words.flat_map(|word| [Use::Macro, Use::Unqualified, Use::Qualified].map(|way| way.of(word))));
         }
         self.throughout.insert(Use::Macro.of(word));
+        self.own_words.insert(hash(word));
         self.push(item);
     }
 
@@ -265,7 +286,10 @@ impl<'a> Visitor<'a> for Reader<'a, '_> {
             Step::Header(header) => self.read_header(&header.path),
             Step::EnterOnce(file) => self.owners.push((file, 0)),
             Step::LeaveOnce => _ = self.owners.pop(),
-            Step::Guard => self.affect([Use::Macro.of(file.macro_name(segment))]),
+            Step::Guard => {
+                self.own_words.insert(hash(file.macro_name(segment)));
+                self.affect([Use::Macro.of(file.macro_name(segment))]);
+            }
             Step::Decided | Step::Fork | Step::Branch => self.read_condition(step, &[written, expanded()?].concat())?,
             Step::Join => _ = self.forks.pop(),
             Step::Macro => self.read_macro(file, segment, &written),

@@ -1,11 +1,16 @@
 //! What torch's headers weigh, and which macros they know, from their directives alone.
 
+mod order;
+
+use std::cell::OnceCell;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::order::SurelyRead;
 use super::hash;
+use super::outline::is_foreign;
 use crate::host::files::{normalize, parent};
 use crate::sources::file::{HeaderName, Reference, SourceFile};
 use crate::sources::graph::IncludeGraph;
@@ -38,10 +43,15 @@ impl Directive {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Header {
+    path: PathBuf,
     size: u64,
     directives: Vec<Directive>,
+    /// The headers of the toolkit and of Python that it includes, and whether it always does.
+    foreign: Vec<(PathBuf, bool)>,
+    /// The hashes of its identifiers. Few headers need them.
+    words: OnceCell<FxHashSet<u64>>,
     /// Those of its macros whose names the project uses.
     macros: Vec<Vec<u8>>,
 }
@@ -61,9 +71,6 @@ pub struct Library {
     /// Each header's path, size and time.
     stamps: Vec<blake3::Hash>,
 }
-
-/// The headers that some includes read, whatever the macros.
-pub struct SurelyRead(FxHashSet<usize>);
 
 impl Library {
     /// `translated` gives the name that the compiler will see, where that is another.
@@ -90,12 +97,12 @@ impl Library {
                 .filter(|segment| segment.role == Role::Define)
                 .map(|define| file.macro_name(define));
             library.headers[index].macros = defines.filter(|name| words.contains(name)).map(<[u8]>::to_vec).collect();
-            library.headers[index].directives = library.follow(&file, &mut unread);
+            library.follow(index, &file, &mut unread);
         }
         library
     }
 
-    fn follow(&mut self, file: &SourceFile, unread: &mut Vec<(usize, PathBuf)>) -> Vec<Directive> {
+    fn follow(&mut self, includer: usize, file: &SourceFile, unread: &mut Vec<(usize, PathBuf)>) {
         let mut directives = Vec::new();
         // For each open conditional, whether the branch is always taken.
         let mut taken = Vec::new();
@@ -119,9 +126,12 @@ impl Library {
                 let is_sure = segment.role == Role::Include && !taken.contains(&false);
                 let header = beside.or_else(|| self.resolve(&name.path, unread));
                 directives.extend(header.map(|header| Directive::Include { header, is_sure }));
+                if header.is_none() && is_foreign(&name.path) {
+                    self.headers[includer].foreign.push((name.path.clone(), is_sure));
+                }
             }
         }
-        directives
+        self.headers[includer].directives = directives;
     }
 
     fn resolve(&mut self, name: &Path, unread: &mut Vec<(usize, PathBuf)>) -> Option<usize> {
@@ -142,7 +152,7 @@ impl Library {
         let stamp = format!("{} {} {}.{}", path.display(), file.len(), file.mtime(), file.mtime_nsec());
         let index = self.headers.len();
         self.stamps.push(blake3::hash(stamp.as_bytes()));
-        self.headers.push(Header { size: file.len(), directives: Vec::new(), macros: Vec::new() });
+        self.headers.push(Header { path: path.clone(), size: file.len(), ..Header::default() });
         self.by_path.insert(path.clone(), index);
         unread.push((index, path));
         Some(index)
@@ -194,41 +204,6 @@ impl Library {
     /// The bytes that including these headers reads.
     pub fn weight<'a>(&self, names: impl Iterator<Item = &'a Path>) -> u64 {
         self.closure(names, Reach::AnyBranch).into_iter().map(|index| self.headers[index].size).sum()
-    }
-
-    pub fn surely_read<'a>(&self, names: impl Iterator<Item = &'a Path>) -> SurelyRead {
-        SurelyRead(self.closure(names, Reach::Unconditional).into_iter().collect())
-    }
-
-    pub fn is_among(&self, name: &Path, read: &SurelyRead) -> bool {
-        self.entries.get(name).is_some_and(|header| read.0.contains(header))
-    }
-
-    /// Whether, in both orders, each conditional comes after the same definitions of the macros that it tests.
-    pub fn reads_alike(&self, one: &[&Path], other: &[&Path]) -> bool {
-        [Reach::AnyBranch, Reach::Unconditional]
-            .into_iter()
-            .all(|reach| self.tests(one, reach) == self.tests(other, reach))
-    }
-
-    /// For each test of a macro that has been set by then, a hash of the places that set it.
-    fn tests(&self, names: &[&Path], reach: Reach) -> FxHashMap<(usize, usize), u64> {
-        let (mut tests, mut settings) = (FxHashMap::default(), FxHashMap::<u64, u64>::default());
-        let mut seen = vec![false; self.headers.len()];
-        let mut pending: Vec<_> = names.iter().rev().filter_map(|&name| Some((*self.entries.get(name)?, 0))).collect();
-        while let Some(place @ (header, position)) = pending.pop() {
-            let is_repeat = position == 0 && std::mem::replace(&mut seen[header], true);
-            let Some(&directive) = self.headers[header].directives.get(position).filter(|_| !is_repeat) else {
-                continue;
-            };
-            pending.push((header, position + 1));
-            match directive {
-                Directive::Include { .. } => pending.extend(directive.included(reach).map(|header| (header, 0))),
-                Directive::Set(name) => _ = settings.insert(name, hash((settings.get(&name), place))),
-                Directive::Test(name) => tests.extend(settings.get(&name).map(|&setting| (place, setting))),
-            }
-        }
-        tests
     }
 
     pub fn fingerprint<'a>(&self, names: impl Iterator<Item = &'a Path>) -> String {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
@@ -21,9 +22,18 @@ const FOREIGN: [&str; 8] =
 /// The starts of the macros of the C library, Python and the GPU toolkits that programs test for.
 const LIBRARY_PREFIXES: [&str; 12] =
     ["_", "M_", "CU", "HIP", "ROC", "THRUST", "PY", "Py", "FLT_", "DBL_", "INT", "UINT"];
-/// The device compilers include these before the first line.
-const IMPLICIT: [&str; 5] =
-    ["cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "vector_types.h", "hip/hip_runtime.h"];
+
+/// Whether the device compilers include this header before the first line.
+pub fn is_implicit(name: &Path) -> bool {
+    ["cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "vector_types.h", "hip/hip_runtime.h"]
+        .iter()
+        .any(|implicit| name.as_os_str() == *implicit)
+}
+
+/// Whether this is a header of the GPU toolkit or of Python. We do not read those.
+pub fn is_foreign(name: &Path) -> bool {
+    headers::lookup(name).is_some() || name.starts_with("hip") || name.as_os_str() == "Python.h"
+}
 
 /// What is known before a unit's first line.
 pub struct Knowledge<'a> {
@@ -226,14 +236,10 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
         };
         let name = &reference.name;
         let Some(target) = target else {
-            let is_known =
-                library.has(&name.path) || headers::lookup(&name.path).is_some() || name.path.starts_with("hip");
-            if is_standard_header(&name.path)
-                || (is_device && IMPLICIT.iter().any(|implicit| name.path.as_os_str() == *implicit))
-            {
+            if is_standard_header(&name.path) || (is_device && is_implicit(&name.path)) {
                 return Some(());
             }
-            let is_known = is_known || name.path.as_os_str() == "Python.h";
+            let is_known = library.has(&name.path) || is_foreign(&name.path);
             return self.visit(if is_known { Step::Header(name) } else { Step::Opaque }, id, segment);
         };
         let file = &graph[target];
