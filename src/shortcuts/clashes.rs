@@ -4,8 +4,9 @@
 //! its items keeps the context that it has alone. Since templates are instantiated at the end, the reverse must hold
 //! too, except of using-directives, which reach only forward.
 //!
-//! The library headers that a unit opens with go to the top of its batch. As with the standard library, one more of
-//! them is taken to change no valid code, except through the macros that it defines.
+//! The library headers that a unit opens with go to the top of its batch, and so do later ones of torch that use none of
+//! its names. As with the standard library, one more of them is taken to change no valid code, except through the macros
+//! that it defines.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

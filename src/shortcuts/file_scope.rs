@@ -6,7 +6,7 @@ use crate::sources::macros::Piece;
 
 /// Macros that define only names of their own making.
 const REGISTRATIONS: [&str; 4] = ["PYBIND11_MODULE", "TORCH_LIBRARY", "TORCH_LIBRARY_IMPL", "TORCH_LIBRARY_FRAGMENT"];
-const NOT_NAMES: [&str; 22] = [
+const NOT_NAMES: [&str; 23] = [
     "auto",
     "bool",
     "char",
@@ -24,6 +24,7 @@ const NOT_NAMES: [&str; 22] = [
     "signed",
     "struct",
     "try",
+    "typedef",
     "union",
     "unsigned",
     "void",

@@ -20,6 +20,10 @@ fn go_together(shared: &str, first: &str, second: &str) -> bool {
     for name in ["one", "two"] {
         write(&format!("{name}.h"), format!("#ifndef GUARD\n#define GUARD\nint {name}();\n#endif\n"));
     }
+    std::fs::create_dir(folder.path().join("torch")).unwrap();
+    write("torch/late.h", "#pragma once\n#include \"inner.h\"\n#define LATE 1\n// a\n".into());
+    write("torch/inner.h", "#pragma once\nnamespace at { inline Tensor round(float x) { return hook(x); } }\n".into());
+    write("torch/half.h", "#pragma once\n#include <cuda_fp16.h>\n".into());
     let mut graph = IncludeGraph::default();
     let units = [("a.cu", first), ("b.cu", second)].map(|(name, text)| {
         let start = if text.contains(INCLUDE) { "" } else { INCLUDE };
@@ -32,7 +36,7 @@ fn go_together(shared: &str, first: &str, second: &str) -> bool {
     let knowledge = Knowledge {
         graph: &graph,
         given: &SourceFile::of_defines(&[]),
-        library: &Library::default(),
+        library: &Library::read(&[folder.path().join("torch")], &graph, |_| None),
         project_macros: &defines.collect(),
         backend: Backend::Cuda,
         is_device: true,
@@ -69,6 +73,9 @@ fn units_that_cannot_touch_go_together() {
         ),
         ("", "#include <cuda_fp16.h>\n#include \"shared.h\"\nint a();", "int b();"),
         ("", "#define min(a, b) a", "int b() { return min(1, 2); }"),
+        ("using at::Tensor;", "#define N 1\nint a();\n#include <late.h>", "int b();"),
+        ("", "int a();", "int b();\n#include <late.h>\nint c = LATE;"),
+        ("", "typedef enum { X } A;", "typedef int B;"),
         ("", "int a();", "using namespace std; int b();"),
         ("", "template <class T> struct A; template <> struct A<int> { int x; };", "int b(int x);"),
         ("", "int size();", "int b(V v) { return v.size() + std::size(v); }"),
@@ -119,6 +126,15 @@ fn units_that_could_change_each_other_stay_apart() {
         ),
         ("", "template <class T> struct hash; template <> struct std::hash<int*> {};", "int b();"),
         ("", "#include <unknown.h>", "#include <unknown.h>"),
+        ("", "#define hook other\n#include <late.h>", "int b();"),
+        ("", "int hook(float);\n#include <late.h>", "int b();"),
+        ("", "using std::hook;\n#include <late.h>", "int b();"),
+        ("", "using namespace std;\n#include <late.h>", "using namespace std;"),
+        ("", "#pragma pack(1)\n#include <late.h>", "int b();"),
+        ("", "int LATE;\n#include <late.h>", "int b();"),
+        ("", "namespace n {\n#include <late.h>\n}", "int b();"),
+        ("", "#if __CUDA_ARCH__\n#include <late.h>\n#endif", "int b();"),
+        ("", "int a();\n#include <half.h>", "int b();"),
         ("", "UNKNOWN_MACRO(x);", "int b();"),
         ("", "int a = __COUNTER__;", "int b();"),
         ("", "void a() { extern __shared__ float s[]; }", "void b() { extern __shared__ int s[]; }"),
