@@ -9,6 +9,9 @@ use crate::toolchain::Toolchain;
 /// Kernels pun types and overflow integers freely, and results must not depend on whether the host can fuse.
 const GPU_SEMANTICS: [&str; 3] = ["-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"];
 
+/// The runtime answers these itself, in `undefined_values.h`, so they need no library.
+pub const VALUE_CHECKS: &str = "-fsanitize=float-cast-overflow,shift-exponent";
+
 struct Emulator {
     compiler: Vec<String>,
     user_flags: Vec<String>,
@@ -43,7 +46,7 @@ impl Dialect for Emulator {
     /// A sanitizer that the sources were compiled for needs its library too.
     fn link(&self, options: &Options, link: Link<'_>) -> Invocation {
         let compile_flags = options.host_flags.iter().chain(&options.device_flags).chain(&self.user_flags);
-        let sanitizers = compile_flags.filter(|flag| flag.starts_with("-fsanitize="));
+        let sanitizers = compile_flags.filter(|flag| flag.starts_with("-fsanitize=") && *flag != VALUE_CHECKS);
         let flags: Vec<_> = sanitizers.chain(link.flags).cloned().collect();
         HostLinker(self.compiler.clone()).link(options, Link { flags: &flags, ..link })
     }

@@ -16,6 +16,7 @@ use crate::vocabulary::{Backend, DeviceFormat};
 
 pub use self::cpu::{compile_for_host, precompile_for_host};
 pub use self::cuda::check_build_folder;
+pub use self::emulator::VALUE_CHECKS;
 
 /// A command, before it is known whether its arguments fit on a command line.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::target_plan::TargetPlanner;
-use crate::backend::{Compile, Options, compile_for_host, words};
+use crate::backend::{Compile, Options, VALUE_CHECKS, compile_for_host, words};
 use crate::diagnostic::Result;
 use crate::emulate::{self, toolkit};
 use crate::host::owned_tree::Output;
@@ -27,7 +27,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
 
     let (include, user) = (format!("{folder}/include"), &target.prepared.target);
     let is_wide = target.options.archs.iter().any(|arch| arch.name == emulate::WAVE64);
-    let defines = vec![
+    let mut defines = vec![
         "KERNELWRIGHT_EMULATOR=1".to_owned(),
         format!("KERNELWRIGHT_WARP_SIZE={}", if is_wide { 64 } else { 32 }),
         format!("KERNELWRIGHT_CUDA_LEVEL={}", user.settings.cuda_arch.unwrap_or(emulate::DEFAULT_CUDA_ARCH)),
@@ -43,6 +43,12 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     options.host_flags.splice(..0, words(&[&prefix_map, "-include", "kernelwright/hooks.h"]));
     options.device_flags.splice(..0, words(&["-include", "kernelwright/implicit.h"]));
     options.device_flags.extend(emulate::may_use_simd(&user.graph).then(|| "-DKERNELWRIGHT_USES_SIMD".to_owned()));
+    // A sanitizer of the user's own would lose its reports to our handlers.
+    let given = options.host_flags.iter().chain(&options.device_flags);
+    if !given.chain(&target.planner.request.toolchain.host.cpp_flags).any(|flag| flag.starts_with("-fsanitize")) {
+        options.device_flags.push(VALUE_CHECKS.to_owned());
+        defines.push(format!("KERNELWRIGHT_CHECKED_FOLDER=\"{}/\"", target.inputs.mirror_root().display()));
+    }
     if target.planner.request.stops_at_objects {
         return Ok(Vec::new());
     }

@@ -74,12 +74,16 @@ fn faults_are_reported_at_their_lines() {
         ("absent", 1, "error: not all lanes of the mask 0xffffffff", ""),
         ("overruns", 1, "outside the 252 bytes of `values`", ""),
         ("returned", 0, "warning: 48 of the block's 64 threads returned", "16 arrived\ncudaSuccess\n"),
+        ("cast", 0, "warning: a float does not fit", "cudaSuccess\n"),
+        ("shift", 0, "warning: a shift's count", "cudaSuccess\n"),
         ("asserts", 0, "thread: [3,0,0] Assertion `threadIdx.x != 3` failed", "cudaErrorAssert\n"),
     ] {
         let run = Call(Command::new(&executable)).arg(fault).exits(status);
         assert!(run.stderr.contains(&place_of(fault)) && run.stderr.contains(report), "{fault}: {run:?}");
         assert_eq!(run.stdout, output);
+        assert!(run.stderr.matches("warning").count() <= 1 && !run.stderr.contains("emulated/"), "{run:?}");
     }
+    assert_eq!(Call(Command::new(&executable)).arg("none").succeeds().stderr, "");
 }
 
 #[test]

@@ -32,3 +32,4 @@
 #include "grid.h"
 #include "memory.h"
 #include "special_functions.h"
+#include "undefined_values.h"
