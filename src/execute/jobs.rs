@@ -1,8 +1,5 @@
-//! How many commands run at once, and how long each took.
+//! How many commands run at once.
 
-use std::path::Path;
-
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -63,16 +60,6 @@ pub fn nvcc_threads(flags: &[String], arch_count: usize) -> usize {
         Some(0) => arch_count,
         Some(threads) => arch_count.min(threads),
     }
-}
-
-/// The milliseconds that each output took when it was last built, from ninja's log.
-pub fn last_durations(build_folder: &Path) -> FxHashMap<String, u64> {
-    let entry = |line: &str| {
-        let mut fields = line.split('\t');
-        let (start, end): (u64, u64) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-        Some((fields.nth(1)?.to_owned(), end.saturating_sub(start)))
-    };
-    std::fs::read_to_string(build_folder.join(".ninja_log")).unwrap_or_default().lines().filter_map(entry).collect()
 }
 
 #[cfg(test)]

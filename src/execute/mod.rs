@@ -5,6 +5,7 @@ pub mod explain;
 pub mod jobs;
 mod messages;
 mod ninja_file;
+pub mod ninja_log;
 pub mod ninja_run;
 pub mod options;
 pub mod run;

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::ninja_log;
 use super::options::Execution;
 use crate::diagnostic::Result;
 use crate::event::{Event, Reporter};
@@ -60,21 +60,18 @@ impl Timings {
         result
     }
 
-    /// Takes the times of the actions that succeeded from ninja's log, which counts milliseconds from `start`.
+    /// Takes the times of the actions that succeeded from ninja's log. The run began at `start`.
     pub(super) fn add_ninja_run<'a>(&self, start: Instant, folder: &Path, actions: impl Iterator<Item = &'a Action>) {
         self.with(|record| {
-            let log = std::fs::read_to_string(folder.join(".ninja_log")).unwrap_or_default();
-            let entry = |line| {
-                let mut fields = str::split(line, '\t');
-                let mut time = || Some(start + Duration::from_millis(fields.next()?.parse().ok()?));
-                let times = (time()?, time()?);
-                Some((fields.nth(1)?, times))
-            };
-            // An output's last entry is its newest.
-            let times: FxHashMap<_, _> = log.lines().filter_map(entry).collect();
+            let runs = ninja_log::last_runs(folder);
             record.steps.extend(actions.filter_map(|action| {
-                let &(start, end) = times.get(action.output.as_str())?;
-                Some(Span { name: action.description.clone(), category: "local", start, end })
+                let run = runs.get(&action.output)?;
+                Some(Span {
+                    name: action.description.clone(),
+                    category: "local",
+                    start: start + run.start,
+                    end: start + run.end,
+                })
             }));
         });
     }

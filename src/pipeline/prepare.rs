@@ -104,18 +104,13 @@ fn choose_archs(
     let listed = target.settings.archs.as_ref().zip(project.manifest_path());
     let listed = listed.map(|((archs, line), file)| (archs.as_slice(), file, *line));
     // As under torch, an extension's own -gencode wins over the variables.
-    let in_flags =
-        torch.as_ref().map(|torch| &torch.archs).filter(|archs| !archs.is_empty() && options.archs.is_empty());
-    let reword = |text: &str| {
-        if in_flags.is_some() { text.replacen("--arch", "the compiler's flags", 1) } else { text.to_owned() }
+    let given = match torch {
+        Some(torch) if options.archs.is_empty() => (torch.archs.as_slice(), "the compiler's flags"),
+        _ => (options.archs.as_slice(), "--arch"),
     };
-    let choice = archs::choose(options.backend, in_flags.unwrap_or(&options.archs), listed, compiler, probes);
-    let archs::Choice { archs, origin } = choice.map_err(|mut error| {
-        error.diagnostics.iter_mut().for_each(|found| found.message = reword(&found.message));
-        error
-    })?;
+    let archs::Choice { archs, origin } = archs::choose(options.backend, given, listed, compiler, probes)?;
     let names: Vec<_> = archs.iter().flat_map(Arch::images).collect();
-    reporter.status("Building", format!("{} for {} (from {})", target.name, names.join(", "), reword(&origin)));
+    reporter.status("Building", format!("{} for {} (from {origin})", target.name, names.join(", ")));
     Ok(archs)
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
+use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
@@ -14,6 +15,7 @@ use crate::execute::explain::Explainer;
 use crate::execute::jobs::{self, Demand};
 use crate::sources::graph::FileId;
 
+use crate::execute::ninja_log;
 use crate::execute::ninja_run::{Ninja, Outcome};
 use crate::execute::run::Runner;
 use crate::execute::timings::Timings;
@@ -121,14 +123,14 @@ impl Run<'_> {
     fn order(&self, plan: &Plan) -> Vec<usize> {
         // Against torch, a source's own size says little.
         let has_torch = self.targets.iter().any(|prepared| prepared.torch.is_some());
-        let durations = if has_torch { jobs::last_durations(&self.folder.path) } else { Default::default() };
+        let runs = if has_torch { ninja_log::last_runs(&self.folder.path) } else { Default::default() };
         let mut order: Vec<_> = (0..plan.actions.len()).collect();
         order.sort_by_cached_key(|&index| {
             let action = &plan.actions[index];
             let is_suspect = |(unit, _): &(_, _)| {
                 self.blamed.contains(&(action.target, *unit)) || self.blockers_of(action).next().is_some()
             };
-            let duration = durations.get(&action.output).copied().unwrap_or(u64::MAX);
+            let duration = runs.get(&action.output).map_or(Duration::MAX, |run| run.end - run.start);
             Reverse((action.unit.as_ref().is_some_and(is_suspect), action.shortcut.is_some(), duration, action.weight))
         });
         order

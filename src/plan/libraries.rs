@@ -87,9 +87,15 @@ fn flags_with(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&s
         // The driver's stub must never be loaded.
         flags.extend(run_path(&folder).filter(|_| !stubs.contains(&folder)).into_iter().flatten());
     }
+    flags.extend(torch_flags(planner, prepared));
+    flags
+}
+
+fn torch_flags(planner: &mut Planner<'_>, prepared: &Prepared) -> Vec<String> {
+    let mut flags = Vec::new();
     for library in prepared.torch.iter().flat_map(|usage| &usage.libraries) {
         // A module finds torch already loaded, wherever it is installed. A program must keep libraries that it never calls.
-        let is_program = target.kind() == Kind::Executable;
+        let is_program = prepared.target.kind() == Kind::Executable;
         flags.extend(run_path(parent(library)).filter(|_| is_program).into_iter().flatten());
         flags.extend(is_program.then(|| "-Wl,--no-as-needed".to_owned()));
         flags.push(planner.paths.file(library).to_string_lossy().into_owned());

@@ -53,17 +53,17 @@ pub struct Choice {
     pub origin: String,
 }
 
-/// Takes the first of: `--arch`, the variables, the manifest, the machine's GPUs, the release's defaults.
+/// Takes the first of: those given (with the words for where), the variables, the manifest, the machine's GPUs, the release's defaults.
 pub fn choose(
     backend: Backend,
-    given: &[String],
+    (given, source): (&[String], &str),
     manifest: Option<(&[String], &Path, u32)>,
     compiler: &DeviceCompiler,
     probes: &mut Probes<'_>,
 ) -> Result<Choice> {
     let environment = probes.environment;
     let listed = |words: &[String], origin: &str| (!words.is_empty()).then(|| (words.join(" "), origin.to_owned()));
-    let (text, origin) = listed(given, "--arch")
+    let (text, origin) = listed(given, source)
         .or_else(|| {
             compiler.profile.arch_variables.iter().find_map(|name| Some((environment.text(name)?, name.clone())))
         })

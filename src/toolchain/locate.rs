@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::install;
 use super::profile::Profile;
+use super::python::Python;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::host::files::{is_executable, parent};
@@ -138,7 +139,7 @@ fn behind_links(program: PathBuf) -> PathBuf {
 fn python_folders(environment: &Environment) -> Vec<PathBuf> {
     let virtual_environment =
         environment.path("VIRTUAL_ENV").into_iter().flat_map(|prefix| matching(&prefix, "lib/python*/site-packages"));
-    let reply = install::python(environment).and_then(|python| {
+    let reply = Python::on_path(environment).and_then(|python| {
         ask(environment.command(python).args(["-c", "import sys; print('\\n'.join(sys.path))"])).ok()
     });
     let listed =

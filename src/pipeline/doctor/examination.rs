@@ -131,7 +131,7 @@ impl Examination {
         let lists: Vec<_> = if demands.targets.is_empty() { vec![None] } else { listed.collect() };
         let choices: Vec<_> = lists
             .into_iter()
-            .filter_map(|list| self.note(archs::choose(backend, demands.archs, list, compiler, probes)))
+            .filter_map(|list| self.note(archs::choose(backend, (demands.archs, "--arch"), list, compiler, probes)))
             .collect();
         choices.into_iter().flat_map(|choice| choice.archs).next()
     }

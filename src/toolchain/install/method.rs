@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Manager, Recipe, hip_parts, python, store};
+use super::{Manager, Recipe, hip_parts, store};
 use crate::diagnostic::{IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::process::{Interrupt, Reply, ask, shell_line, spawn_attached};
+use crate::toolchain::python::Python;
 use crate::vocabulary::Version;
 
 /// How much of a failed installer's output is shown, in lines.
@@ -43,7 +44,7 @@ impl<'a> Method<'a> {
         let prefix = store::prefix(environment, tool, version, recipe.manager)
             .ok_or("neither HOME nor KERNELWRIGHT_HOME is set")?;
         let pip = |verb: &str, rest: &[String]| -> Possible<_> {
-            let python = python(environment).ok_or("there is no python3")?;
+            let python = Python::on_path(environment).ok_or("there is no python3")?;
             Ok(command(&[&text(&python), "-m", "pip", verb, "--only-binary", ":all:"], rest))
         };
         let conda = |folder: &Path| -> Possible<_> {

@@ -5,8 +5,6 @@ mod method;
 mod recipe;
 mod store;
 
-use std::path::PathBuf;
-
 use self::method::Method;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::event::Reporter;
@@ -75,8 +73,4 @@ impl Installer<'_> {
         let failed = Diagnostic::error("install-failed", format!("could not install {}", tool.name));
         Err(failed.detail(log).hint(tool.by_hand(choices)).failure())
     }
-}
-
-pub fn python(environment: &Environment) -> Option<PathBuf> {
-    environment.program("python3").or_else(|| environment.program("python"))
 }
