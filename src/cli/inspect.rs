@@ -14,6 +14,8 @@ use crate::{Diagnostic, Environment, Result};
 
 /// Text names this many kernels, unless all are asked for.
 const KERNELS_SHOWN: usize = 100;
+/// A name from a template library can fill a screen.
+const NAME_WIDTH: usize = 200;
 const MISSING_KERNELS_SHOWN: usize = 5;
 const REASONS_IN_MESSAGE: usize = 3;
 
@@ -24,7 +26,7 @@ pub struct Arguments {
     /// Exit with 1 unless its kernels run on this architecture, such as sm_86, gfx90a:xnack- or Ascend910B2
     #[arg(long = "for", value_name = "ARCH")]
     device: Option<String>,
-    /// List every kernel, however many there are
+    /// List every kernel, with its whole name
     #[arg(long)]
     all_kernels: bool,
 }
@@ -107,18 +109,21 @@ fn describe(summary: &Summary<'_>, members: &[(&str, Summary<'_>)], all_kernels:
         let filled = rows.filter(|(_, value)| !value.is_empty());
         section("Stamp", &mut filled.map(|(key, value)| format!("{key:<10}{value}")));
     }
-    let limit = if all_kernels { usize::MAX } else { KERNELS_SHOWN };
-    let mut kernels = first_kernels(summary.kernels.iter().copied(), limit, "; --all-kernels lists them");
-    section(&format!("Kernels ({})", summary.kernels.len()), &mut kernels);
+    let symbols = summary.kernels.iter().copied();
+    let kernels = match all_kernels {
+        true => symbols.map(demangled).collect(),
+        false => first_kernels(symbols, KERNELS_SHOWN, "; --all-kernels lists them"),
+    };
+    section(&format!("Kernels ({})", summary.kernels.len()), &mut kernels.into_iter());
 }
 
-fn first_kernels<'a>(
-    symbols: impl ExactSizeIterator<Item = &'a str>,
-    limit: usize,
-    advice: &str,
-) -> impl Iterator<Item = String> {
+fn first_kernels<'a>(symbols: impl ExactSizeIterator<Item = &'a str>, limit: usize, advice: &str) -> Vec<String> {
     let rest = (symbols.len() > limit).then(|| format!("and {} more{advice}", symbols.len() - limit));
-    symbols.take(limit).map(demangled).chain(rest)
+    let shortened = |name: String| match name.char_indices().nth(NAME_WIDTH) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name,
+    };
+    symbols.take(limit).map(demangled).map(shortened).chain(rest).collect()
 }
 
 fn judge(
@@ -146,7 +151,7 @@ fn judge(
     }
     let (first, rest) = verdict.reasons.split_at(verdict.reasons.len().min(REASONS_IN_MESSAGE));
     let missing = verdict.missing_kernels.iter().map(String::as_str);
-    let kernels = first_kernels(missing, MISSING_KERNELS_SHOWN, "").map(|name| format!("no code: {name}"));
+    let kernels = first_kernels(missing, MISSING_KERNELS_SHOWN, "").into_iter().map(|name| format!("no code: {name}"));
     let detail: Vec<_> = rest.iter().cloned().chain(kernels.filter(|_| verdict.is_partial)).collect();
     let rebuild = summary.stamps.iter().map(|stamp| stamp.rebuild.as_str()).find(|command| !command.is_empty());
     let flags = format!("--backend {} --arch {device}", device.backend());

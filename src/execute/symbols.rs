@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::messages::regex;
+use crate::binary::symbol::demangled;
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::plan::Prepared;
 use crate::sources::file::SourceFile;
@@ -32,8 +33,7 @@ pub fn diagnose(output: &str, prepared: &Prepared) -> Vec<Diagnostic> {
 }
 
 pub fn demangle(symbol: &str) -> String {
-    let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.to_owned()).replace("__device_stub__", "")
+    demangled(symbol).replace("__device_stub__", "")
 }
 
 /// `f` in `void ns::f<int>(int)`.

@@ -108,6 +108,15 @@ fn reads_each_of_nvccs_outputs() {
 }
 
 #[test]
+fn a_long_name_is_cut_unless_all_are_asked_for() {
+    let (sandbox, name) = (Sandbox::with(&[]), "k".repeat(300));
+    sandbox.compile(real_compiler("cuda"), &name, "-ptx -arch=sm_80", "a.ptx");
+    let inspect = || sandbox.kernelwright(&["inspect", "a.ptx"]);
+    assert!(inspect().succeeds().stdout.contains(&format!(" {}…\n", &name[..200])));
+    assert!(inspect().arg("--all-kernels").succeeds().stdout.contains(&format!("{name}(int*)")));
+}
+
+#[test]
 fn reads_each_of_hipccs_outputs() {
     let (sandbox, hipcc) = (Sandbox::with(&[]), real_compiler("rocm"));
     let wanted = json!([["rocm"], ["gfx90a:xnack-"], ["_Z4fillPi"]]);
