@@ -61,6 +61,7 @@ fn translated(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         cuda_arch: None,
         hip_version: None,
         has_wide_warps: true,
+        torch: None,
     };
     match translate::translate(&request).ok()?.files.swap_remove(unit).content {
         Content::Bytes(text) => Some(text),

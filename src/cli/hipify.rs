@@ -36,6 +36,9 @@ pub struct Arguments {
     /// The value of __CUDA_ARCH__ under HIP [default: chosen for each source]
     #[arg(long, value_name = "VALUE", value_parser = super::cuda_arch)]
     cuda_arch: Option<u32>,
+    /// Translate torch's own names too, for the torch in this package folder
+    #[arg(long, value_name = "DIR")]
+    torch: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer<'_>) -> ExitCode {
@@ -45,6 +48,7 @@ pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printe
         diff: arguments.diff,
         strict: arguments.strict,
         force: arguments.force,
+        torch: arguments.torch,
         ..HipifyOptions::new(arguments.src, arguments.out)
     };
     let report = match crate::hipify(&options, environment, printer) {

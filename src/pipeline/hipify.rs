@@ -13,7 +13,9 @@ use crate::host::owned_tree::{Change, Content, Owner, Update};
 use crate::manifest::{Given, Project, SourceOptions};
 use crate::sources::graph::IncludeGraph;
 use crate::sources::infer_includes::{self, HeaderIndex};
+use crate::toolchain::torch::Torch;
 use crate::translate;
+use crate::vendor::torch::is_gpu_header;
 use crate::vocabulary::Language;
 
 /// What to translate, and where to.
@@ -34,6 +36,8 @@ pub struct HipifyOptions {
     pub strict: bool,
     /// Overwrites and removes files in the mirror that were edited by hand.
     pub force: bool,
+    /// torch's package folder. With it, torch's own headers and names are translated as that release needs.
+    pub torch: Option<PathBuf>,
 }
 
 impl HipifyOptions {
@@ -47,6 +51,7 @@ impl HipifyOptions {
             diff: false,
             strict: false,
             force: false,
+            torch: None,
         }
     }
 }
@@ -86,6 +91,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     if project.root.starts_with(&out) || (project.single_file.is_none() && out.starts_with(&project.root)) {
         return Err(overlap(&out, &project.root));
     }
+    let torch = options.torch.as_ref().map(|folder| Torch::read(&environment.absolute(folder), None)).transpose()?;
     let given = Given::new(&options.sources, &project, environment)?;
     let mut settings = project.translation_settings(&given, reporter)?;
     let mut tree = Tree::list(&project, &given)?;
@@ -116,6 +122,13 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     {
         return Err(overlap(&out, source));
     }
+    if torch.is_none() && includes_torchs_gpu_headers(&graph) {
+        reporter.status(
+            "Leaving",
+            "torch's own CUDA names, since they depend on its release; --torch DIR translates them".to_owned(),
+        );
+    }
+
     let included = graph.included_files();
     let is_unit =
         |id| Language::of(&graph[id].path).is_some_and(|language| language.is_device() || !included.contains(&id));
@@ -127,6 +140,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         cuda_arch: settings.cuda_arch,
         hip_version: None,
         has_wide_warps: true,
+        torch: torch.map(|torch| torch.hipify),
     })?;
     findings.extend(translation.findings.into_iter().map(|finding| finding.diagnostic));
     let (fatal, other): (Vec<_>, Vec<_>) =
@@ -164,6 +178,11 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     };
     let quote_include = [in_out(&layout.search.quoted), vec![out.clone()]].concat();
     Ok(HipifyReport { files: outputs.len(), changes, quote_include, include: in_out(&layout.search.all) })
+}
+
+fn includes_torchs_gpu_headers(graph: &IncludeGraph) -> bool {
+    let mut includes = graph.files().flat_map(|(id, _)| graph.edges(id));
+    includes.any(|(reference, target)| target.is_none() && is_gpu_header(&reference.name.path))
 }
 
 fn overlap(out: &Path, source: &Path) -> Error {

@@ -143,8 +143,9 @@ fn mirror(
         cuda_arch: target.settings.cuda_arch,
         hip_version: Some(compiler.version),
         has_wide_warps: archs.iter().any(Arch::has_64_lanes),
+        torch: torch.as_ref().map(|usage| usage.torch.hipify),
     };
-    let translation = translate::translate_with_torch(&request, torch.as_ref().map(|usage| usage.torch.hipify))?;
+    let translation = translate::translate(&request)?;
     reporter.status("Translated", format!("{} to HIP", counted(target.graph.files().len(), "file")));
     reporter.diagnostics(
         translation

@@ -47,6 +47,8 @@ pub struct Request<'a> {
     pub hip_version: Option<Version>,
     /// Whether any target has 64 lanes.
     pub has_wide_warps: bool,
+    /// Also renames torch's own headers and names, for a ROCm torch that this hipify made.
+    pub torch: Option<Hipify>,
 }
 
 /// Something that translation could not make right.
@@ -65,13 +67,11 @@ pub struct Translation {
 }
 
 pub fn translate(request: &Request<'_>) -> Result<Translation> {
-    translate_with_torch(request, None)
-}
-
-/// Also renames torch's own headers and names, for a ROCm torch that this hipify made.
-pub fn translate_with_torch(request: &Request<'_>, torch: Option<Hipify>) -> Result<Translation> {
-    let switch = torch.and_then(|_| torch_names::SWITCH.0.parse().ok());
-    let defines = [request.defines, switch.as_slice()].concat();
+    let torch = request.torch;
+    // A ROCm torch's builds define the second, and the first becomes it.
+    let switches =
+        torch.into_iter().flat_map(|_| <[_; 2]>::from(torch_names::SWITCH)).filter_map(|name| name.parse().ok());
+    let defines: Vec<_> = request.defines.iter().cloned().chain(switches).collect();
     let request = &Request { defines: &defines, ..*request };
     let graph = request.graph;
     let facts = Facts::gather(request);

@@ -39,7 +39,7 @@ impl Torch {
         folder.map(|folder| Self::read(&folder, python)).transpose()
     }
 
-    fn read(folder: &Path, python: Option<Python>) -> Result<Self> {
+    pub fn read(folder: &Path, python: Option<Python>) -> Result<Self> {
         let text =
             |file: &str| std::fs::read(folder.join(file)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let facts = text("version.py").unwrap_or_default();

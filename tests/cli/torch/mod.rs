@@ -101,5 +101,11 @@ fn translation_follows_the_hipify_of_the_torch_in_use() {
         let before = sandbox.snapshot("src");
         assert_eq!(compile(&sandbox, "rocm").succeeds().compiled(), 1);
         assert_eq!(sandbox.snapshot("src"), before);
+
+        let offline = || sandbox.kernelwright(&["hipify", "src", "--out", "mirror"]);
+        assert!(offline().succeeds().stderr.contains("--torch"));
+        assert!(sandbox.read("mirror/binding.cpp").ends_with(source));
+        assert!(!offline().args(&["--torch", "torch"]).succeeds().stderr.contains("--torch"));
+        assert!(expected.iter().all(|name| sandbox.read("mirror/binding.cpp").contains(name)));
     }
 }
