@@ -24,10 +24,10 @@ pub struct Args {
 }
 
 /// A build of some sources in a fresh copy of the tree, since torch's hipify writes into it.
-fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, root: &Path) -> Result<Cost> {
+fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, original: &Path, root: &Path) -> Result<Cost> {
     let scratch = tempfile::tempdir()?;
     let tree = scratch.path().join("csrc");
-    let original = registry::python_source(root, "mmcv", "2.2.0")?.join("mmcv/ops/csrc");
+
     succeed(Command::new("cp").arg("-r").arg(original).arg(&tree))?;
     let mut sources = files_ending_in(&tree.join("pytorch"), &[if backend == "cpu" { "cpp" } else { "cu" }]);
     let folders: &[_] = if backend == "cpu" { &["pytorch", "cpu"] } else { &["cuda"] };
@@ -44,7 +44,8 @@ fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, root: &Pa
     command.arg("-B").arg(root.join("xtask/src/bench/extensions.py")).args([tool, backend]);
     command.arg(test_variable("KERNELWRIGHT_TEST_TORCH_ROCM")?).args(chosen).current_dir(&tree);
     command.env("PYTHONPATH", root.join("python")).env("KERNELWRIGHT_PROGRAM", kernelwright(root, "dev")?);
-    command.env("MAX_JOBS", std::thread::available_parallelism()?.to_string());
+    let jobs = if tool == "torch" { std::thread::available_parallelism()?.get() } else { 1 };
+    command.env("MAX_JOBS", jobs.to_string());
     match backend {
         "cuda" => {
             command.env("CUDA_HOME", test_variable("KERNELWRIGHT_TEST_CUDA12")?).env("TORCH_CUDA_ARCH_LIST", "8.0")
@@ -67,8 +68,24 @@ fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, root: &Pa
     Ok(Cost { seconds: seconds.parse()?, mebibytes: mebibytes.parse()? })
 }
 
+/// torch's cost, and our mean. A shared machine's speed drifts by half within minutes, so our build is repeated for as
+/// long as torch's runs beside it.
+fn side_by_side(build: impl Fn(&str) -> Result<Cost> + Sync) -> Result<(Cost, Cost)> {
+    std::thread::scope(|scope| {
+        let torch = scope.spawn(|| build("torch"));
+        let mut ours = vec![build("kernelwright")?];
+        while !torch.is_finished() {
+            ours.push(build("kernelwright")?);
+        }
+        let seconds = ours.iter().map(|cost| cost.seconds).sum::<f64>() / ours.len() as f64;
+        let mebibytes = ours.iter().map(|cost| cost.mebibytes).fold(0.0, f64::max);
+        Ok((torch.join().ok().context("torch's build panicked")??, Cost { seconds, mebibytes }))
+    })
+}
+
 pub fn run(args: &Args, root: &Path) -> Result<()> {
     println!("{} of mmcv 2.2.0's files       CPU s   peak MiB", args.files);
+    let original = registry::python_source(root, "mmcv", "2.2.0")?.join("mmcv/ops/csrc");
     let mut ratios = Vec::new();
     for backend in &args.backends {
         let (name, compiler, target) = match backend.as_str() {
@@ -76,13 +93,11 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             "rocm" => ("times less CPU than cpp_extension, with hipcc", "hipcc", 4.0),
             _ => ("times less CPU than cpp_extension, with nvcc", "nvcc", 3.0),
         };
-        let seconds = |tool: &str| -> Result<f64> {
-            let cost = build(tool, backend, args, root)?;
+        let (theirs, ours) = side_by_side(|tool| build(tool, backend, args, &original, root))?;
+        for (tool, cost) in [("torch", theirs), ("kernelwright", ours)] {
             println!("{:<26}{:>9.1}{:>11.0}", format!("{tool}, {compiler}"), cost.seconds, cost.mebibytes);
-            Ok(cost.seconds)
-        };
-        let ours = seconds("kernelwright")?;
-        ratios.push((name, seconds("torch")? / ours, target..=f64::INFINITY));
+        }
+        ratios.push((name, theirs.seconds / ours.seconds, target..=f64::INFINITY));
     }
     judge(&ratios)
 }
