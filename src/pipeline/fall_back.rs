@@ -24,7 +24,7 @@ pub fn choose(prepared: &mut Prepared, toolchain: &Toolchain, build_folder: &Pat
     };
     if matches!(prepared.backend, Backend::Cpu | Backend::Cuda | Backend::Rocm) {
         let request = shortcuts::Request { target: &prepared.target, torch, toolchain, must_lead: &must_lead };
-        prepared.shortcuts = shortcuts::choose(&request, memory);
+        prepared.shortcuts = shortcuts::choose(&request, &memory);
     }
 }
 

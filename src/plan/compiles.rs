@@ -23,6 +23,9 @@ const STEM_LIMIT: usize = 48;
 /// A byte of device code takes about this many times as long to compile as one of host code.
 const DEVICE_FACTOR: u64 = 4;
 
+/// gcc gives this warning only for code in included files, which a batch's members become.
+const AS_MAIN_FILES: &str = "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"\n#endif\n";
+
 /// An object file, and the units whose code it holds.
 pub(super) struct Object {
     pub path: String,
@@ -33,6 +36,13 @@ pub(super) struct Object {
 struct Precompiled {
     flags: Vec<String>,
     outputs: Vec<String>,
+}
+
+impl Precompiled {
+    fn apply(&self, action: &mut Action, invocation: &mut Invocation) {
+        action.inputs.extend_from_slice(&self.outputs);
+        invocation.head.extend_from_slice(&self.flags);
+    }
 }
 
 impl TargetPlanner<'_, '_> {
@@ -49,13 +59,14 @@ impl TargetPlanner<'_, '_> {
 
         let mut objects = Vec::new();
         for unit in &target.units {
+            let precompiled = by_user.get(&unit.file).copied();
             match batch_of(unit) {
                 None => {
-                    let path = self.compile_over(unit, "o", None, by_user.get(&unit.file).copied())?;
+                    let path = self.compile_over(unit, "o", None, precompiled)?;
                     objects.push(Object { path, units: vec![unit.clone()] });
                 }
                 Some(index) if shortcuts.batches[index].members[0] == unit.file => {
-                    objects.push(self.compile_batch(index, &shortcuts.batches[index])?);
+                    objects.push(self.compile_batch(index, &shortcuts.batches[index], precompiled)?);
                 }
                 Some(_) => {}
             }
@@ -125,10 +136,9 @@ impl TargetPlanner<'_, '_> {
         let ((mut action, source), depfile) = (self.action(unit, &output)?, format!("{output}.d"));
         let mut invocation =
             self.invocation(unit, Compile { source: &source, output: &output, depfile: &depfile, module });
-        if let Some(Precompiled { flags, outputs }) = precompiled {
+        if let Some(precompiled) = precompiled {
             self.tell_editors(action.clone(), invocation.clone());
-            action.inputs.extend_from_slice(outputs);
-            invocation.head.extend_from_slice(flags);
+            precompiled.apply(&mut action, &mut invocation);
         }
         self.planner.plan.files.push(Output::produced(&depfile));
         self.planner.push(action, invocation)?;
@@ -182,11 +192,12 @@ impl TargetPlanner<'_, '_> {
         Ok(Precompiled { flags, outputs: outputs.into_iter().map(|(output, _)| output).collect() })
     }
 
-    fn compile_batch(&mut self, index: usize, batch: &Batch) -> Result<Object> {
+    fn compile_batch(&mut self, index: usize, batch: &Batch, precompiled: Option<&Precompiled>) -> Result<Object> {
         let find = |&file: &FileId| self.prepared.target.units.iter().find(|unit| unit.file == file).cloned();
         let units: Vec<_> = batch.members.iter().filter_map(find).collect();
         let stem = format!("{}-batch", self.stem(&units[0]));
-        let (source, output, depfile) = (format!("{stem}.cu"), format!("{stem}.o"), format!("{stem}.o.d"));
+        let suffix = if units[0].language.is_device() { "cu" } else { "cpp" };
+        let (source, output, depfile) = (format!("{stem}.{suffix}"), format!("{stem}.o"), format!("{stem}.o.d"));
         let mut whole = Action {
             target: self.index,
             description: format!("Compile {} and {} more", self.relative_path(&units[0]).display(), units.len() - 1),
@@ -196,7 +207,7 @@ impl TargetPlanner<'_, '_> {
             shortcut: Some(Shortcut::Batch(index)),
             ..Action::default()
         };
-        let mut text = batch.opening.clone();
+        let mut text = format!("{}{AS_MAIN_FILES}", batch.opening);
         for (unit, macros) in units.iter().zip(&batch.passing_macros) {
             let alone = format!("{}.o", self.stem(unit));
             let (action, member) = self.action(unit, &alone)?;
@@ -204,7 +215,7 @@ impl TargetPlanner<'_, '_> {
             let pragmas =
                 |verb| macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect::<String>();
             text += &format!("{}#include \"{}{member}\"\n{}", pragmas("push"), "../".repeat(way_back), pragmas("pop"));
-            whole.fingerprint += &action.fingerprint;
+            whole.fingerprint.extend([action.fingerprint.as_str(), &action.content]);
             whole.weight += action.weight;
             whole.depfile = whole.depfile.filter(|_| action.depfile.is_some());
             let compile = Compile { source: &member, output: &alone, depfile: &format!("{alone}.d"), module: None };
@@ -212,8 +223,11 @@ impl TargetPlanner<'_, '_> {
         }
         text += &batch.assertions;
         whole.fingerprint += &text;
-        let invocation =
+        let mut invocation =
             self.invocation(&units[0], Compile { source: &source, output: &output, depfile: &depfile, module: None });
+        if let Some(precompiled) = precompiled {
+            precompiled.apply(&mut whole, &mut invocation);
+        }
         self.planner.plan.files.extend([Output::bytes(source, text), Output::produced(depfile)]);
         self.planner.push(whole, invocation)?;
         Ok(Object { path: output, units })

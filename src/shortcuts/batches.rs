@@ -1,4 +1,4 @@
-//! Groups nvcc's units into batches, and keeps the groups still from one build to the next.
+//! Groups units into batches, and keeps the groups still from one build to the next.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,13 +8,13 @@ use rustc_hash::FxHashSet;
 use super::clashes::Footprint;
 use super::memory::Memory;
 use super::outline::Knowledge;
-use super::{Batch, assert_undefined};
+use super::{Batch, Prelude, assert_undefined};
 use crate::host::files::short_hash;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
 
 /// Larger batches save little more, and leave processors idle. It is fixed, so that every machine makes the same ones.
-const LARGEST: usize = 12;
+pub const LARGEST: usize = 12;
 /// How many of the latest batches a unit is tried with, which keeps the work linear.
 const REACH: usize = 16;
 
@@ -24,6 +24,8 @@ struct Member {
     /// Of all that it includes.
     content: String,
     footprint: Footprint,
+    /// A batch is compiled over one prelude, or none.
+    prelude: Option<usize>,
 }
 
 impl Member {
@@ -36,7 +38,7 @@ fn fits(member: &Member, group: &[Member]) -> bool {
     group.len() < LARGEST
         && group.iter().all(|other| {
             let (first, second) = if other.place() < member.place() { (other, member) } else { (member, other) };
-            first.footprint.can_precede(&second.footprint)
+            first.prelude == second.prelude && first.footprint.can_precede(&second.footprint)
         })
 }
 
@@ -54,11 +56,18 @@ pub fn private_macros<'a>(graph: &'a IncludeGraph, units: &[FileId]) -> FxHashSe
     &private - &others
 }
 
-pub fn form(knowledge: &Knowledge<'_>, units: &[FileId], memory: &mut Memory) -> Vec<Batch> {
+/// Keeps to the grouping of the build `before`, and adds its own to `memory`.
+pub fn form(
+    knowledge: &Knowledge<'_>,
+    units: &[FileId],
+    preludes: &[Prelude],
+    before: &Memory,
+    memory: &mut Memory,
+) -> Vec<Batch> {
     let (graph, private_macros) = (knowledge.graph, private_macros(knowledge.graph, units));
     let path = |unit: FileId| graph[unit].path.to_string_lossy().into_owned();
     let member = |&unit: &FileId| {
-        let path = Some(path(unit)).filter(|path| !memory.alone.contains(path))?;
+        let path = Some(path(unit)).filter(|path| !before.alone.contains(path))?;
         let texts: Vec<u8> =
             graph.closure(unit).into_iter().flat_map(|id| *blake3::hash(&graph[id].text).as_bytes()).collect();
         Some((
@@ -68,12 +77,13 @@ pub fn form(knowledge: &Knowledge<'_>, units: &[FileId], memory: &mut Memory) ->
                 path,
                 content: short_hash(&texts),
                 footprint: Footprint::of(knowledge, unit, &private_macros)?,
+                prelude: preludes.iter().position(|prelude| prelude.users.contains(&unit)),
             },
         ))
     };
     let mut free: BTreeMap<_, _> = units.iter().filter_map(member).collect();
 
-    let mut groups: Vec<_> = memory.batches.iter().map(|before| carry_over(before, &mut free)).collect();
+    let mut groups: Vec<_> = before.batches.iter().map(|batch| carry_over(batch, &mut free)).collect();
     let carried = groups.len();
     // The units that are hardest to place go first, and the easy ones then even the batches out.
     let mut free: Vec<_> = free.into_values().collect();
@@ -90,9 +100,9 @@ pub fn form(knowledge: &Knowledge<'_>, units: &[FileId], memory: &mut Memory) ->
 
     let record =
         |group: &Vec<Member>| group.iter().map(|member| (member.path.clone(), member.content.clone())).collect();
-    memory.batches = groups.iter().map(record).collect();
+    memory.batches.extend(groups.iter().map(record));
     let is_batched = |path: &String| memory.batches.iter().any(|batch| batch.contains_key(path));
-    memory.alone = units.iter().map(|&unit| path(unit)).filter(|path| !is_batched(path)).collect();
+    memory.alone.extend(units.iter().map(|&unit| path(unit)).filter(|path| !is_batched(path)));
     let batch = |group: Vec<Member>| Batch {
         opening: opening(&group),
         assertions: assert_undefined(

@@ -142,7 +142,7 @@ impl<'a> Declaration<'a> {
     }
 
     /// `is_own` tells whether the project has declared a name in this namespace.
-    pub fn meaning(&self, is_own: impl Fn(&[u8]) -> bool) -> Meaning {
+    pub fn meaning(&self, is_in_unnamed_namespace: bool, is_own: impl Fn(&[u8]) -> bool) -> Meaning {
         let (pieces, is_specialisation) = self.after_template_heads();
         let has = |words: &[&str]| Self::outermost(pieces).any(|(_, piece)| is_any(Some(piece), words));
         let first = |words: &[&str]| is_any(pieces.first(), words);
@@ -181,13 +181,18 @@ impl<'a> Declaration<'a> {
             !is_call && !is_type && !is_any(pieces.get(at - at.min(1)), &["struct", "class", "union", "enum", ":"])
         };
         let is_constant = has(&["constexpr", "extern", "typedef"]) || (has(&["const"]) && !has(&["*"]));
-        let has_state = match self.is_function() && has(&["{"]) {
-            true => self
-                .body
-                .windows(2)
-                .any(|pair| pair[0].is(b"static") && !is_any(Some(&pair[1]), &["const", "constexpr", "__shared__"])),
-            false => is_macro_call || (!is_alias && !is_constant && declarators.iter().any(is_variable)),
-        };
+        let has_local_static = self
+            .body
+            .windows(2)
+            .any(|pair| pair[0].is(b"static") && !is_any(Some(&pair[1]), &["const", "constexpr", "__shared__"]));
+        // The linker merges the copies of an inline host function's variables, unless the function is the unit's own.
+        let is_for_device =
+            self.head.iter().chain(&self.body).any(|piece| is_any(Some(piece), &["__device__", "__global__"]));
+        let has_state = (has_local_static && is_in_unnamed_namespace)
+            || match self.is_function() && has(&["{"]) {
+                true => has_local_static && (has(&["static"]) || is_for_device || !has_plain_head(pieces)),
+                false => is_macro_call || (!is_alias && !is_constant && declarators.iter().any(is_variable)),
+            };
         // Only code that names the project's own template can reach a specialisation of it.
         let template = specialised(pieces).filter(|_| is_specialisation || is_partial).filter(|word| is_own(word));
         names.extend(template.map(<[u8]>::to_vec));
@@ -214,6 +219,12 @@ impl<'a> Declaration<'a> {
         let statements = starts.filter_map(|at| self.body[at..].split_inclusive(|piece| piece.is(b";")).next());
         statements.filter_map(|pieces| Some((&*pieces[*declarators(pieces).last()?].text, pieces)))
     }
+}
+
+/// Whether no macro of a library, such as `C10_HOST_DEVICE`, can be hiding a qualifier before the parameters.
+fn has_plain_head(pieces: &[Piece<'_>]) -> bool {
+    let is_macro = |piece: &Piece<'_>| piece.text.contains(&b'_') && !piece.text.iter().any(u8::is_ascii_lowercase);
+    !pieces.iter().take_while(|piece| !piece.is(b"(")).any(is_macro)
 }
 
 /// The places of the identifiers that stand where a declared name could.

@@ -178,7 +178,8 @@ impl<'a> Reader<'a, '_> {
 
     fn declare(&mut self) {
         let (declaration, namespaces) = (std::mem::take(&mut self.position.declaration), &self.position.namespaces);
-        let meaning = declaration.meaning(|word| self.declared.contains(&hash((namespaces, word))));
+        let is_unnamed = namespaces.iter().any(|head| matches!(head.as_slice(), b"namespace" | b"inlinenamespace"));
+        let meaning = declaration.meaning(is_unnamed, |word| self.declared.contains(&hash((namespaces, word))));
         self.declared.extend(meaning.names.iter().map(|word| hash((namespaces, word.as_slice()))));
         if !(namespaces.is_empty() && declaration.is_harmless_alias()) {
             self.own_words.extend(meaning.names.iter().map(|word| hash(word.as_slice())));

@@ -40,6 +40,11 @@ impl Memory {
         replace(build_folder, &Self::path(target), &Content::Bytes(serde_json::to_vec(self).unwrap_or_default()))
     }
 
+    /// What holds whatever the next grouping is.
+    pub(super) fn without_grouping(&self) -> Self {
+        Self { refused: self.refused.clone(), ..Self::default() }
+    }
+
     pub(super) fn refuses(&self, prelude: &Prelude) -> bool {
         self.refused.contains(&key(prelude))
     }

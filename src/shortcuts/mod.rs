@@ -1,6 +1,7 @@
 //! Spares a torch extension the parsing of torch's headers for every source, wherever that cannot change a result.
 //!
-//! hipcc and the host compiler get precompiled headers. nvcc has none, so it gets batches of sources.
+//! hipcc and the host compiler get precompiled headers. nvcc has none, so it gets batches of sources. So does a large
+//! extension's host code, since gcc instantiates a precompiled header's templates anew for every unit.
 
 mod batches;
 mod clashes;
@@ -42,7 +43,7 @@ pub struct Prelude {
     pub fingerprint: String,
 }
 
-/// Units that nvcc compiles as one.
+/// Units that are compiled as one. They share their prelude, if they have one.
 #[derive(Debug)]
 pub struct Batch {
     pub members: Vec<FileId>,
@@ -83,7 +84,7 @@ impl Request<'_> {
     }
 }
 
-pub fn choose(request: &Request<'_>, mut memory: Memory) -> Shortcuts {
+pub fn choose(request: &Request<'_>, before: &Memory) -> Shortcuts {
     let Request { target, toolchain, .. } = *request;
     let library = Library::read(&request.torch.torch.include_folders(), &target.graph, |name| request.seen_as(name));
     let project_macros: FxHashSet<_> = (target.graph.files())
@@ -96,7 +97,7 @@ pub fn choose(request: &Request<'_>, mut memory: Memory) -> Shortcuts {
     let host_flags: Vec<_> = target.settings.host_flags.iter().chain(&toolchain.host.cpp_flags).cloned().collect();
     let device_flags: Vec<_> = target.settings.device_flags.iter().chain(device_variable).cloned().collect();
 
-    let mut shortcuts = Shortcuts::default();
+    let (mut shortcuts, mut memory) = (Shortcuts::default(), before.without_grouping());
     for (is_device, flags) in [(false, host_flags), (true, device_flags)] {
         if flags.iter().any(|flag| FORCED_INCLUDES.iter().any(|forced| flag.contains(forced))) {
             continue;
@@ -109,13 +110,16 @@ pub fn choose(request: &Request<'_>, mut memory: Memory) -> Shortcuts {
         let units =
             target.units.iter().filter(|unit| unit.language != Language::C && unit.language.is_device() == is_device);
         let units: Vec<_> = units.map(|unit| unit.file).collect();
-        if is_device && backend == Backend::Cuda {
-            shortcuts.batches = batches::form(&knowledge, &units, &mut memory);
-        } else {
-            shortcuts.preludes.extend(preludes::choose(request, &knowledge, &units));
+        let is_for_nvcc = is_device && backend == Backend::Cuda;
+        if !is_for_nvcc {
+            let preludes = preludes::choose(request, &knowledge, &units);
+            shortcuts.preludes.extend(preludes.into_iter().filter(|prelude| !before.refuses(prelude)));
+        }
+        // Clashes are looked for in the sources as written, so translated ones are never batched.
+        if is_for_nvcc || (backend != Backend::Rocm && units.len() >= batches::LARGEST) {
+            shortcuts.batches.extend(batches::form(&knowledge, &units, &shortcuts.preludes, before, &mut memory));
         }
     }
-    shortcuts.preludes.retain(|prelude| !memory.refuses(prelude));
     Shortcuts { memory: Some(memory), ..shortcuts }
 }
 

@@ -1,4 +1,4 @@
-//! Batches for nvcc.
+//! Batches, for nvcc and for the host compiler.
 
 use super::*;
 
@@ -30,6 +30,7 @@ fn files_that_define_a_macro_differently_stay_apart_and_the_code_is_the_same() {
     ]);
     let run = build(&sandbox).succeeds();
     assert_eq!(run.compiled(), 2, "{}", run.stderr);
+    assert!(run.places("warning").iter().all(|place| place.starts_with("torch-mismatch")), "{run:?}");
     let batches: Vec<_> =
         sandbox.files("out/cuda-release/obj").into_iter().filter(|file| file.ends_with("-batch.cu")).collect();
     assert!(!batches.is_empty());
@@ -76,4 +77,67 @@ fn a_batch_that_alone_fails_is_split_for_good() {
     assert!(run.stderr.contains("Retrying") && run.places("error").is_empty(), "{run:?}");
     assert_eq!(run.artifacts().len(), 2);
     assert_eq!(build(&sandbox).through(&refuses_batches).succeeds().compiled(), 0);
+}
+
+fn host_source(index: usize, start: &str, value: &str) -> String {
+    source(&index.to_string(), start, value).replace("__global__", "")
+}
+
+/// The first two clash.
+fn host_project(backend: &str, sources: usize) -> Sandbox {
+    let sandbox = miniature(backend, &[]);
+    for index in 0..sources {
+        let start = match index {
+            0 | 1 => format!("static const int own = {index};"),
+            _ => format!("namespace {{ struct In{index} {{}}; }} struct Out{index} {{ In{index} inner; }};"),
+        };
+        sandbox.write(&format!("src/{index}.cpp"), host_source(index, &start, if index < 2 { "own" } else { "7" }));
+    }
+    sandbox
+}
+
+#[test]
+fn many_host_sources_are_batched_over_their_prelude_and_the_code_is_the_same() {
+    let sandbox = host_project("cpu", 12);
+    let build = || compile(&sandbox, "cpu");
+    let commands = build().arg("--dry-run").succeeds().records("command");
+    let over_prelude = commands.iter().filter(|record| record["command"].as_str().unwrap().contains(" -include "));
+    assert_eq!(over_prelude.count(), 2);
+
+    let run = build().succeeds();
+    assert!(run.compiled() == 2 && run.places("warning").is_empty() && !run.stderr.contains("Retrying"), "{run:?}");
+    let plain = || build().args(&["--no-shortcuts", "--out", "plain"]).succeeds().artifacts();
+    assert_eq!(code_of("work_", &run.artifacts()).len(), 12);
+    assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain()));
+
+    for (value, compiled) in [("8", 2), ("9", 1)] {
+        sandbox.write("src/5.cpp", host_source(5, "", value));
+        let run = build().succeeds();
+        assert_eq!(run.compiled(), compiled);
+        assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain()));
+    }
+    sandbox.write("src/6.cpp", host_source(6, "", "oops"));
+    assert_eq!(build().exits(1).places("error"), ["compile-error src/6.cpp:3"]);
+}
+
+#[test]
+fn an_edit_to_most_of_a_host_batch_is_seen_whatever_the_files_times() {
+    let sandbox = host_project("cpu", 12);
+    let code = |call: Call| code_of("work_", &call.succeeds().artifacts());
+    let before = code(compile(&sandbox, "cpu"));
+    for index in 0..12 {
+        let path = format!("src/{index}.cpp");
+        sandbox.write(&path, sandbox.read(&path).replace("(*p) + ", "(*p) - "));
+        sandbox.tool("touch", &["-d", "2001-01-01", &path]);
+    }
+    let after = code(compile(&sandbox, "cpu"));
+    assert_ne!(after, before);
+    assert_eq!(after, code(compile(&sandbox, "cpu").args(&["--no-shortcuts", "--out", "plain"])));
+}
+
+#[test]
+fn few_or_translated_host_sources_keep_an_object_each() {
+    for (backend, sources) in [("cpu", 11), ("rocm", 12)] {
+        assert_eq!(compile(&host_project(backend, sources), backend).succeeds().artifacts().len(), sources);
+    }
 }
