@@ -2,6 +2,7 @@
 
 use super::cann::{Generation, NPU_ARCH_SINCE};
 use super::host_release::HostFamily;
+use super::install::Tool;
 use super::probes::Probes;
 use super::profile::Profile;
 use super::torch::Torch;
@@ -64,7 +65,16 @@ pub fn of_release(compiler: &DeviceCompiler) -> Vec<Diagnostic> {
             scripts, and have run only against a fake bisheng";
         let hint = "check the results on an NPU before you rely on them";
         findings.push(Diagnostic::warning("untested-backend", message).hint(hint));
-        findings.extend(compiler.release.is_none().then(|| guessed_cann(compiler)));
+        if compiler.program.exists() {
+            findings.extend(compiler.release.is_none().then(|| guessed_cann(compiler)));
+        } else {
+            let missing = Tool::toolkit(compiler.backend, compiler.profile).missing();
+            let message = format!(
+                "{}; these are the commands for CANN {NPU_ARCH_SINCE} or later in its usual place",
+                missing.message
+            );
+            findings.push(Diagnostic { level: Level::Warning, message, ..missing });
+        }
     }
     findings
 }

@@ -28,6 +28,12 @@ pub fn toolkit(profile: &Profile, environment: &Environment) -> Result<Option<Lo
     Ok(candidates(profile, environment).next())
 }
 
+/// Where a toolkit that is not here would be.
+pub fn imagined(profile: &Profile) -> Option<Located> {
+    let root = PathBuf::from(profile.usual_places.first()?);
+    Some(Located { program: root.join("bin").join(&profile.compiler), root, origin: "a guess".to_owned() })
+}
+
 /// Every toolkit, once each, starting with the one that a build prefers.
 pub fn all(profile: &Profile, environment: &Environment) -> Vec<Located> {
     let mut seen = FxHashSet::default();

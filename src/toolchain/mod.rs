@@ -59,13 +59,15 @@ impl Toolchain {
         reporter: &mut dyn Reporter,
     ) -> Result<Self> {
         let environment = installer.environment;
-        let located = match Profile::of(backend) {
-            Some(profile) => Some(
-                installer
-                    .require(Tool::toolkit(backend, profile), reporter, || locate::toolkit(profile, environment))?,
-            ),
-            None => None,
+        // Few machines can get CANN, so a dry run shows its commands without it.
+        let may_imagine = backend == Backend::Ascend && probes.is_dry_run;
+        let locate = |profile| {
+            let find = || {
+                Ok(locate::toolkit(profile, environment)?.or_else(|| may_imagine.then(|| locate::imagined(profile))?))
+            };
+            installer.require(Tool::toolkit(backend, profile), reporter, find)
         };
+        let located = Profile::of(backend).map(locate).transpose()?;
         let host = installer.require(Tool::host_compiler(), reporter, || HostTools::find(backend, environment))?;
         let device = match Profile::of(backend).zip(located) {
             Some((profile, located)) => Some(DeviceCompiler::examine(backend, profile, located, probes)?),

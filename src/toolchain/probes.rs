@@ -16,7 +16,7 @@ pub struct Probes<'a> {
     pub environment: &'a Environment,
     /// The build folder. It exists unless this is a dry run.
     folder: Option<&'a Path>,
-    is_dry_run: bool,
+    pub is_dry_run: bool,
     answers: BTreeMap<String, String>,
 }
 

@@ -119,7 +119,12 @@ fn cann_is_found_in_each_of_its_places() {
     let layout = ["tools/ccec_compiler/bin/bisheng", &info, "version=8.3.RC1.alpha003\n"];
     let sandbox = project();
     let find = || without_cann(sandbox.build_at("src", "ascend").arg("--dry-run"), &sandbox);
-    find().arg("--install").exits(1).says("missing-tool", &["CANN", "hiascend.com", "ASCEND_HOME_PATH"]);
+    let cure = ["CANN", "hiascend.com", "ASCEND_HOME_PATH"];
+    without_cann(sandbox.build_at("src", "ascend").arg("--install"), &sandbox).exits(1).says("missing-tool", &cure);
+    let imagined = find().succeeds();
+    assert!(
+        imagined.says("missing-tool", &cure).stdout.contains("/usr/local/Ascend/cann/bin/bisheng --npu-arch=dav-2201")
+    );
     find().env("ASCEND_TOOLKIT_HOME", sandbox.path("src")).exits(1).says("bad-variable", &["no bisheng or ccec"]);
 
     let on_path = format!("{}:{}", sandbox.path("cann/tools/ccec_compiler/bin").display(), extra("PATH").display());
