@@ -122,8 +122,8 @@ pub fn run(
     let success = result.is_ok();
     if success && !options.dry_run {
         let work = format!(
-            "{} compiled, {} verified",
-            counted(report.compiled, "source"),
+            "{} run, {} verified",
+            counted(report.compiled, "compile"),
             counted(report.artifacts.len(), "artifact")
         );
         printer.status("Finished", &format!("in {:.1} s: {work}", start.elapsed().as_secs_f32()));
