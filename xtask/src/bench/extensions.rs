@@ -27,7 +27,6 @@ pub struct Args {
 fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, original: &Path, root: &Path) -> Result<Cost> {
     let scratch = tempfile::tempdir()?;
     let tree = scratch.path().join("csrc");
-
     succeed(Command::new("cp").arg("-r").arg(original).arg(&tree))?;
     let mut sources = files_ending_in(&tree.join("pytorch"), &[if backend == "cpu" { "cpp" } else { "cu" }]);
     let folders: &[_] = if backend == "cpu" { &["pytorch", "cpu"] } else { &["cuda"] };
