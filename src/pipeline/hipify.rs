@@ -122,7 +122,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     {
         return Err(overlap(&out, source));
     }
-    if torch.is_none() && includes_torchs_gpu_headers(&graph) {
+    if torch.is_none() && graph.outside_headers().any(|name| is_gpu_header(&name.path)) {
         reporter.status(
             "Leaving",
             "torch's own CUDA names, since they depend on its release; --torch DIR translates them".to_owned(),
@@ -178,11 +178,6 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     };
     let quote_include = [in_out(&layout.search.quoted), vec![out.clone()]].concat();
     Ok(HipifyReport { files: outputs.len(), changes, quote_include, include: in_out(&layout.search.all) })
-}
-
-fn includes_torchs_gpu_headers(graph: &IncludeGraph) -> bool {
-    let mut includes = graph.files().flat_map(|(id, _)| graph.edges(id));
-    includes.any(|(reference, target)| target.is_none() && is_gpu_header(&reference.name.path))
 }
 
 fn overlap(out: &Path, source: &Path) -> Error {

@@ -16,10 +16,8 @@ const SYSTEM_FOLDERS: [&str; 4] = ["usr/lib/*-linux-gnu", "usr/lib64", "usr/lib"
 
 /// The libraries behind the toolkit headers that a target may include.
 pub fn implied_by_headers(target: &Target, backend: Backend) -> BTreeSet<&'static str> {
-    let graph = &target.graph;
-    let outside = graph.files().flat_map(|(id, _)| graph.edges(id)).filter(|(_, file)| file.is_none());
     let links =
-        outside.filter_map(|(reference, _)| headers::lookup(&reference.name.path)).map(|found| &found.header.link);
+        target.graph.outside_headers().filter_map(|name| headers::lookup(&name.path)).map(|found| &found.header.link);
     let names = links.flat_map(|link| match backend {
         Backend::Cuda => link.cuda.as_slice(),
         Backend::Rocm => link.rocm.as_slice(),

@@ -3,7 +3,6 @@
 //! An item has effects on some keys, which stand for names, and mentions others.
 
 use std::collections::BTreeSet;
-
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;

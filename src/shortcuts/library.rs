@@ -80,11 +80,11 @@ impl Library {
         translated: impl Fn(&HeaderName) -> Option<PathBuf>,
     ) -> Self {
         let mut library = Self { folders: folders.to_vec(), ..Self::default() };
-        let outside = graph.files().flat_map(|(id, _)| graph.edges(id)).filter(|(_, target)| target.is_none());
+
         let words: FxHashSet<_> =
             graph.files().flat_map(|(_, file)| (0..file.tokens.len()).map(|token| file.word(token))).collect();
         let mut unread = Vec::new();
-        for name in outside.map(|(reference, _)| &reference.name) {
+        for name in graph.outside_headers() {
             let entry = library.resolve(translated(name).as_ref().unwrap_or(&name.path), &mut unread);
             library.entries.extend(entry.map(|entry| (name.path.clone(), entry)));
         }
@@ -218,8 +218,7 @@ impl Library {
 
 /// An include guard, or a conditional with only `#error` after its `#else`, such as encloses torch's newer headers.
 fn is_always_taken(file: &SourceFile, condition: usize) -> bool {
-    let is_guard =
-        condition == 0 && file.include_guard().is_some_and(|guard| guard == file.macro_name(&file.segments[1]));
+    let is_guard = condition == 0 && file.defines_its_guard();
     let mut rest = file.segments.iter().skip(file.segments[condition].next_branch).map(|segment| segment.role);
     is_guard || (rest.next() == Some(Role::Else(Test::Always)) && rest.next() == Some(Role::Error))
 }

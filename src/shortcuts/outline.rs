@@ -145,7 +145,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
             match segment.role {
                 Role::If(_) => index = self.conditional(id, index, depth)?,
                 Role::Define | Role::Undefine => {
-                    let is_guard = index == 1 && file.include_guard() == Some(name);
+                    let is_guard = index == 1 && file.defines_its_guard();
                     self.visit(if is_guard { Step::Guard } else { Step::Macro }, id, index)?;
                     match segment.role {
                         Role::Define => self.macros.define(name, Definition::Directive(file, segment)),
@@ -253,8 +253,7 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
         }
         let has_pragma =
             |pragma: &Segment| pragma.role == Role::Pragma && pragma.depth == 0 && file.macro_name(pragma) == b"once";
-        let has_guard = file.include_guard().is_some_and(|guard| guard == file.macro_name(&file.segments[1]));
-        if !(has_guard || file.segments.iter().any(has_pragma)) {
+        if !(file.defines_its_guard() || file.segments.iter().any(has_pragma)) {
             return self.segments(target, 0..file.segments.len(), depth + 1);
         }
         self.entered.insert(target);

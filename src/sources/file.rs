@@ -209,6 +209,11 @@ impl SourceFile {
         (encloses_all && second.role == Role::Define).then(|| self.macro_name(first))
     }
 
+    /// Whether it also defines that macro at once, so that a compiler reads it only one time.
+    pub fn defines_its_guard(&self) -> bool {
+        self.include_guard().is_some_and(|guard| guard == self.macro_name(&self.segments[1]))
+    }
+
     /// Whether a conditional other than an include guard encloses the segment.
     pub fn is_conditional(&self, segment: usize) -> bool {
         self.segments[segment].depth > usize::from(self.include_guard().is_some())

@@ -260,6 +260,12 @@ impl IncludeGraph {
         self.nodes[id].edges.iter().map(move |edge| (&self[id].references[edge.reference], edge.target))
     }
 
+    /// What the includes name that lead to no file of the graph, with repeats.
+    pub fn outside_headers(&self) -> impl Iterator<Item = &HeaderName> {
+        let edges = self.files().flat_map(|(id, _)| self.edges(id));
+        edges.filter(|(_, target)| target.is_none()).map(|(reference, _)| &reference.name)
+    }
+
     /// The reference in an `#include` segment, unless it is computed.
     pub fn edge_at(&self, id: FileId, segment: usize) -> Option<(&Reference, Option<FileId>)> {
         let Node { file, edges, .. } = &self.nodes[id];
