@@ -228,7 +228,7 @@ impl<'a> Reader<'a, '_> {
             && self.position.is_at_top()
             && done.iter().all(|(key, _)| ![CODE, DIRECTIVES].contains(key))
             && header.effects.iter().all(|effect| done.contains(effect) || !is_mentioned(&effect.0))
-            && self.knowledge.library.ignores(path, &before, &self.own_words)
+            && self.knowledge.library.ignores(path, &before, &self.own_words, self.knowledge.is_device)
     }
 
     fn read_macro(&mut self, file: &'a SourceFile, segment: &Segment, written: &[Piece<'_>]) {

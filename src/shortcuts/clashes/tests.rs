@@ -11,6 +11,10 @@ const INCLUDE: &str = "#include \"shared.h\"\n";
 
 /// Whether two units that both include `shared.h` can be batched in this order. `one.h` and `two.h` share a guard.
 fn go_together(shared: &str, first: &str, second: &str) -> bool {
+    go_together_on(true, shared, first, second)
+}
+
+fn go_together_on(is_device: bool, shared: &str, first: &str, second: &str) -> bool {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: String| {
         std::fs::write(folder.path().join(name), text).unwrap();
@@ -24,6 +28,7 @@ fn go_together(shared: &str, first: &str, second: &str) -> bool {
     write("torch/late.h", "#pragma once\n#include \"inner.h\"\n#define LATE 1\n// a\n".into());
     write("torch/inner.h", "#pragma once\nnamespace at { inline Tensor round(float x) { return hook(x); } }\n".into());
     write("torch/half.h", "#pragma once\n#include <cuda_fp16.h>\n".into());
+    write("torch/stream.h", "#pragma once\n#include <cuda_runtime.h>\n".into());
     let mut graph = IncludeGraph::default();
     let units = [("a.cu", first), ("b.cu", second)].map(|(name, text)| {
         let start = if text.contains(INCLUDE) { "" } else { INCLUDE };
@@ -39,7 +44,7 @@ fn go_together(shared: &str, first: &str, second: &str) -> bool {
         library: &Library::read(&[folder.path().join("torch")], &graph, |_| None),
         project_macros: &defines.collect(),
         backend: Backend::Cuda,
-        is_device: true,
+        is_device,
     };
     match units.map(|unit| Footprint::of(&knowledge, unit, &private_macros(&graph, &units))) {
         [Some(first), Some(second)] => first.can_precede(&second),
@@ -151,4 +156,11 @@ fn units_that_could_change_each_other_stay_apart() {
     ] {
         assert!(!go_together(shared, first, second), "{shared} | {first} | {second}");
     }
+}
+
+#[test]
+fn only_device_code_has_read_the_runtime_before_a_late_header() {
+    let first = "int a();\n#include <stream.h>";
+    assert!(go_together_on(true, "", first, "int b();"));
+    assert!(!go_together_on(false, "", first, "int b();"));
 }

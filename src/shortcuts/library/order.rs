@@ -49,7 +49,7 @@ impl Library {
     }
 
     /// Whether `late`, read after the headers `before`, reads no word of `words` and no new header of the toolkit.
-    pub fn ignores(&self, late: &Path, before: &[&Path], words: &FxHashSet<u64>) -> bool {
+    pub fn ignores(&self, late: &Path, before: &[&Path], words: &FxHashSet<u64>, is_device: bool) -> bool {
         let Some(&entry) = self.entries.get(late) else { return false };
         let mut seen = self.surely_read(before.iter().copied()).0;
         let foreign = seen.iter().flat_map(|&header| &self.headers[header].foreign);
@@ -64,8 +64,8 @@ impl Library {
             if !seen.insert(index) {
                 continue;
             }
-            let brings_more =
-                header.foreign.iter().any(|(name, _)| !known.contains(name.as_path()) && !is_implicit(name));
+            let is_read = |name: &Path| known.contains(name) || (is_device && is_implicit(name));
+            let brings_more = header.foreign.iter().any(|(name, _)| !is_read(name));
             if brings_more || !header.words.get_or_init(|| words_in(&header.path)).is_disjoint(words) {
                 return false;
             }
