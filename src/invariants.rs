@@ -59,6 +59,7 @@ fn translated(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
         units: &[unit],
         defines: &[],
         cuda_arch: None,
+        warp: None,
         hip_version: None,
         has_wide_warps: true,
         torch: None,

@@ -67,4 +67,4 @@ pub use pipeline::clean::clean;
 pub use pipeline::hipify::{ChangedFile, HipifyOptions, HipifyReport, hipify};
 pub use pipeline::init::init;
 pub use pipeline::{doctor, inspect, install, matrix, ops};
-pub use vocabulary::{Backend, Define, DeviceFormat, Kind};
+pub use vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};

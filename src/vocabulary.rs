@@ -14,7 +14,7 @@ macro_rules! keywords {
         #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
         #[non_exhaustive]
         pub enum $name {
-            $($(#[doc = $help])* #[serde(rename = $word)] $variant,)*
+            $($(#[doc = $help])* #[serde(rename = $word)] #[cfg_attr(feature = "cli", value(name = $word))] $variant,)*
         }
 
         impl fmt::Display for $name {
@@ -64,6 +64,16 @@ keywords! {
         Ptx = "ptx",
         /// Machine code
         Cubin = "cubin",
+    }
+}
+
+keywords! {
+    /// How many lanes a warp has on an AMD GPU.
+    WarpModel {
+        /// 32, as in CUDA: a wavefront of 64 lanes is two warps
+        Lanes32 = "32",
+        /// A warp is a whole wavefront, of 32 or 64 lanes
+        Native = "native",
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Hipcc {
     program: String,
     user_flags: Vec<String>,
     include: Option<String>,
+    /// Whether passing a variable that was never set counts as undefined behaviour, as it does from clang 15 on.
+    assumes_set_arguments: bool,
 }
 
 impl Hipcc {
@@ -28,6 +30,7 @@ impl Hipcc {
             program: compiler_path(&hipcc.program, paths),
             user_flags: hipcc.flags.clone(),
             include: hipcc.include.as_ref().and_then(|folder| system_folder(folder, paths)),
+            assumes_set_arguments: hipcc.clang.is_none_or(|major| major >= 15),
         }
     }
 
@@ -48,6 +51,10 @@ impl Dialect for Hipcc {
         let mut flags = vec![&standard, "-D__HIP_PLATFORM_AMD__=1", "-Wno-unused-result"];
         // The step of a template's backtrace that is in the user's file must not be the one left out.
         flags.push("-ftemplate-backtrace-limit=0");
+        // CUDA code passes values that only one lane has set to functions that shuffle them.
+        if self.assumes_set_arguments {
+            flags.extend(["-Xclang", "-no-enable-noundef-analysis"]);
+        }
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
         let movable = [options.common_flags(), options.device_flags.clone(), self.user_flags.clone()].concat();
         let tail = words(&["-MD", "-MF", compile.depfile, "-x", "hip", "-c", compile.source, "-o", compile.output]);

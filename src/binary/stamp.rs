@@ -20,6 +20,9 @@ pub struct Stamp {
     pub backend: String,
     /// The architectures that were asked for; `compute_80` is PTX.
     pub archs: Vec<String>,
+    /// For ROCm, the warp models of its sources: `32`, `native` or both. Empty in a stamp from before there was a choice.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warp: Vec<String>,
     /// The compiler's name and version.
     pub compiler: String,
     /// The target's name.
@@ -38,15 +41,13 @@ impl Stamp {
             let mut lines = descriptor.split(|&byte| byte == b'\n');
             lines.find_map(|line| line.strip_prefix(key.as_bytes())?.strip_prefix(b"=")).map(text).unwrap_or_default()
         };
+        let list =
+            |key| value(key).split(',').filter(|item| !item.is_empty()).take(MAX_ARCHS).map(str::to_owned).collect();
         Ok(Self {
             format: value("format").parse().map_err(|_| damaged("its stamp has no format version"))?,
             backend: value("backend"),
-            archs: value("archs")
-                .split(',')
-                .filter(|arch| !arch.is_empty())
-                .take(MAX_ARCHS)
-                .map(str::to_owned)
-                .collect(),
+            archs: list("archs"),
+            warp: list("warp"),
             compiler: value("compiler"),
             target: value("target"),
             rebuild: value("rebuild"),
@@ -59,6 +60,7 @@ impl Stamp {
             ("format", &self.format.to_string()),
             ("backend", &self.backend),
             ("archs", &self.archs.join(",")),
+            ("warp", &self.warp.join(",")),
             ("compiler", &self.compiler),
             ("target", &self.target),
             ("rebuild", &self.rebuild),

@@ -102,10 +102,10 @@ fn describe(summary: &Summary<'_>, members: &[(&str, Summary<'_>)], all_kernels:
     let with_code = members.iter().filter(|(_, summary)| !summary.images.is_empty());
     section("Members", &mut with_code.map(|(name, summary)| format!("{name}: {}", headline(summary))));
     for stamp in &summary.stamps {
-        let Stamp { format, backend, archs, compiler, target, rebuild } = stamp;
-        let (format, archs) = (format.to_string(), archs.join(", "));
-        let values = [&format, backend, &archs, compiler, target, rebuild];
-        let rows = ["format", "backend", "archs", "compiler", "target", "rebuild"].into_iter().zip(values);
+        let Stamp { format, backend, archs, warp, compiler, target, rebuild } = stamp;
+        let (format, archs, warp) = (format.to_string(), archs.join(", "), warp.join(", "));
+        let values = [&format, backend, &archs, &warp, compiler, target, rebuild];
+        let rows = ["format", "backend", "archs", "warp", "compiler", "target", "rebuild"].into_iter().zip(values);
         let filled = rows.filter(|(_, value)| !value.is_empty());
         section("Stamp", &mut filled.map(|(key, value)| format!("{key:<10}{value}")));
     }

@@ -19,7 +19,7 @@ use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::printer::{MessageFormat, Printer};
-use crate::{Define, Diagnostic, Environment, Interrupt, OutFolder, Result, SourceOptions};
+use crate::{Define, Diagnostic, Environment, Interrupt, OutFolder, Result, SourceOptions, WarpModel};
 
 /// What a verb takes when the command line does not say.
 #[derive(Clone, Debug)]
@@ -89,11 +89,20 @@ struct SourceArguments {
     /// Leave out the files that match
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
+    /// The lanes of a warp on an AMD GPU [default: 32, unless the project's own HIP code needs native]
+    #[arg(long, value_name = "MODEL")]
+    warp: Option<WarpModel>,
 }
 
 impl SourceArguments {
     fn into_options(self, cuda_arch: Option<u32>) -> SourceOptions {
-        SourceOptions { include: self.include, defines: self.defines, exclude: self.exclude, cuda_arch }
+        SourceOptions {
+            include: self.include,
+            defines: self.defines,
+            exclude: self.exclude,
+            cuda_arch,
+            warp: self.warp,
+        }
     }
 }
 

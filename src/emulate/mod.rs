@@ -77,7 +77,7 @@ pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
     }
     let (cuda_arch, mut findings) = survey::take(target, &obstacles)?;
     findings.extend(warnings.into_iter().map(|diagnostic| Finding { diagnostic, blocks: Vec::new() }));
-    Ok((Translation { files: outputs, findings }, cuda_arch))
+    Ok((Translation { files: outputs, findings, warp_models: Vec::new() }, cuda_arch))
 }
 
 /// Whether a target may call the `__v*` intrinsics, which are too many to compile for nothing.

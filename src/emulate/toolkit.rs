@@ -33,8 +33,8 @@ const OTHER_NAMES: [(&str, &str); 8] = [
 ];
 
 /// The compatibility headers for HIP that are plain arithmetic, and so serve here too.
-const SHARED_PARTS: &str =
-    "base cache_hints dot_product math_constants min_max packed pipeline simd simd_min_max small_floats wmma";
+const SHARED_PARTS: &str = "base cache_hints dot_product math_constants min_max packed pipeline simd simd_min_max small_floats wmma \
+    group_algorithms group_copy groups lanes warp";
 const RESPELLINGS: [(&str, &str); 6] = [
     ("#include \"bf16.h\"\n#include \"lanes.h\"\n", ""),
     ("__hip_bfloat16", "__nv_bfloat16"),

@@ -23,7 +23,7 @@ use crate::host::observed;
 use crate::sources::discover::Exclusion;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 use crate::sources::system_headers::{is_cuda_toolkit_folder, is_system_folder};
-use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, Language};
+use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, Language, WarpModel};
 
 pub use self::render::render;
 
@@ -41,6 +41,8 @@ pub struct SourceOptions {
     pub exclude: Vec<String>,
     /// The value of `__CUDA_ARCH__` under HIP, instead of the one chosen for each source.
     pub cuda_arch: Option<u32>,
+    /// The width of a warp under HIP. `None` takes the manifest's, or else 32 wherever the code allows.
+    pub warp: Option<WarpModel>,
 }
 
 /// Everything about a target but its files.
@@ -59,6 +61,7 @@ pub struct Settings {
     pub device_format: Option<DeviceFormat>,
     pub job_memory_mb: Option<u64>,
     pub cuda_arch: Option<u32>,
+    pub warp: Option<WarpModel>,
     pub host_flags: Vec<String>,
     pub device_flags: Vec<String>,
     pub link_flags: Vec<String>,
@@ -203,6 +206,7 @@ pub struct Given {
     defines: Vec<Define>,
     exclusions: Vec<Exclusion>,
     cuda_arch: Option<u32>,
+    warp: Option<WarpModel>,
 }
 
 impl Given {
@@ -223,6 +227,7 @@ impl Given {
             defines: options.defines.clone(),
             exclusions: options.exclude.iter().map(exclusion).collect::<Result<_>>()?,
             cuda_arch: options.cuda_arch,
+            warp: options.warp,
         })
     }
 
@@ -262,6 +267,7 @@ impl Given {
         drop(levels);
         settings.defines = defines;
         settings.cuda_arch = self.cuda_arch.or(settings.cuda_arch);
+        settings.warp = self.warp.or(settings.warp);
     }
 }
 

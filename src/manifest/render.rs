@@ -51,9 +51,11 @@ pub fn render(root: &Path, target: &Target) -> Result<String> {
     list(&mut manifest, "defines", &target.settings.defines.iter().map(ToString::to_string).collect::<Vec<_>>());
     for (backend, language) in [("cuda", Language::Cuda), ("rocm", Language::Hip), ("ascend", Language::AscendC)] {
         let globs = sources(&[language])?;
-        if !globs.is_empty() {
+        let warp = target.settings.warp.filter(|_| language == Language::Hip);
+        if !globs.is_empty() || warp.is_some() {
             let _ = writeln!(manifest, "\n[target.{key}.{backend}]");
             list(&mut manifest, "sources", &globs);
+            manifest.extend(warp.map(|model| format!("warp = \"{model}\"\n")));
         }
     }
     Ok(manifest)

@@ -128,6 +128,7 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
     settings.device_flags.extend_from_slice(flags);
     settings.device_format = table.cuda.device_format;
     settings.cuda_arch = table.rocm.cuda_arch.or(settings.cuda_arch);
+    settings.warp = manifest.warp(table)?.or(settings.warp);
     Ok(())
 }
 

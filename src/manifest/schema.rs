@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::host::observed;
 use crate::sources::file::SourceFile;
 use crate::sources::lexer::BYTE_ORDER_MARK;
-use crate::vocabulary::{Backend, Define, DeviceFormat, Kind};
+use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};
 
 pub const SCHEMA: i64 = 1;
 const STANDARDS: [&str; 10] =
@@ -103,6 +103,7 @@ table! {
         archs: Option<Spanned<Vec<String>>>,
         flags: Vec<String>,
         cuda_arch: Option<u32>,
+        warp: Option<Spanned<toml::Value>>,
     }
 }
 
@@ -246,6 +247,17 @@ impl Manifest {
             parsed.map_err(|_| self.error(kind.span(), format!("unknown kind `{}`", kind.get_ref())).misuse())
         };
         table.kind.as_ref().map(parse).transpose()
+    }
+
+    /// 32 may be written as a number or as text.
+    pub fn warp(&self, table: &TargetTable) -> Result<Option<WarpModel>> {
+        let Some(value) = &table.rocm.warp else { return Ok(None) };
+        let word = value.get_ref().as_str().map_or_else(|| value.get_ref().to_string(), str::to_owned);
+        let unknown = |_| {
+            let error = self.error(value.span(), format!("unknown warp model `{word}`"));
+            error.hint("write `warp = 32`, or `warp = \"native\"` for whole wavefronts").misuse()
+        };
+        toml::Value::from(word.as_str()).try_into().map(Some).map_err(unknown)
     }
 
     /// serde words an unknown key as "unknown field `x`, expected one of `a`, `b`".

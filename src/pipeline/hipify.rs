@@ -138,6 +138,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         units: &graph.files().map(|(id, _)| id).filter(|&id| is_unit(id)).collect::<Vec<_>>(),
         defines: &settings.defines,
         cuda_arch: settings.cuda_arch,
+        warp: settings.warp,
         hip_version: None,
         has_wide_warps: true,
         torch: torch.map(|torch| torch.hipify),

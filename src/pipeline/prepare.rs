@@ -141,6 +141,7 @@ fn mirror(
         units: &target.units.iter().map(|unit| unit.file).collect::<Vec<_>>(),
         defines: &defines,
         cuda_arch: target.settings.cuda_arch,
+        warp: target.settings.warp,
         hip_version: Some(compiler.version),
         has_wide_warps: archs.iter().any(Arch::has_64_lanes),
         torch: torch.as_ref().map(|usage| usage.torch.hipify),

@@ -12,7 +12,7 @@ use crate::host::process::shell_line;
 use crate::manifest::{MANIFEST_FILE, Target};
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
-use crate::vocabulary::Kind;
+use crate::vocabulary::{Backend, Kind};
 
 const NOTE_ALIGNMENT: usize = 4;
 
@@ -27,6 +27,12 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
         format: Stamp::FORMAT,
         backend: prepared.backend.to_string(),
         archs: target.options.archs.iter().flat_map(Arch::images).collect(),
+        warp: prepared
+            .mirror
+            .iter()
+            .flat_map(|mirror| &mirror.translation.warp_models)
+            .map(ToString::to_string)
+            .collect(),
         compiler: request.toolchain.release.clone(),
         target: prepared.target.name.clone(),
         rebuild: rebuild(request, &prepared.target),
@@ -51,6 +57,9 @@ fn rebuild(request: super::Request<'_>, target: &Target) -> String {
         words.extend(unit.path.file_name().and_then(|name| name.to_str()));
     }
     words.extend(["--kind", &kind].into_iter().filter(|_| target.kind() != Kind::Shared));
+    let warp =
+        target.settings.warp.filter(|_| request.toolchain.backend == Backend::Rocm).map(|model| model.to_string());
+    words.extend(warp.iter().flat_map(|model| ["--warp", model]));
     words.extend(request.is_debug.then_some("--debug"));
     shell_line(words)
 }

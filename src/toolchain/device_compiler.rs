@@ -26,6 +26,8 @@ pub struct DeviceCompiler {
     pub version: Version,
     /// `10.1.105` or `8.3.RC2`. `None` if a dry run did not ask, or if a CANN does not tell and `version` is a guess.
     pub release: Option<String>,
+    /// The major version of the clang behind a hipcc, if it was asked.
+    pub clang: Option<u32>,
     /// The toolkit's folder; a wrapper script around nvcc or hipcc has none.
     pub own_root: Option<PathBuf>,
     pub include: Option<PathBuf>,
@@ -52,6 +54,7 @@ impl DeviceCompiler {
             origin,
             version: Version(0, 0),
             release: None,
+            clang: None,
             own_root: None,
             include: None,
             library_folders: Vec::new(),
@@ -128,7 +131,7 @@ impl DeviceCompiler {
         command
     }
 
-    fn find_version(&self, probes: &mut Probes<'_>) -> Result<(Option<String>, Version)> {
+    fn find_version(&mut self, probes: &mut Probes<'_>) -> Result<(Option<String>, Version)> {
         let mut command = self.command(probes.environment);
         command.args(&self.profile.version_arguments);
         let reply = match probes.ask(&self.identity, &mut command)? {
@@ -139,6 +142,7 @@ impl DeviceCompiler {
                 None => ask(&mut command)?,
             },
         };
+        self.clang = reply.text.split_once("clang version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
         let pattern = Regex::new(&self.profile.version_pattern).cannot("read the version of", &self.program)?;
         let stated =
             pattern.captures(&reply.text).and_then(|found| Some((Some(found[1].to_owned()), found[1].parse().ok()?)));

@@ -5,7 +5,8 @@ use std::ops::Index;
 use super::macro_uses::{self, within};
 use super::obstacles::{self, Obstacle};
 use super::platform::{self, PlatformMacro, Topic};
-use super::{COMPAT_FOLDER, Request, leniency, twins, warp_size};
+use super::warps::{self, LaneWord};
+use super::{COMPAT_FOLDER, Request, leniency, twins};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::Kind;
@@ -27,8 +28,9 @@ pub struct FileFacts {
     pub has_braced_list: bool,
     pub assembly: Vec<usize>,
     pub builtin_names: Vec<usize>,
-    /// Tokens that may show an assumption about the warp's size.
-    pub lane_hints: Vec<usize>,
+    pub lane_words: Vec<(usize, LaneWord)>,
+    /// Numbers that may show an assumption about the warp's size.
+    pub lane_numbers: Vec<usize>,
     pub obstacles: Vec<Obstacle>,
     /// Uses of macros that may expand to an obstacle.
     pub risky_macros: Vec<usize>,
@@ -44,11 +46,15 @@ impl FileFacts {
         for (token, piece) in file.tokens.iter().enumerate() {
             let word = &file.text[piece.range()];
             match piece.kind {
-                Kind::Identifier if word.len() > 2 => facts.note_identifier(token, &file.joined_word(token)),
+                Kind::Identifier if word.len() > 2 => {
+                    let word = file.joined_word(token);
+                    facts.lane_words.extend(LaneWord::at(file, token, &word).map(|kind| (token, kind)));
+                    facts.note_identifier(token, &word);
+                }
                 Kind::Punctuation if matches!(word[0], b'#' | b'}' | b':' | b'<') => {
                     facts.note_punctuation(file, token)
                 }
-                Kind::Number if warp_size::is_lane_count(word) => facts.lane_hints.push(token),
+                Kind::Number if warps::may_count_lanes(word) => facts.lane_numbers.push(token),
                 _ => {}
             }
         }
@@ -76,7 +82,6 @@ impl FileFacts {
             match word {
                 b"cub" | b"cuda" | b"cuda_cub" => self.namespaces.push(token),
                 b"asm" | b"__asm" | b"__asm__" => self.assembly.push(token),
-                _ if warp_size::gives_lane_mask(word) => self.lane_hints.push(token),
                 _ if twins::is_builtin_name(word) => self.builtin_names.push(token),
                 _ if matches!(word[0], b'_' | b'U') && platform::is_hip_macro(word) => {
                     self.tests_hip = true;

@@ -17,17 +17,18 @@ mod rewrite;
 mod survey;
 mod torch_names;
 mod twins;
-mod warp_size;
+mod warps;
 
 use self::facts::Facts;
 use self::layout::Layout;
 use self::own_names::OwnNames;
 use self::survey::Survey;
+use self::warps::Warps;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::owned_tree::Output;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::vendor::torch::Hipify;
-use crate::vocabulary::{Define, Version};
+use crate::vocabulary::{Define, Version, WarpModel};
 
 pub use self::includes::{FORWARDER_MARK, library_header};
 pub use self::prologue::{COMPAT_FOLDER, must_lead};
@@ -43,6 +44,8 @@ pub struct Request<'a> {
     pub defines: &'a [Define],
     /// The value of `__CUDA_ARCH__`, instead of the one that would be chosen.
     pub cuda_arch: Option<u32>,
+    /// `None` lets the code decide.
+    pub warp: Option<WarpModel>,
     /// `None` assumes the newest.
     pub hip_version: Option<Version>,
     /// Whether any target has 64 lanes.
@@ -64,6 +67,8 @@ pub struct Translation {
     /// The mirror's sources: one for each file of the graph, in order, then the generated ones.
     pub files: Vec<Output>,
     pub findings: Vec<Finding>,
+    /// Those of its units: one, unless only some of them need native warps.
+    pub warp_models: Vec<WarpModel>,
 }
 
 pub fn translate(request: &Request<'_>) -> Result<Translation> {
@@ -82,17 +87,9 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
     let mut findings = survey.findings(graph, &facts);
     let mut warnings = lost_kernels::find(graph, &facts, &survey)?;
     warnings.extend(pasting::undefined_switches(graph, &facts, &survey));
-    // `warpSize` stays 64 whatever the macro says, so code that mixes the two is still at risk.
-    let reads_warp_size =
-        || graph.files().any(|(_, file)| (0..file.tokens.len()).any(|token| file.word(token) == b"warpSize"));
-    let keeps_32_lanes =
-        request.defines.iter().any(|define| define.name() == warp_size::WARPS_OF_32) && !reads_warp_size();
-    for (id, file) in graph.files() {
-        if request.has_wide_warps && !keeps_32_lanes {
-            warnings.extend(warp_size::find(file, &facts[id].lane_hints, |token| {
-                survey.is_compiled(id, file.segment_of(token))
-            }));
-        }
+    let mut warps = Warps::choose(request, &facts, &survey)?;
+    warnings.append(&mut warps.findings);
+    for (_, file) in graph.files() {
         if file.was_utf16 {
             let converted = Diagnostic::warning("utf16-source", "this file is UTF-16; its translation is UTF-8");
             warnings.push(converted.at(&file.path, 1).hint("save it as UTF-8, which nvcc needs too"));
@@ -102,12 +99,14 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
     findings.sort_by(|a, b| (&a.diagnostic.file, a.diagnostic.line).cmp(&(&b.diagnostic.file, b.diagnostic.line)));
     findings.dedup_by(|a, b| a.diagnostic == b.diagnostic);
 
-    let rewritten: Vec<_> =
-        graph.files().map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &survey, &own_names, torch)).collect();
-    let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names);
+    let rewritten: Vec<_> = graph
+        .files()
+        .map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &survey, &own_names, &warps.renames[id]))
+        .collect();
+    let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names, &warps);
     let mut files: Vec<_> =
         graph.files().map(|(id, _)| Output::bytes(request.layout.home(id), prologues.finish(id))).collect();
     files.extend(prologues.compat_files().into_iter().filter(|file| request.layout.resident(&file.path).is_none()));
     files.extend(includes::forwarders(graph, request.layout, &survey.computed_includes));
-    Ok(Translation { files, findings })
+    Ok(Translation { files, findings, warp_models: warps.models_of(request.units) })
 }

@@ -8,12 +8,13 @@ use super::Request;
 use super::pasting::PastedNames;
 use super::rewrite::Rewritten;
 use super::survey::{LEVELS, Survey};
+use super::warps::{self, Warps};
 use crate::host::owned_tree::Output;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::vendor::compat::{self, RULES, RuleSet};
 use crate::vendor::headers;
-use crate::vocabulary::Language;
+use crate::vocabulary::{Language, WarpModel};
 
 pub const COMPAT_FOLDER: &str = "kernelwright_compat";
 const FIRST_LINE: &str = "// Translated to HIP by kernelwright. Edit the CUDA source, not this file.";
@@ -53,6 +54,7 @@ pub struct Prologues<'a> {
     survey: &'a Survey,
     rewritten: &'a [Rewritten],
     pasted: &'a PastedNames,
+    warps: &'a Warps,
     needs: Vec<Needs>,
 }
 
@@ -64,8 +66,9 @@ impl<'a> Prologues<'a> {
         survey: &'a Survey,
         rewritten: &'a [Rewritten],
         pasted: &'a PastedNames,
+        warps: &'a Warps,
     ) -> Self {
-        let mut prologues = Self { request, survey, rewritten, pasted, needs: Vec::new() };
+        let mut prologues = Self { request, survey, rewritten, pasted, warps, needs: Vec::new() };
         let graph = request.graph;
         let needs_of = |id: FileId| {
             let closure = if rewritten[id].needs == RuleSet::default() { vec![id] } else { graph.closure(id) };
@@ -86,6 +89,9 @@ impl<'a> Prologues<'a> {
             if root.pass.is_device_unit && unit.parts.contains("cuda_arch") {
                 unit.defaults.insert(("KERNELWRIGHT_CUDA_LEVEL", root.pass.level.to_string()));
             }
+        }
+        for &unit in &warps.exceptions {
+            needs[unit].defaults.extend([(warps::NATIVE, "0".to_owned()), (warps::MAY_DIFFER, String::new())]);
         }
         prologues.needs = needs;
         prologues
@@ -174,6 +180,7 @@ impl<'a> Prologues<'a> {
         let text = |part| match compat::text(part) {
             Some(text) => text
                 .replace("@LEVEL@", &lowest_level.to_string())
+                .replace("@NATIVE_WARPS@", if self.warps.model == WarpModel::Native { "1" } else { "0" })
                 .replace("@RELEASE@", &self.survey.release.to_string()),
             None => self.pasted_names_header(),
         };

@@ -8,6 +8,7 @@ use super::facts::FileFacts;
 use super::own_names::OwnNames;
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
+use super::warps::Rename;
 use super::{Request, includes, leniency, obstacles, prologue, torch_names, twins};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
@@ -15,7 +16,6 @@ use crate::sources::lexer::{Kind, Lexer};
 use crate::sources::segments::Role;
 use crate::vendor::compat::RuleSet;
 use crate::vendor::names;
-use crate::vendor::torch::Hipify;
 use crate::vocabulary::Define;
 
 /// A file's edits, and what its translated text needs.
@@ -85,9 +85,9 @@ pub fn rewrite(
     facts: &FileFacts,
     survey: &Survey,
     own_names: &OwnNames<'_>,
-    torch: Option<Hipify>,
+    warp_renames: &[Rename],
 ) -> Rewritten {
-    let file = &request.graph[id];
+    let (file, torch) = (&request.graph[id], request.torch);
     let mut edits = Edits { file, list: Vec::new() };
     let mut result = Rewritten {
         tests_rocm_switch: facts.tests_rocm_switch && survey.has_rocm_switch(),
@@ -110,6 +110,11 @@ pub fn rewrite(
     let is_code =
         |token| !matches!(file.segments[file.segment_of(token)].role, Role::Include | Role::Error | Role::Other);
     let is_vendors = |token| is_code(token) && !own_names.contains(id, token, &file.joined_word(token));
+    // Of two edits to one token, the first counts.
+    for &(token, name, part) in warp_renames.iter().filter(|(token, ..)| is_vendors(*token)) {
+        edits.rename(token, name);
+        result.parts.insert(part);
+    }
     for &(token, name) in facts.names.iter().filter(|(token, _)| is_vendors(*token)) {
         result.needs.add(name.needs);
         if name.needs_on_host != RuleSet::default()

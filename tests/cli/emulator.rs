@@ -54,16 +54,6 @@ fn code_that_assumes_32_lanes_gives_the_hardwares_wrong_sums_on_64() {
 }
 
 #[test]
-fn the_compatibility_headers_intrinsics_are_right_at_both_widths() {
-    let sandbox = Sandbox::with(&[]);
-    for lanes in WIDTHS {
-        let call = build_fixture(&sandbox, "compat", lanes).arg("-I").arg(fixture("compat"));
-        let run = program(call.arg("-I").arg(repository().join("toolchains/hip/compat"))).succeeds();
-        assert_eq!(run.stdout, format!("cudaSuccess with {lanes} lanes\n"));
-    }
-}
-
-#[test]
 fn faults_are_reported_at_their_lines() {
     let sandbox = Sandbox::with(&[]);
     let executable = build_fixture(&sandbox, "faults.cu", 32).succeeds().artifact();

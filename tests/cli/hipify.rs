@@ -99,7 +99,10 @@ fn an_output_that_overlaps_the_sources_is_refused() {
 #[test]
 fn strict_fails_on_a_warning_and_a_collision_always() {
     let sandbox = Sandbox::with(&[("src/a_cuda.h", "\n#define WARP_SIZE 32\n")]);
-    assert_eq!(sandbox.hipify().arg("--strict").exits(1).places("error"), ["warp-size src/a_cuda.h:2"]);
+    assert_eq!(
+        sandbox.hipify().args(&["--strict", "--warp", "native"]).exits(1).places("error"),
+        ["warp-size src/a_cuda.h:2"]
+    );
     sandbox.hipify().succeeds();
     sandbox.write("src/a_hip.h", "");
     sandbox.hipify().exits(1).says("rename-collision", &["a_cuda.h", "a_hip.h", "--exclude"]);

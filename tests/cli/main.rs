@@ -21,3 +21,4 @@ mod support;
 mod torch;
 mod translation;
 mod unchanged;
+mod warps;

@@ -27,7 +27,7 @@
 #include "kernelwright/math.h"
 #include "kernelwright/threads.h"
 #include "kernelwright/unsupported.h"
-#include "kernelwright/warp.h"
+#include "kernelwright/parts/warp.h"
 #include "kernelwright/parts/cache_hints.h"
 #include "kernelwright/parts/dot_product.h"
 #include "kernelwright/parts/min_max.h"

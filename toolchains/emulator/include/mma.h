@@ -7,18 +7,11 @@
 // What that header takes from the others.
 namespace kernelwright_compat {
 
-using kw_emulator::lane_id;
-
 template <class T>
 float widen(T value) { return value; }
 
 template <class T, class Number>
 T rounded(Number value, Rounding rounding) { return kw_emulator::narrow<T>(value, rounding); }
-
-inline void sync_wavefront(KERNELWRIGHT_SITE) { __syncwarp(~0u, site); }
-
-template <class T>
-T read_lane(const T& value, int lane, KERNELWRIGHT_SITE) { return kw_emulator::read_lane(~0u, value, lane, site); }
 
 }  // namespace kernelwright_compat
 

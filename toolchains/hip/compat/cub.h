@@ -2,6 +2,7 @@
 #ifndef KERNELWRIGHT_COMPAT_CUB_H
 #define KERNELWRIGHT_COMPAT_CUB_H
 
+#include "cub_warps.h"
 #include "cuda_std.h"
 
 #if defined(__HIPCC__) && __has_include(<hipcub/hipcub.hpp>)

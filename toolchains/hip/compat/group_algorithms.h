@@ -1,21 +1,11 @@
-// Cooperative groups' reduce and scans, over tiles and coalesced groups, for any plain type.
+// Cooperative groups' reduce and scans, over tiles and coalesced groups, for any plain type. Values are combined in
+// CUDA's order, which decides how a sum of floats rounds.
 #ifndef KERNELWRIGHT_COMPAT_GROUP_ALGORITHMS_H
 #define KERNELWRIGHT_COMPAT_GROUP_ALGORITHMS_H
 
-#include "lanes.h"
+#include "groups.h"
 
-#ifdef __HIPCC__
-#include <hip/hip_cooperative_groups.h>
-
-namespace kernelwright_compat {
-
-template <class Group, class T>
-KERNELWRIGHT_DEVICE T read_rank(const Group& group, T value, int rank) {
-  return move_by_words(value, [&](int word) { return group.shfl(word, rank); });
-}
-
-}  // namespace kernelwright_compat
-
+#ifdef KERNELWRIGHT_WARP_FUNCTION
 namespace cooperative_groups {
 
 #define KERNELWRIGHT_OPERATION(name, result)                            \
@@ -33,29 +23,36 @@ KERNELWRIGHT_OPERATION(bit_xor, a ^ b)
 #undef KERNELWRIGHT_OPERATION
 
 template <class Group, class T, class Operation = plus<T>>
-KERNELWRIGHT_DEVICE auto inclusive_scan(const Group& group, T value, Operation operation = {}) {
+KERNELWRIGHT_DEVICE auto inclusive_scan(const Group& group, T value, Operation operation = {}, KERNELWRIGHT_SITE) {
   std::decay_t<decltype(operation(value, value))> total = value;
-  const int rank = static_cast<int>(group.thread_rank());
-  for (int step = 1; step < static_cast<int>(group.size()); step *= 2) {
-    const auto earlier = kernelwright_compat::read_rank(group, total, rank >= step ? rank - step : rank);
-    if (rank >= step) total = operation(earlier, total);
+  for (unsigned distance = 1; distance < group.size(); distance *= 2) {
+    const auto earlier = group.shfl_up(total, distance, site);
+    if (distance <= group.thread_rank()) total = operation(total, earlier);
   }
   return total;
 }
 
 // The first thread gets a value-initialised result, whatever the operation.
 template <class Group, class T, class Operation = plus<T>>
-KERNELWRIGHT_DEVICE auto exclusive_scan(const Group& group, T value, Operation operation = {}) {
-  const int rank = static_cast<int>(group.thread_rank());
-  const auto total = cooperative_groups::inclusive_scan(group, value, operation);
-  const auto earlier = kernelwright_compat::read_rank(group, total, rank > 0 ? rank - 1 : 0);
-  return rank > 0 ? earlier : decltype(earlier){};
+KERNELWRIGHT_DEVICE auto exclusive_scan(const Group& group, T value, Operation operation = {}, KERNELWRIGHT_SITE) {
+  auto earlier = group.shfl_up(cooperative_groups::inclusive_scan(group, value, operation, site), 1, site);
+  return group.thread_rank() > 0 ? earlier : decltype(earlier){};
 }
 
-template <class Group, class T, class Operation>
-KERNELWRIGHT_DEVICE auto reduce(const Group& group, T value, Operation operation) {
-  const auto total = cooperative_groups::inclusive_scan(group, value, operation);
-  return kernelwright_compat::read_rank(group, total, static_cast<int>(group.size()) - 1);
+template <unsigned Size, class T, class Operation>
+KERNELWRIGHT_DEVICE auto reduce(const thread_block_tile<Size>& tile, T value, Operation operation, KERNELWRIGHT_SITE) {
+  std::decay_t<decltype(operation(value, value))> total = value;
+  for (unsigned flip = Size / 2; flip > 0; flip /= 2) total = operation(total, tile.shfl_xor(total, flip, site));
+  return total;
+}
+
+template <class T, class Operation>
+KERNELWRIGHT_DEVICE auto reduce(const coalesced_group& group, T value, Operation operation, KERNELWRIGHT_SITE) {
+  namespace compat = kernelwright_compat;
+  if (group.kw_lanes() == compat::run_of_lanes(compat::start_of_run(32), 32)) {
+    return cooperative_groups::reduce(thread_block_tile<32>(0, 1), value, operation, site);
+  }
+  return group.shfl(cooperative_groups::inclusive_scan(group, value, operation, site), group.size() - 1, site);
 }
 
 }  // namespace cooperative_groups

@@ -2,11 +2,9 @@
 #ifndef KERNELWRIGHT_COMPAT_GROUP_COPY_H
 #define KERNELWRIGHT_COMPAT_GROUP_COPY_H
 
-#include "base.h"
+#include "groups.h"
 
-#ifdef __HIPCC__
-#include <hip/hip_cooperative_groups.h>
-
+#ifdef KERNELWRIGHT_WARP_FUNCTION
 namespace cooperative_groups {
 
 template <class Group, class T>
@@ -22,10 +20,10 @@ KERNELWRIGHT_DEVICE void memcpy_async(const Group& group, T* to, size_t room, co
 }
 
 template <class Group>
-KERNELWRIGHT_DEVICE void wait(const Group& group) { group.sync(); }
+KERNELWRIGHT_DEVICE void wait(const Group& group, KERNELWRIGHT_SITE) { group.sync(site); }
 
 template <unsigned Stages, class Group>
-KERNELWRIGHT_DEVICE void wait_prior(const Group& group) { group.sync(); }
+KERNELWRIGHT_DEVICE void wait_prior(const Group& group, KERNELWRIGHT_SITE) { group.sync(site); }
 
 }  // namespace cooperative_groups
 #endif

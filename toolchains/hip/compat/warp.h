@@ -1,159 +1,150 @@
-// CUDA's masked warp functions. Every loop here runs equally often in all active lanes, whatever their masks,
-// because a lane that has left a loop can no longer be read.
+// CUDA's shuffles, votes, matches and reductions.
 #ifndef KERNELWRIGHT_COMPAT_WARP_H
 #define KERNELWRIGHT_COMPAT_WARP_H
 
 #include "lanes.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_WARP_FUNCTION
 namespace kernelwright_compat {
 
-// The run of `width` lanes within which the caller shuffles.
-struct Segment {
-  int first;
-  int size;
-  int rank;
-};
-
-KERNELWRIGHT_DEVICE Segment segment_of(const Warp& warp, int width) {
-  const int size = width < warp.size ? width : warp.size;
-  const int rank = lane_id() & (size - 1);
-  return {lane_id() - rank, size, rank};
-}
-
-// Compares bits, as CUDA does: a NaN matches itself, and 0.0 does not match -0.0.
-template <class T>
-KERNELWRIGHT_DEVICE LaneSet lanes_with_same(T value) {
-  static_assert(sizeof(T) <= 8, "only values of up to 64 bits can be matched");
-  std::conditional_t<(sizeof(T) > 4), unsigned long long, unsigned> bits = 0;
-  __builtin_memcpy(&bits, &value, sizeof(T));
-  LaneSet mine = 0;
-  for (LaneSet pending = __ballot(true); pending != 0;) {
-    const bool is_same = bits == read_lane(bits, lowest_lane(pending));
-    const LaneSet same = __ballot(is_same);
-    if (is_same) mine = same;
-    pending &= ~same;
-  }
-  return mine;
+KERNELWRIGHT_DEVICE int segment_size(int width, int whole, Site site) {
+  check_width("a shuffle's width", width, site);
+  return width < whole ? width : whole;
 }
 
 template <class T, class Combine>
-KERNELWRIGHT_DEVICE T reduce_lanes(const Warp& warp, T value, Combine combine) {
-  const LaneSet active = __ballot(true);
-  const LaneSet members = warp.named & active;
+KERNELWRIGHT_DEVICE T reduce_lanes(const Warp<WarpMask>& warp, T value, Combine combine, Site site) {
+  const WarpMask members = warp.where(true, site);
   T total = value;
-  if (__ballot(members != warp.every_lane()) == 0) {
-    for (int step = 1; step < warpSize; step *= 2) {
-      const T other = read_lane(total, lane_id() ^ step);
-      if (step < warp.size) total = combine(total, other);
+  if (members == run_of_lanes(0, warp.size)) {
+    for (int step = 1; step < warp.size; step *= 2) {
+      total = combine(total, read_lane(warp.named(), total, lane_id() ^ step, site));
     }
     return total;
   }
-  for (LaneSet pending = active; pending != 0; pending &= pending - 1) {
-    const int lane = lowest_lane(pending);
-    const T other = read_lane(value, lane);
-    if (lane != lane_id() && (members >> lane & 1)) total = combine(total, other);
+  for (WarpMask pending = members; pending != 0; pending &= pending - 1) {
+    const int lane = start_of_run(warp.size) + lowest_lane(pending);
+    const T other = read_lane(warp.named(), value, lane, site);
+    if (lane != lane_id()) total = combine(total, other);
   }
   return total;
 }
 
 }  // namespace kernelwright_compat
 
-template <class Mask, class T>
-KERNELWRIGHT_DEVICE T kw_shfl_sync(Mask mask, KERNELWRIGHT_MAYBE_UNSET T value, int source, int width = warpSize) {
-  const auto segment = kernelwright_compat::segment_of(kernelwright_compat::warp_of(mask), width);
-  return kernelwright_compat::read_lane(value, segment.first + (source & (segment.size - 1)));
+// The form without a mask is also HIP's, so a width that is given may be a wavefront's. Its empty pack makes a
+// project's own template of that name the better match.
+#define KERNELWRIGHT_SHUFFLE(name, Operand, source)                                                          \
+  template <class Mask, class T>                                                                             \
+  KERNELWRIGHT_DEVICE kernelwright_compat::Shuffled<T> KERNELWRIGHT_WARP_FUNCTION(name##_sync)(              \
+      Mask mask, const T& value, Operand operand, int width = kernelwright_compat::warp_size(),              \
+      KERNELWRIGHT_SITE) {                                                                                   \
+    namespace compat = kernelwright_compat;                                                                  \
+    const auto warp = compat::warp_of(mask);                                                                 \
+    const compat::Shuffled<T> own = value;                                                                   \
+    const int lane = compat::source(operand, compat::segment_size(width, warp.size, site), warp.size);       \
+    return compat::read_lane(warp.named(), own, lane, site);                                                 \
+  }                                                                                                          \
+  template <class T, class... None>                                                                          \
+  KERNELWRIGHT_DEVICE kernelwright_compat::Shuffled<T> KERNELWRIGHT_WARP_FUNCTION(name)(                     \
+      const T& value, Operand operand, int width = kernelwright_compat::warp_size(), KERNELWRIGHT_SITE,      \
+      None...) {                                                                                             \
+    namespace compat = kernelwright_compat;                                                                  \
+    const int size = compat::segment_size(width, compat::lanes_in_wavefront(), site);                        \
+    const compat::Shuffled<T> own = value;                                                                   \
+    const int lane = compat::source(operand, size, size > compat::warp_size() ? size : compat::warp_size()); \
+    return compat::read_lane(compat::those_together, own, lane, site);                                       \
+  }
+KERNELWRIGHT_SHUFFLE(shfl, int, lane_at)
+KERNELWRIGHT_SHUFFLE(shfl_up, unsigned, lane_below)
+KERNELWRIGHT_SHUFFLE(shfl_down, unsigned, lane_above)
+KERNELWRIGHT_SHUFFLE(shfl_xor, int, lane_across)
+#undef KERNELWRIGHT_SHUFFLE
+
+template <class Mask>
+KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask KERNELWRIGHT_WARP_FUNCTION(ballot_sync)(Mask mask, int predicate,
+                                                                                          KERNELWRIGHT_SITE) {
+  return kernelwright_compat::warp_of(mask).where(predicate != 0, site);
 }
 
-template <class Mask, class T>
-KERNELWRIGHT_DEVICE T kw_shfl_up_sync(Mask mask, KERNELWRIGHT_MAYBE_UNSET T value, unsigned delta,
-                                      int width = warpSize) {
-  const auto segment = kernelwright_compat::segment_of(kernelwright_compat::warp_of(mask), width);
-  const int step = delta <= static_cast<unsigned>(segment.rank) ? static_cast<int>(delta) : 0;
-  return kernelwright_compat::read_lane(value, segment.first + segment.rank - step);
+template <class Mask>
+KERNELWRIGHT_DEVICE int KERNELWRIGHT_WARP_FUNCTION(any_sync)(Mask mask, int predicate, KERNELWRIGHT_SITE) {
+  return kernelwright_compat::warp_of(mask).where(predicate != 0, site) != 0;
 }
 
-template <class Mask, class T>
-KERNELWRIGHT_DEVICE T kw_shfl_down_sync(Mask mask, KERNELWRIGHT_MAYBE_UNSET T value, unsigned delta,
-                                        int width = warpSize) {
-  const auto segment = kernelwright_compat::segment_of(kernelwright_compat::warp_of(mask), width);
-  const int step = delta < static_cast<unsigned>(segment.size - segment.rank) ? static_cast<int>(delta) : 0;
-  return kernelwright_compat::read_lane(value, segment.first + segment.rank + step);
+template <class Mask>
+KERNELWRIGHT_DEVICE int KERNELWRIGHT_WARP_FUNCTION(all_sync)(Mask mask, int predicate, KERNELWRIGHT_SITE) {
+  return kernelwright_compat::warp_of(mask).where(predicate == 0, site) == 0;
 }
 
-// As in CUDA, this one may reach into an earlier segment of the warp, but not into a later one.
-template <class Mask, class T>
-KERNELWRIGHT_DEVICE T kw_shfl_xor_sync(Mask mask, KERNELWRIGHT_MAYBE_UNSET T value, int flip, int width = warpSize) {
+template <class Mask>
+KERNELWRIGHT_DEVICE int KERNELWRIGHT_WARP_FUNCTION(uni_sync)(Mask mask, int predicate, KERNELWRIGHT_SITE) {
   const auto warp = kernelwright_compat::warp_of(mask);
-  const auto segment = kernelwright_compat::segment_of(warp, width);
-  const int self = segment.first + segment.rank;
-  const int other = self ^ (flip & (warp.size - 1));
-  const bool is_reachable = (flip & (warp.size - 1)) < segment.size || other < self;
-  return kernelwright_compat::read_lane(value, is_reachable ? other : self);
-}
-
-template <class Mask>
-KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask kw_ballot_sync(Mask mask, int predicate) {
-  const auto warp = kernelwright_compat::warp_of(mask);
-  return warp.as_mask(warp.where(predicate != 0));
-}
-
-template <class Mask>
-KERNELWRIGHT_DEVICE int kw_any_sync(Mask mask, int predicate) {
-  return kernelwright_compat::warp_of(mask).where(predicate != 0) != 0;
-}
-
-template <class Mask>
-KERNELWRIGHT_DEVICE int kw_all_sync(Mask mask, int predicate) {
-  return kernelwright_compat::warp_of(mask).where(predicate == 0) == 0;
-}
-
-template <class Mask>
-KERNELWRIGHT_DEVICE int kw_uni_sync(Mask mask, int predicate) {
-  const int all = kw_all_sync(mask, predicate);
-  const int any = kw_any_sync(mask, predicate);
-  return all == any;
+  const auto in_favour = warp.where(predicate != 0, site), against = warp.where(predicate == 0, site);
+  return in_favour == 0 || against == 0;
 }
 
 template <class = void>
-KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask kw_activemask() {
-  return kw_ballot_sync(0xffffffffu, 1);
+KERNELWRIGHT_DEVICE kernelwright_compat::WholeWarpMask KERNELWRIGHT_WARP_FUNCTION(ballot)(int predicate,
+                                                                                          KERNELWRIGHT_SITE) {
+  return kernelwright_compat::ballot_of_warp(predicate != 0, site);
+}
+
+template <class = void>
+KERNELWRIGHT_DEVICE int KERNELWRIGHT_WARP_FUNCTION(any)(int predicate, KERNELWRIGHT_SITE) {
+  return kernelwright_compat::ballot_of_warp(predicate != 0, site) != 0;
+}
+
+template <class = void>
+KERNELWRIGHT_DEVICE int KERNELWRIGHT_WARP_FUNCTION(all)(int predicate, KERNELWRIGHT_SITE) {
+  return kernelwright_compat::ballot_of_warp(predicate == 0, site) == 0;
+}
+
+template <class = void>
+KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask KERNELWRIGHT_WARP_FUNCTION(activemask)(KERNELWRIGHT_SITE) {
+  namespace compat = kernelwright_compat;
+  return compat::warp_of(0xffffffffu).as_mask(compat::lanes_where(compat::those_together, true, site));
 }
 
 template <class Mask = unsigned>
-KERNELWRIGHT_DEVICE void kw_syncwarp(Mask = 0xffffffffu) {
-  kernelwright_compat::sync_wavefront();
+KERNELWRIGHT_DEVICE void KERNELWRIGHT_WARP_FUNCTION(syncwarp)(Mask mask = 0xffffffffu, KERNELWRIGHT_SITE) {
+  kernelwright_compat::sync_lanes(kernelwright_compat::warp_of(mask).named(), site);
 }
 
 template <class Mask, class T>
-KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask kw_match_any_sync(Mask mask, T value) {
+KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask KERNELWRIGHT_WARP_FUNCTION(match_any_sync)(Mask mask, T value,
+                                                                                             KERNELWRIGHT_SITE) {
   const auto warp = kernelwright_compat::warp_of(mask);
-  return warp.as_mask(kernelwright_compat::lanes_with_same(value) & warp.named);
+  const kernelwright_compat::Shuffled<T> own = value;
+  return warp.as_mask(kernelwright_compat::lanes_with_same(warp.named(), own, site));
 }
 
 template <class Mask, class T>
-KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask kw_match_all_sync(Mask mask, T value, int* all_match) {
+KERNELWRIGHT_DEVICE kernelwright_compat::WarpMask KERNELWRIGHT_WARP_FUNCTION(match_all_sync)(Mask mask, T value,
+                                                                                             int* all_match,
+                                                                                             KERNELWRIGHT_SITE) {
   const auto warp = kernelwright_compat::warp_of(mask);
-  const auto members = warp.where(true);
-  *all_match = (kernelwright_compat::lanes_with_same(value) & members) == members;
-  return *all_match ? warp.as_mask(warp.named) : 0;
+  const kernelwright_compat::Shuffled<T> own = value;
+  const auto members = warp.where(true, site);
+  *all_match = warp.as_mask(kernelwright_compat::lanes_with_same(warp.named(), own, site)) == members;
+  return *all_match ? warp.as_mask(warp.named()) : 0;
 }
 
-#define KERNELWRIGHT_WARP_REDUCE(name, T, combined)                                              \
-  template <class Mask>                                                                          \
-  KERNELWRIGHT_DEVICE T name(Mask mask, T value) {                                               \
-    return kernelwright_compat::reduce_lanes(kernelwright_compat::warp_of(mask), value,          \
-                                             [](T a, T b) { return static_cast<T>(combined); }); \
+#define KERNELWRIGHT_WARP_REDUCE(name, T, combined)                                                     \
+  template <class Mask>                                                                                 \
+  KERNELWRIGHT_DEVICE T KERNELWRIGHT_WARP_FUNCTION(name)(Mask mask, T value, KERNELWRIGHT_SITE) {       \
+    const auto combine = [](T a, T b) { return static_cast<T>(combined); };                             \
+    return kernelwright_compat::reduce_lanes(kernelwright_compat::warp_of(mask), value, combine, site); \
   }
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_add_sync, int, static_cast<unsigned>(a) + static_cast<unsigned>(b))
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_add_sync, unsigned, a + b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_min_sync, int, a < b ? a : b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_min_sync, unsigned, a < b ? a : b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_max_sync, int, a > b ? a : b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_max_sync, unsigned, a > b ? a : b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_and_sync, unsigned, a & b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_or_sync, unsigned, a | b)
-KERNELWRIGHT_WARP_REDUCE(kw_reduce_xor_sync, unsigned, a ^ b)
+KERNELWRIGHT_WARP_REDUCE(reduce_add_sync, int, static_cast<unsigned>(a) + static_cast<unsigned>(b))
+KERNELWRIGHT_WARP_REDUCE(reduce_add_sync, unsigned, a + b)
+KERNELWRIGHT_WARP_REDUCE(reduce_min_sync, int, a < b ? a : b)
+KERNELWRIGHT_WARP_REDUCE(reduce_min_sync, unsigned, a < b ? a : b)
+KERNELWRIGHT_WARP_REDUCE(reduce_max_sync, int, a > b ? a : b)
+KERNELWRIGHT_WARP_REDUCE(reduce_max_sync, unsigned, a > b ? a : b)
+KERNELWRIGHT_WARP_REDUCE(reduce_and_sync, unsigned, a & b)
+KERNELWRIGHT_WARP_REDUCE(reduce_or_sync, unsigned, a | b)
+KERNELWRIGHT_WARP_REDUCE(reduce_xor_sync, unsigned, a ^ b)
 #undef KERNELWRIGHT_WARP_REDUCE
 #endif
 

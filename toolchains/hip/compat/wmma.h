@@ -39,6 +39,8 @@ namespace tiles {
 
 KERNELWRIGHT_DEVICE int lane() { return lane_id() & 31; }
 
+KERNELWRIGHT_DEVICE LaneSet warp() { return run_of_lanes(start_of_run(32), 32); }
+
 template <int m>
 KERNELWRIGHT_DEVICE int row() { return lane() % m; }
 
@@ -110,48 +112,50 @@ KERNELWRIGHT_DEVICE void fill_fragment(fragment<Use, m, n, k, T, Layout>& tile, 
 template <class Use, int m, int n, int k, class T, class Layout>
 KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<Use, m, n, k, T, Layout>& tile,
                                           const typename fragment<Use, m, n, k, T, Layout>::storage_element_type* from,
-                                          unsigned stride) {
+                                          unsigned stride, KERNELWRIGHT_SITE) {
   namespace tiles = kernelwright_compat::tiles;
   static_assert(!std::is_same<Use, accumulator>::value, "loading an accumulator needs a layout argument");
   constexpr bool is_row_major = std::is_same<Layout, row_major>::value;
-  kernelwright_compat::sync_wavefront();
+  kernelwright_compat::sync_lanes(tiles::warp(), site);
   for (int step = 0; step < k; ++step) {
     tile.x[step] = from[std::is_same<Use, matrix_a>::value ? tiles::offset(tiles::row<m>(), step, stride, is_row_major)
                                                         : tiles::offset(step, tiles::lane() % n, stride, is_row_major)];
   }
-  kernelwright_compat::sync_wavefront();
+  kernelwright_compat::sync_lanes(tiles::warp(), site);
 }
 
 template <int m, int n, int k, class T>
 KERNELWRIGHT_DEVICE void load_matrix_sync(fragment<accumulator, m, n, k, T>& tile, const T* from, unsigned stride,
-                                          layout_t layout) {
+                                          layout_t layout, KERNELWRIGHT_SITE) {
   namespace tiles = kernelwright_compat::tiles;
-  kernelwright_compat::sync_wavefront();
+  kernelwright_compat::sync_lanes(tiles::warp(), site);
   for (int i = 0; i < m * n / 32; ++i) {
     tile.x[i] = from[tiles::offset(tiles::row<m>(), tiles::accumulator_column<m, n>(i), stride, layout == mem_row_major)];
   }
-  kernelwright_compat::sync_wavefront();
+  kernelwright_compat::sync_lanes(tiles::warp(), site);
 }
 
 template <int m, int n, int k, class T>
 KERNELWRIGHT_DEVICE void store_matrix_sync(T* to, const fragment<accumulator, m, n, k, T>& tile, unsigned stride,
-                                           layout_t layout) {
+                                           layout_t layout, KERNELWRIGHT_SITE) {
   namespace tiles = kernelwright_compat::tiles;
-  kernelwright_compat::sync_wavefront();
+  kernelwright_compat::sync_lanes(tiles::warp(), site);
   for (int i = 0; i < m * n / 32; ++i) {
     to[tiles::offset(tiles::row<m>(), tiles::accumulator_column<m, n>(i), stride, layout == mem_row_major)] = tile.x[i];
   }
-  kernelwright_compat::sync_wavefront();
+  kernelwright_compat::sync_lanes(tiles::warp(), site);
 }
 
 template <int m, int n, int k, class Sum, class T, class LayoutOfA, class LayoutOfB, class Addend>
 KERNELWRIGHT_DEVICE void mma_sync(fragment<accumulator, m, n, k, Sum>& d, const fragment<matrix_a, m, n, k, T, LayoutOfA>& a,
                                   const fragment<matrix_b, m, n, k, T, LayoutOfB>& b,
-                                  const fragment<accumulator, m, n, k, Addend>& c, bool saturates = false) {
+                                  const fragment<accumulator, m, n, k, Addend>& c, bool saturates = false,
+                                  KERNELWRIGHT_SITE) {
   namespace tiles = kernelwright_compat::tiles;
-  const int first_lane = kernelwright_compat::lane_id() & 32;
+  const int first_lane = kernelwright_compat::start_of_run(32);
   for (int i = 0; i < m * n / 32; ++i) {
-    const auto column = kernelwright_compat::read_lane(b, first_lane + tiles::accumulator_column<m, n>(i));
+    const int source = first_lane + tiles::accumulator_column<m, n>(i);
+    const auto column = kernelwright_compat::read_lane(tiles::warp(), b, source, site);
     auto sum = tiles::start_sum(c.x[i]);
     for (int step = 0; step < k; ++step) sum += tiles::operand(a.x[step]) * tiles::operand(column.x[step]);
     tiles::finish_sum(d.x[i], sum, saturates);

@@ -21,7 +21,7 @@ extern unsigned rank_in_block;
 inline int lane_id() { return rank_in_block % warp_size; }
 
 // Within one statement, a later one here counts as coming first: a store is last, and a poll before all.
-enum class Operation { step, sync, shuffle, vote, match, reduce, poll };
+enum class Operation { step, sync, shuffle, vote, poll };
 
 // Who took part in a warp operation, and what each lane offered. It is valid until the caller's next one.
 struct Meeting {

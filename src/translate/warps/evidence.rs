@@ -1,0 +1,245 @@
+//! Signs that code was written for whole wavefronts, and so would be wrong with warps of 32.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::lane_code::LaneCode;
+use super::words::{self, LaneWord, REACH};
+use crate::diagnostic::Result;
+use crate::sources::file::SourceFile;
+use crate::sources::graph::FileId;
+use crate::sources::segments::Role;
+use crate::translate::Request;
+use crate::translate::macro_uses::uses;
+use crate::translate::own_names::declaration;
+use crate::translate::platform::Pass;
+use crate::translate::survey::{Root, Walker};
+use crate::vendor::torch;
+use crate::vocabulary::{Define, Language};
+
+/// What hipcc defines for the GPUs with 64 lanes. A project's branch for them is the one that matters.
+const WIDE_TARGET: [&str; 6] =
+    ["__GFX8__", "__GFX9__", "__gfx90a__", "__gfx942__", "__AMDGCN_WAVEFRONT_SIZE=64", "__AMDGCN_WAVEFRONT_SIZE__=64"];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Sign {
+    /// The code may well be right with either width.
+    pub is_weak: bool,
+    pub file: FileId,
+    pub token: usize,
+    /// To follow "since".
+    pub reason: String,
+}
+
+pub struct Evidence<'a> {
+    /// By file. A sign counts only in the units that compile it.
+    signs: BTreeMap<FileId, Vec<Sign>>,
+    /// The names that stand for a wavefront's width.
+    pub widths: FxHashSet<&'a [u8]>,
+    given: SourceFile,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn gather(request: &Request<'a>, code: &LaneCode<'a>) -> Self {
+        let wide_target = WIDE_TARGET.iter().filter_map(|define| define.parse().ok());
+        let given: Vec<Define> = request.defines.iter().cloned().chain(wide_target).collect();
+        let mut evidence =
+            Self { signs: BTreeMap::new(), widths: FxHashSet::default(), given: SourceFile::of_defines(&given) };
+        for (id, _) in code.graph.files() {
+            evidence.add_words(code, id);
+            evidence.add_numbers(code, id);
+        }
+        evidence.add_options(request, code);
+        evidence.add_torch(code);
+        evidence
+    }
+
+    fn add(&mut self, file: FileId, token: usize, is_weak: bool, reason: String) {
+        self.signs.entry(file).or_default().push(Sign { is_weak, file, token, reason });
+    }
+
+    fn add_words(&mut self, code: &LaneCode<'a>, id: FileId) {
+        let file = &code.graph[id];
+        for &(token, word) in &code.facts[id].lane_words {
+            let name = || file.name(token);
+            if word == LaneWord::Wavefront {
+                self.widths.insert(file.word(token));
+                self.add(id, token, false, format!("`{}` is about the whole wavefront", name()));
+            } else if Language::of(&file.path) == Some(Language::Hip) && word != LaneWord::Query {
+                self.add(id, token, false, format!("this source is written in HIP, and uses `{}`", name()));
+            } else if file.word(token) == b"__ballot" && code.is_for_hip(id, token) {
+                self.add(id, token, true, "this branch for HIP takes a ballot of the whole wavefront".to_owned());
+            } else if word == LaneWord::Shuffle && reaches_past_32_lanes(file, token) && code.is_for_hip(id, token) {
+                self.add(id, token, false, "this branch for HIP shuffles across 64 lanes".to_owned());
+            }
+        }
+    }
+
+    fn add_numbers(&mut self, code: &LaneCode<'a>, id: FileId) {
+        let file = &code.graph[id];
+        for &token in &code.facts[id].lane_numbers {
+            let value = words::number(file, token);
+            if let Some(name) = words::name_given_to(file, token).filter(|_| value == Some(64)) {
+                let is_width = words::names_the_width(file.word(name))
+                    || (code.is_for_hip(id, token) && is_used_as_a_width(code, file.word(name)));
+                if is_width {
+                    self.widths.insert(file.word(name));
+                    self.add(id, token, false, format!("`{}` is 64 here", file.name(name)));
+                    continue;
+                }
+            }
+            let counts_64_lanes = match value {
+                Some(6 | 63 | 64) if words::splits_thread_index(file, token, 64) => {
+                    code.is_for_hip(id, token) && (is_in_macro(file, token) || code.is_among_operations(id, token))
+                }
+                Some(value @ (32 | 64)) => {
+                    let bound: &[u8] = if value == 32 { b"=" } else { b"<" };
+                    file.word_before(token, 1) == bound && code.is_for_hip(id, token) && bounds_a_shuffle(file, token)
+                }
+                _ => false,
+            };
+            if counts_64_lanes {
+                self.add(id, token, false, "this branch for HIP counts 64 lanes".to_owned());
+            } else if value == Some(u64::MAX) && code.is_for_hip(id, token) && is_lane_mask(code, id, token) {
+                self.add(id, token, true, "this branch for HIP has a mask of 64 lanes".to_owned());
+            }
+        }
+    }
+
+    /// `-DWARP_SIZE=64`, and `-DLANES=warpSize`, whose value the translation cannot reach.
+    fn add_options(&mut self, request: &Request<'a>, code: &LaneCode<'a>) {
+        for define in request.defines {
+            let is_64 = define.value().trim_matches(['(', ')']) == "64";
+            if !(define.value().contains("warpSize") || is_64 && words::names_the_width(define.name().as_bytes())) {
+                continue;
+            }
+            let names = FxHashSet::from_iter([define.name().as_bytes()]);
+            for (id, file) in code.graph.files() {
+                for token in uses(file, &names) {
+                    self.add(id, token, false, format!("-D{define} gives `{}` a wavefront's width", define.name()));
+                }
+            }
+            self.widths.extend(names);
+        }
+    }
+
+    fn add_torch(&mut self, code: &LaneCode<'a>) {
+        let graph = code.graph;
+        if !graph.outside_headers().any(|name| torch::is_header(&name.path)) {
+            return;
+        }
+        let wavefront = &torch::V1.wavefront;
+        let names = wavefront.names.iter().chain(&wavefront.properties).map(String::as_bytes).collect();
+        let found: Vec<_> =
+            graph.files().flat_map(|(id, file)| uses(file, &names).into_iter().map(move |token| (id, token))).collect();
+        let is_declared = |&&(id, token): &&(FileId, usize)| declaration(&graph[id], token).is_some();
+        let own: FxHashSet<_> = found.iter().filter(is_declared).map(|&(id, token)| graph[id].word(token)).collect();
+        for &(id, token) in found.iter().filter(|&&(id, token)| !own.contains(graph[id].word(token))) {
+            let (file, name) = (&graph[id], graph[id].name(token));
+            let is_about_wavefronts = if wavefront.properties.contains(&name) {
+                code.words(id, LaneWord::Query).next().is_some()
+            } else {
+                !matches!(file.word_before(token, 1), b"." | b"->") && !file.word_before(token, 2).ends_with(b"cub")
+            };
+            if is_about_wavefronts {
+                self.widths.insert(file.word(token));
+                self.add(id, token, false, format!("torch's `{name}` takes a warp to be a wavefront"));
+            }
+        }
+        for (id, file) in graph.files() {
+            for token in uses(file, &FxHashSet::from_iter([wavefront.query.as_bytes()])) {
+                if file.word_before(token, 2) == b"cuda" {
+                    self.add(id, token, false, format!("torch's `{}` gives a wavefront's width", wavefront.query));
+                }
+            }
+        }
+    }
+
+    /// The strongest sign in what a unit compiles for a GPU with 64 lanes.
+    pub fn in_unit(&self, code: &LaneCode<'a>, root: &Root) -> Result<Option<&Sign>> {
+        let signs: Vec<_> = root.closure.iter().filter_map(|id| self.signs.get(id)).flatten().collect();
+        if signs.is_empty() {
+            return Ok(None);
+        }
+        let walker = Walker { graph: code.graph, facts: code.facts, given: &self.given };
+        let mut compiled = FxHashSet::default();
+        for is_device_pass in [root.pass.is_device_pass, false] {
+            compiled.extend(walker.walk_with(root.file, Pass { is_device_pass, ..root.pass }, |_, _, _| {})?.segments);
+        }
+        let is_compiled = |sign: &&Sign| {
+            let file = &code.graph[sign.file];
+            let index = file.segment_of(sign.token);
+            // A condition is never listed as compiled, so it counts if any of its branches is.
+            let end = match file.segments[index].role {
+                Role::If(_) | Role::Else(_) => (index + 1..file.segments.len())
+                    .find(|&later| {
+                        file.segments[later].role == Role::EndIf
+                            && file.segments[later].depth <= file.segments[index].depth
+                    })
+                    .unwrap_or(index),
+                _ => index,
+            };
+            (index..=end).any(|segment| compiled.contains(&(sign.file, segment)))
+        };
+        Ok(signs.into_iter().filter(is_compiled).min())
+    }
+}
+
+fn is_in_macro(file: &SourceFile, token: usize) -> bool {
+    file.segments[file.segment_of(token)].role == Role::Define
+}
+
+/// A shuffle with a width of 64, or with no width and a distance of 32.
+fn reaches_past_32_lanes(file: &SourceFile, call: usize) -> bool {
+    let arguments = words::arguments(file, call);
+    let is_literal = |token: usize, value: fn(u64) -> bool| {
+        words::number(file, token).is_some_and(value) && matches!(file.word(token + 1), b"," | b")")
+    };
+    match arguments.get(1 + usize::from(file.word(call).ends_with(b"_sync"))..) {
+        Some(&[lane]) => is_literal(lane, |lane| (32..64).contains(&lane)),
+        Some(&[_, width]) => is_literal(width, |width| width == 64),
+        _ => false,
+    }
+}
+
+/// Whether `token` is in the head of a loop that starts by shuffling.
+fn bounds_a_shuffle(file: &SourceFile, token: usize) -> bool {
+    let is_shuffle = |t: &usize| {
+        let name = file.word(*t).to_ascii_lowercase();
+        file.word(t + 1) == b"("
+            && [b"shfl".as_slice(), b"shuffle"].iter().any(|part| memchr::memmem::find(&name, part).is_some())
+    };
+    let halves_or_doubles = |t: usize| {
+        matches!(
+            (file.word(t), file.word(t + 1), file.word(t + 2)),
+            (b"/" | b"*", b"=", b"2") | (b">" | b"<", b">=" | b"<=", b"1")
+        )
+    };
+    (token..token + 16).any(halves_or_doubles)
+        && words::is_in_loop_head(file, token)
+        && (token..token + REACH / 2).any(|t| is_shuffle(&t))
+}
+
+/// Whether a name of the project's own choosing is used as a number of lanes.
+fn is_used_as_a_width(code: &LaneCode<'_>, name: &[u8]) -> bool {
+    let names = FxHashSet::from_iter([name]);
+    code.graph.files().any(|(id, file)| {
+        uses(file, &names).into_iter().any(|token| {
+            let splits = file.word_before(token, 1) == b"%" && words::is_thread_index(file, token, 2)
+                || file.word_before(token, 2) == b"&" && words::is_thread_index(file, token, 3);
+            splits && code.is_among_operations(id, token) || bounds_a_shuffle(file, token)
+        })
+    })
+}
+
+/// Whether the 64 set bits at `token` are an operation's first argument, or have a mask's name.
+fn is_lane_mask(code: &LaneCode<'_>, id: FileId, token: usize) -> bool {
+    let file = &code.graph[id];
+    let is_argument = code.facts[id].lane_words.iter().any(|&(call, word)| word.is_operation() && call + 2 == token);
+    let name = words::name_given_to(file, token).map(|name| file.name(name).to_ascii_lowercase());
+    is_argument
+        || name.is_some_and(|name| {
+            ["full", "warp", "lane"].iter().any(|part| name.contains(part)) && name.contains("mask")
+        })
+}

@@ -1,0 +1,3 @@
+//! The width of a warp: which one a source gets, what is said about it, and what it then computes.
+
+mod choice;
