@@ -1,10 +1,12 @@
 //! The headers and runtime that stand in for the CUDA toolkit.
 
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use crate::vendor::compat;
+use crate::vendor::compat::{self, RULES};
+use crate::vendor::names;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/toolchains/emulator");
 
@@ -21,33 +23,25 @@ const STANDARD_HEADERS: &str = "cuda/std/array cuda/std/cassert cuda/std/cfloat 
     cuda/std/cstddef cuda/std/cstdint cuda/std/limits cuda/std/tuple cuda/std/type_traits cuda/std/utility";
 
 /// Toolkit headers, and the header of the emulator's that each one is.
-const OTHER_NAMES: [(&str, &str); 8] = [
+const OTHER_NAMES: [(&str, &str); 9] = [
     ("cooperative_groups/memcpy_async.h", "cooperative_groups.h"),
     ("cooperative_groups/reduce.h", "cooperative_groups.h"),
     ("cooperative_groups/scan.h", "cooperative_groups.h"),
     ("cuda_bf16.hpp", "cuda_bf16.h"),
     ("cuda_fp16.hpp", "cuda_fp16.h"),
+    ("cuda_fp4.h", "cuda_fp8.h"),
+    ("cuda_fp6.h", "cuda_fp8.h"),
     ("cuda_pipeline.h", "kernelwright/parts/pipeline.h"),
     ("cuda_pipeline_primitives.h", "kernelwright/parts/pipeline.h"),
-    ("math_constants.h", "kernelwright/parts/math_constants.h"),
 ];
 
-/// The compatibility headers for HIP that are plain arithmetic, and so serve here too.
-const SHARED_PARTS: &str = "base cache_hints dot_product math_constants min_max packed pipeline simd simd_min_max small_floats wmma \
-    group_algorithms group_copy groups lanes warp";
-const RESPELLINGS: [(&str, &str); 6] = [
-    ("#include \"bf16.h\"\n#include \"lanes.h\"\n", ""),
-    ("__hip_bfloat16", "__nv_bfloat16"),
-    ("<hip/hip_runtime.h>", "\"../runtime_types.h\""),
-    ("__HIPCC__", "__CUDACC__"),
-    (" HIP_", " CUDART_"),
-    ("__attribute__((enable_if(true, \"\")))", ""),
-];
+/// The parts whose functions or types have other names than CUDA's.
+const RENAMING_PARTS: [&str; 6] = ["bf16", "complex", "fp8", "half", "math_constants", "microscaling"];
 
 fn other_names() -> impl Iterator<Item = (&'static str, &'static str)> {
     let all_as = |names: &'static str, real| names.split_whitespace().map(move |name| (name, real));
     all_as(PARTS_OF_THE_RUNTIME, "cuda_runtime.h")
-        .chain(all_as(STANDARD_HEADERS, "kernelwright/cuda_std.h"))
+        .chain(all_as(STANDARD_HEADERS, "kernelwright/parts/cuda_std.h"))
         .chain(OTHER_NAMES)
 }
 
@@ -59,11 +53,24 @@ pub fn files() -> Vec<(PathBuf, String)> {
         files.extend(folder.files().map(|file| (file.path().into(), String::from_utf8_lossy(file.contents()).into())));
     }
     files.extend(other_names().map(|(name, real)| (Path::new("include").join(name), format!("#include <{real}>\n"))));
-    files.extend(SHARED_PARTS.split_whitespace().filter_map(|part| {
-        let text = RESPELLINGS.iter().fold(compat::text(part)?.to_owned(), |text, (hip, own)| text.replace(hip, own));
-        Some((format!("include/kernelwright/parts/{part}.h").into(), text))
-    }));
+    // The device library is the one that HIP gets.
+    files.extend(
+        compat::all().map(|(part, text)| (format!("include/kernelwright/parts/{part}.h").into(), text.to_owned())),
+    );
+    files.extend(RENAMING_PARTS.map(|part| (format!("include/kernelwright/names/{part}.h").into(), names_of(part))));
     files
+}
+
+/// Macros that do for a part what translation does by renaming.
+fn names_of(part: &str) -> String {
+    let rules = RULES.iter().filter(|rule| rule.name == part);
+    let mut text = String::from("#pragma once\n");
+    for cuda in rules.flat_map(|rule| rule.supplies.iter().chain(rule.renames.keys())) {
+        if let Some(own) = names::lookup(cuda.as_bytes()).and_then(|name| name.hip) {
+            let _ = writeln!(text, "#define {cuda} {own}");
+        }
+    }
+    text
 }
 
 pub fn has_header(name: &Path) -> bool {

@@ -11,19 +11,19 @@ use crate::shortcuts::memory::Memory;
 use crate::shortcuts::{self, Prelude};
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
-use crate::translate::must_lead;
+use crate::translate::opening;
 use crate::vocabulary::{Backend, Kind};
 
 /// Chooses again if it has before.
 pub fn choose(prepared: &mut Prepared, toolchain: &Toolchain, build_folder: &Path) {
     let Some(torch) = prepared.torch.as_ref().filter(|_| prepared.target.kind() != Kind::DeviceCode) else { return };
     let memory = prepared.shortcuts.memory.take().unwrap_or_else(|| Memory::load(build_folder, &prepared.target.name));
-    let must_lead = |unit: FileId| {
-        let translated = prepared.mirror.as_ref().map(|mirror| &mirror.translation.files[unit].content);
-        matches!(translated, Some(Content::Bytes(text)) if must_lead(text))
+    let opening = |unit: FileId| match prepared.mirror.as_ref().map(|mirror| &mirror.translation.files[unit].content) {
+        Some(Content::Bytes(text)) => opening(text),
+        _ => Some(String::new()),
     };
     if matches!(prepared.backend, Backend::Cpu | Backend::Cuda | Backend::Rocm) {
-        let request = shortcuts::Request { target: &prepared.target, torch, toolchain, must_lead: &must_lead };
+        let request = shortcuts::Request { target: &prepared.target, torch, toolchain, opening: &opening };
         prepared.shortcuts = shortcuts::choose(&request, &memory);
     }
 }

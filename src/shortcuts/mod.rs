@@ -67,8 +67,8 @@ pub struct Request<'a> {
     pub target: &'a Target,
     pub torch: &'a TorchUse,
     pub toolchain: &'a Toolchain,
-    /// Whether a unit's translation has something to do before any header is read.
-    pub must_lead: &'a dyn Fn(FileId) -> bool,
+    /// The includes with which a unit's translation begins. `None` if it has something to do before any header.
+    pub opening: &'a dyn Fn(FileId) -> Option<String>,
 }
 
 impl Request<'_> {
@@ -78,6 +78,8 @@ impl Request<'_> {
             return Some(name.path.clone());
         }
         match library_header(name, Some(self.torch.torch.hipify)) {
+            // These are in the unit's opening, so including them again does no more than this.
+            Some((_, Some("half" | "bf16"))) => Some("hip/hip_runtime.h".into()),
             Some((translated, part)) => part.is_none().then_some(translated.path),
             None => headers::lookup(&name.path).is_none().then(|| name.path.clone()),
         }

@@ -43,8 +43,19 @@ struct Group {
 }
 
 pub fn choose(request: &Request<'_>, knowledge: &Knowledge<'_>, units: &[FileId]) -> Vec<Prelude> {
+    let mut alike = BTreeMap::<String, Vec<FileId>>::new();
+    for &unit in units {
+        if let Some(first_lines) = (request.opening)(unit) {
+            alike.entry(first_lines).or_default().push(unit);
+        }
+    }
+    alike.iter().flat_map(|(first_lines, units)| choose_after(first_lines, request, knowledge, units)).collect()
+}
+
+/// The same, for units whose translations all begin with `first_lines`.
+fn choose_after(first_lines: &str, request: &Request<'_>, knowledge: &Knowledge<'_>, units: &[FileId]) -> Vec<Prelude> {
     let (mut groups, mut spellings) = (BTreeMap::<Vec<&Path>, Group>::new(), BTreeMap::new());
-    for &unit in units.iter().filter(|&&unit| !(request.must_lead)(unit)) {
+    for &unit in units {
         let mut opening = Opening::default();
         let (_, assumed) = outline::walk(knowledge, unit, &mut opening);
         let headers = opening.0.into_iter().map_while(|name| {
@@ -69,7 +80,7 @@ pub fn choose(request: &Request<'_>, knowledge: &Knowledge<'_>, units: &[FileId]
         let includes = runtime.into_iter().chain(headers.iter().map(|name| spellings[name].as_str()));
         let includes: String = includes.map(|name| format!("#include <{name}>\n")).collect();
         Prelude {
-            text: includes + &assert_undefined(&users.assumed),
+            text: [first_lines, &includes, &assert_undefined(&users.assumed)].concat(),
             is_for_device: knowledge.is_device,
             users: users.units,
             fingerprint: knowledge.library.fingerprint(headers.iter().copied()),

@@ -10,6 +10,7 @@ mod lost_kernels;
 mod macro_uses;
 mod obstacles;
 mod own_names;
+mod own_types;
 mod pasting;
 mod platform;
 mod prologue;
@@ -31,7 +32,7 @@ use crate::vendor::torch::Hipify;
 use crate::vocabulary::{Define, Version, WarpModel};
 
 pub use self::includes::{FORWARDER_MARK, library_header};
-pub use self::prologue::{COMPAT_FOLDER, must_lead};
+pub use self::prologue::{COMPAT_FOLDER, opening};
 pub use self::rewrite::translate_define;
 
 /// What to translate, and for which HIP.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::Request;
+use super::own_types::{self, LEADING};
 use super::pasting::PastedNames;
 use super::rewrite::Rewritten;
 use super::survey::{LEVELS, Survey};
@@ -30,9 +31,24 @@ pub fn is_translated(text: &[u8]) -> bool {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).starts_with(FIRST_LINE.as_bytes())
 }
 
-/// Whether a translated unit must be the first to include HIP's runtime.
-pub fn must_lead(text: &[u8]) -> bool {
-    memchr::memmem::find(text, part_path(LEAKED_MACROS).as_os_str().as_encoded_bytes()).is_some()
+/// The includes with which a precompiled header for this translated unit must begin. `None` if the unit has something
+/// of its own to do before any header is read.
+pub fn opening(text: &[u8]) -> Option<String> {
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+    // What follows the test is not read by the host compiler, whose units are the only ones to have it.
+    let mut prologue =
+        lines.take_while(|line| is_translated(text) && !matches!(*line, b"#line 1" | b"#ifdef __HIPCC__"));
+    let is_own =
+        |line: &[u8]| line == include(LEAKED_MACROS).as_bytes() || memchr::memmem::find(line, b"_NO_HALF").is_some();
+    if prologue.clone().any(is_own) {
+        return None;
+    }
+    let leader = prologue.find_map(|line| LEADING.map(include).into_iter().find(|text| text.as_bytes() == line));
+    Some(leader.map(|line| line + "\n").unwrap_or_default())
+}
+
+fn include(part: &str) -> String {
+    format!("#include \"{}\"", part_path(part).display())
 }
 
 pub fn part_path(part: &str) -> PathBuf {
@@ -44,7 +60,11 @@ pub fn part_path(part: &str) -> PathBuf {
 struct Needs {
     /// Macros to define unless the user has, with their values.
     defaults: BTreeSet<(&'static str, String)>,
+    /// Half settings that the code switches off before it includes the types.
+    undefined: BTreeSet<&'static str>,
     parts: BTreeSet<&'static str>,
+    /// The part that must be read before any header of HIP's.
+    leader: Option<&'static str>,
     /// Plain C++ that a host compiler may read, and that must not gain HIP's runtime header there.
     is_plain_on_host: bool,
 }
@@ -56,6 +76,7 @@ pub struct Prologues<'a> {
     pasted: &'a PastedNames,
     warps: &'a Warps,
     needs: Vec<Needs>,
+    is_for_cuda: bool,
 }
 
 impl<'a> Prologues<'a> {
@@ -68,19 +89,21 @@ impl<'a> Prologues<'a> {
         pasted: &'a PastedNames,
         warps: &'a Warps,
     ) -> Self {
-        let mut prologues = Self { request, survey, rewritten, pasted, warps, needs: Vec::new() };
+        let is_for_cuda = own_types::is_written_for_cuda(request);
+        let mut prologues = Self { request, survey, rewritten, pasted, warps, needs: Vec::new(), is_for_cuda };
         let graph = request.graph;
         let needs_of = |id: FileId| {
             let closure = if rewritten[id].needs == RuleSet::default() { vec![id] } else { graph.closure(id) };
             let mut toolkit =
                 graph.edges(id).filter(|(r, target)| target.is_none() && headers::lookup(&r.name.path).is_some());
             let is_plain_on_host = toolkit.all(|(reference, _)| graph[id].is_conditional(reference.segment));
-            Needs { is_plain_on_host, ..prologues.needs_of(&[id], &closure) }
+            Needs { is_plain_on_host, ..prologues.needs_of(&[id], &closure, None) }
         };
         let mut needs: Vec<_> = (0..rewritten.len()).map(needs_of).collect();
         for root in survey.roots.iter().take(request.units.len()) {
             let unit = &mut needs[root.file];
-            *unit = prologues.needs_of(&root.closure, &root.closure);
+            let reads_torch = request.torch.is_some() && root.pass.is_device_unit && is_for_cuda;
+            *unit = prologues.needs_of(&root.closure, &root.closure, reads_torch.then_some(own_types::FOR_TORCH));
             unit.is_plain_on_host = !root.pass.is_device_unit && !root.uses_toolkit;
             let is_cuda = Language::of(&graph[root.file].path) == Some(Language::Cuda);
             if is_cuda && root.closure.iter().any(|&id| rewritten[id].has_braced_list) {
@@ -97,8 +120,9 @@ impl<'a> Prologues<'a> {
         prologues
     }
 
-    fn needs_of(&self, files: &[FileId], context: &[FileId]) -> Needs {
+    fn needs_of(&self, files: &[FileId], context: &[FileId], also: Option<&'static str>) -> Needs {
         let (mut needs, mut rules, mut enabled) = <(Needs, RuleSet, RuleSet)>::default();
+        needs.parts.extend(also);
         context.iter().for_each(|&id| enabled.add(self.rewritten[id].enables));
         for &id in files {
             rules.add(self.rewritten[id].needs);
@@ -109,34 +133,54 @@ impl<'a> Prologues<'a> {
                 self.pasted.aliases.values().for_each(|name| rules.add(name.needs));
             }
         }
-        let applies =
-            |index, rule: &compat::Rule| rules.contains(index) && (rule.when.is_empty() || enabled.contains(index));
+        let applies = |index, rule: &compat::Rule| {
+            rules.contains(index)
+                && (rule.when.is_empty() || enabled.contains(index))
+                && (self.is_for_cuda || !rule.corrects)
+        };
         needs.parts.extend(
             RULES.iter().enumerate().filter(|(index, rule)| applies(*index, rule)).map(|(_, rule)| rule.name.as_str()),
         );
-        if needs.parts.iter().any(|part| !MACRO_PARTS.contains(part)) {
-            needs.defaults.extend(files.iter().flat_map(|&id| self.rewritten[id].half_settings.iter().cloned()));
+        let files = || files.iter().map(|&id| &self.rewritten[id]);
+        let compiled = files().flat_map(|file| &file.compiled_parts);
+        // Under other options a branch that is not compiled now may be, and it is then too late for the vectors.
+        let possible = own_types::leader(files().flat_map(|file| &file.included_parts).copied());
+        needs.leader =
+            own_types::leader(needs.parts.iter().chain(compiled).copied()).or(possible.map(|_| own_types::VECTORS));
+        if needs.leader.is_some() && needs.parts.contains(LEAKED_MACROS) {
+            needs.defaults.insert(("KERNELWRIGHT_CUDA_VECTORS", "1".to_owned()));
+        }
+        if needs.leader.is_some_and(|part| part != own_types::VECTORS) {
+            for (name, value) in files().flat_map(|file| &file.half_settings) {
+                match value {
+                    Some(value) => needs.defaults.insert((name, value.clone())),
+                    None => needs.undefined.insert(name),
+                };
+            }
         }
         needs
     }
 
     fn lines(&self, id: FileId, body: &[u8]) -> Vec<String> {
-        let Needs { defaults, parts, is_plain_on_host } = &self.needs[id];
+        let Needs { defaults, undefined, parts, leader, is_plain_on_host } = &self.needs[id];
         let default = |(name, value): &(&str, String)| {
             [format!("#ifndef {name}"), format!("#define {name} {value}").trim_end().to_owned(), "#endif".to_owned()]
         };
-        let mut lines: Vec<_> = defaults.iter().flat_map(default).collect();
+        let mut lines: Vec<_> = undefined.iter().map(|name| format!("#undef {name}")).collect();
+        lines.extend(defaults.iter().flat_map(default));
         // nvcc includes its runtime unasked, and hipcc does not.
         let is_cuda = Language::of(&self.request.graph[id].path) == Some(Language::Cuda);
         if is_cuda
             && !parts.contains(LEAKED_MACROS)
+            && leader.is_none()
             && !(parts.is_empty() && body.starts_with(b"#include <cuda_runtime.h>"))
         {
             lines.push(RUNTIME.to_owned());
         }
-        let include = |part: &&str| format!("#include \"{}\"", part_path(part).display());
-        let others = parts.iter().filter(|part| !MACRO_PARTS.contains(part) && **part != LEAKED_MACROS);
-        let mut code: Vec<_> = parts.get(LEAKED_MACROS).into_iter().chain(others).map(include).collect();
+        let include = |part: &&str| include(part);
+        let is_other = |part: &&&str| !MACRO_PARTS.contains(part) && !LEADING.contains(part) && **part != LEAKED_MACROS;
+        let first = parts.get(LEAKED_MACROS).into_iter().chain(leader);
+        let mut code: Vec<_> = first.chain(parts.iter().filter(is_other)).map(include).collect();
         if *is_plain_on_host && !code.is_empty() {
             code = [vec!["#ifdef __HIPCC__".to_owned()], code, vec!["#endif".to_owned()]].concat();
         }
@@ -164,15 +208,8 @@ impl<'a> Prologues<'a> {
             .needs
             .iter()
             .zip(self.rewritten)
-            .flat_map(|(needs, file)| needs.parts.iter().chain(&file.included_parts));
-        let mut pending: Vec<_> = direct.copied().collect();
-        let mut parts = BTreeSet::new();
-        while let Some(part) = pending.pop() {
-            if parts.insert(part) {
-                pending.extend(compat::text(part).into_iter().flat_map(compat::dependencies));
-            }
-        }
-        parts
+            .flat_map(|(needs, file)| needs.parts.iter().chain(&needs.leader).chain(&file.included_parts));
+        compat::with_dependencies(direct.copied())
     }
 
     pub fn compat_files(&self) -> Vec<Output> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::facts::FileFacts;
 use super::own_names::OwnNames;
+use super::own_types::{self, Construction};
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
 use super::warps::Rename;
@@ -16,7 +17,7 @@ use crate::sources::lexer::{Kind, Lexer};
 use crate::sources::segments::Role;
 use crate::vendor::compat::RuleSet;
 use crate::vendor::names;
-use crate::vocabulary::Define;
+use crate::vocabulary::{Define, Language};
 
 /// A file's edits, and what its translated text needs.
 #[derive(Debug, Default)]
@@ -29,10 +30,12 @@ pub struct Rewritten {
     pub parts: BTreeSet<&'static str>,
     /// Parts that the text itself includes.
     pub included_parts: BTreeSet<&'static str>,
+    /// Those of them that stand in a branch which is compiled.
+    pub compiled_parts: BTreeSet<&'static str>,
     pub tests_rocm_switch: bool,
     pub has_braced_list: bool,
-    /// The half settings that it defines, each with its value. They must precede a part that includes the half types.
-    pub half_settings: BTreeSet<(&'static str, String)>,
+    /// The half settings that it defines, each with its value, or undefines. They must precede the half types.
+    pub half_settings: BTreeSet<(&'static str, Option<String>)>,
 }
 
 type Edit = (Range<usize>, Cow<'static, [u8]>);
@@ -55,6 +58,19 @@ impl Edits<'_> {
     fn insert_before(&mut self, token: usize, text: &'static str) {
         let start = self.file.tokens[token].range().start;
         self.list.push((start..start, text.as_bytes().into()));
+    }
+
+    /// Keeps a project's own HIP code compiling where it calls a constructor of the vector type at `token`.
+    fn construct_vector(&mut self, token: usize) {
+        let file = self.file;
+        let call = || [own_types::CONSTRUCT.as_bytes(), file.word(token), b">"].concat();
+        match own_types::construction(file, token) {
+            Some(Construction::Value) => self.replace(token..token + 1, call()),
+            Some(Construction::Variable) => {
+                self.replace(token + 1..token + 2, [file.word(token + 1), b" = ", &call()].concat());
+            }
+            None => {}
+        }
     }
 }
 
@@ -96,11 +112,16 @@ pub fn rewrite(
     };
 
     for (reference, target) in request.graph.edges(id) {
+        let is_compiled = survey.is_compiled(id, reference.segment);
+        if is_compiled && target.is_none() {
+            result.needs.add(own_types::rules_for(&reference.name));
+        }
         if let Some((name, part)) =
             includes::respell(request, id, reference, target, torch).filter(|(name, _)| *name != reference.name)
         {
             edits.replace(reference.tokens.clone(), name.spelling());
             result.included_parts.extend(part);
+            result.compiled_parts.extend(part.filter(|_| is_compiled));
         }
     }
     if prologue::is_translated(&file.text) {
@@ -115,6 +136,8 @@ pub fn rewrite(
         edits.rename(token, name);
         result.parts.insert(part);
     }
+    let is_for_cuda = std::cell::LazyCell::new(|| own_types::is_written_for_cuda(request));
+    let may_hold_hip = || (facts.tests_hip || Language::of(&file.path) == Some(Language::Hip)) && *is_for_cuda;
     for &(token, name) in facts.names.iter().filter(|(token, _)| is_vendors(*token)) {
         result.needs.add(name.needs);
         if name.needs_on_host != RuleSet::default()
@@ -136,6 +159,7 @@ pub fn rewrite(
             None if obstacles::is_lone_case(file, token) => {
                 (token - 1..token + 5).for_each(|token| edits.rename(token, ""))
             }
+            None if own_types::is_vector_type(file.word(token)) && may_hold_hip() => edits.construct_vector(token),
             None => {}
         }
     }
@@ -148,11 +172,16 @@ pub fn rewrite(
         match entry.topic {
             Topic::Architecture if uses_value => _ = result.parts.insert("cuda_arch"),
             Topic::Release if uses_value => _ = result.parts.insert("cuda_version"),
-            Topic::Setting if entry.value.contains("HALF") && file.word_before(token, 1) == b"define" => {
+            Topic::Setting
+                if entry.value.contains("HALF") && matches!(file.word_before(token, 1), b"define" | b"undef") =>
+            {
                 let segment = file.segment_of(token);
-                let value: String =
-                    (token + 1..file.segments[segment].tokens.end).map(|token| file.name(token)).collect();
-                result.half_settings.extend(survey.is_compiled(id, segment).then_some((entry.value, value)));
+                let value = (token + 1..file.segments[segment].tokens.end).map(|token| file.name(token)).collect();
+                if survey.is_compiled(id, segment) && own_types::precedes_libraries(request.graph, id, token) {
+                    result
+                        .half_settings
+                        .insert((entry.value, (file.word_before(token, 1) == b"define").then_some(value)));
+                }
             }
             _ => {}
         }

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::own_types;
 use crate::sources::file::SourceFile;
 use crate::vendor::names::{self, Name};
 
@@ -83,21 +84,7 @@ pub fn merged_overloads(file: &SourceFile, used: &[(usize, Name)]) -> Vec<usize>
 }
 
 fn is_vector_type(word: &[u8]) -> bool {
-    const SCALARS: [&[u8]; 12] = [
-        b"char",
-        b"uchar",
-        b"short",
-        b"ushort",
-        b"int",
-        b"uint",
-        b"long",
-        b"ulong",
-        b"longlong",
-        b"ulonglong",
-        b"float",
-        b"double",
-    ];
-    matches!(word, [scalar @ .., b'1'..=b'4'] if SCALARS.contains(&scalar))
+    own_types::is_vector_type(word)
         || [b"half".as_slice(), b"half2", b"bfloat16", b"bfloat162", b"Complex"]
             .iter()
             .any(|suffix| word.ends_with(suffix))

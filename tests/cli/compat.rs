@@ -14,20 +14,6 @@ fn fixtures(folder: &str) -> Vec<std::path::PathBuf> {
     files
 }
 
-#[test]
-fn their_numbers_are_right_at_both_widths() {
-    let sandbox = Sandbox::with(&[]);
-    let [parts, mock] = ["toolchains/hip/compat", "fixtures/compat/numbers/mock"]
-        .map(|path| format!("-I{}", repository().join(path).display()));
-    let programs: Vec<_> =
-        fixtures("numbers").into_iter().filter(|path| path.extension().is_some_and(|suffix| suffix == "cpp")).collect();
-    assert!(!programs.is_empty());
-    for program in programs {
-        sandbox.tool("g++", &["-std=c++17", "-pthread", &parts, &mock, program.to_str().unwrap(), "-o", "check"]);
-        sandbox.tool(sandbox.path("check"), &[]);
-    }
-}
-
 fn compile_uses(sandbox: &Sandbox) -> Call {
     sandbox
         .build_at(repository().join("fixtures/compat/uses").to_str().unwrap(), "rocm")

@@ -23,14 +23,16 @@
 #include <new>
 
 #include "kernelwright/atomics.h"
-#include "kernelwright/integers.h"
 #include "kernelwright/math.h"
 #include "kernelwright/threads.h"
 #include "kernelwright/unsupported.h"
 #include "kernelwright/parts/warp.h"
 #include "kernelwright/parts/cache_hints.h"
+#include "kernelwright/parts/conversions.h"
 #include "kernelwright/parts/dot_product.h"
+#include "kernelwright/parts/integers.h"
 #include "kernelwright/parts/min_max.h"
+#include "kernelwright/parts/rounding.h"
 #ifdef KERNELWRIGHT_USES_SIMD
 #include "kernelwright/parts/simd.h"
 #include "kernelwright/parts/simd_min_max.h"

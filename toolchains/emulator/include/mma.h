@@ -4,16 +4,5 @@
 #include "cuda_bf16.h"
 
 #ifdef __CUDACC__
-// What that header takes from the others.
-namespace kernelwright_compat {
-
-template <class T>
-float widen(T value) { return value; }
-
-template <class T, class Number>
-T rounded(Number value, Rounding rounding) { return kw_emulator::narrow<T>(value, rounding); }
-
-}  // namespace kernelwright_compat
-
 #include "kernelwright/parts/wmma.h"
 #endif

@@ -5,7 +5,7 @@
 
 #include "base.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 namespace kernelwright_compat {
 
 // A built-in type of that size: a class cannot be copied to or from a volatile object.

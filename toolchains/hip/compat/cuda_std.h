@@ -3,7 +3,7 @@
 #ifndef KERNELWRIGHT_COMPAT_CUDA_STD_H
 #define KERNELWRIGHT_COMPAT_CUDA_STD_H
 
-#include "base.h"
+#include "small_floats.h"
 
 #ifdef __cplusplus
 #include <algorithm>
@@ -35,37 +35,45 @@ struct __hip_bfloat16;
 
 namespace kernelwright_compat {
 
-// Not constexpr, because HIP's 16-bit types cannot be built in a constant expression.
-template <class T, int FractionBits>
-struct Float16Limits : std::numeric_limits<float> {
-  static constexpr int digits = FractionBits + 1;
-  static constexpr int digits10 = FractionBits * 301 / 1000;
+template <class T, class F>
+struct SmallFloatLimits : std::numeric_limits<float> {
+  static constexpr bool has_infinity = F::top == Top::infinity_and_nans, has_signaling_NaN = has_infinity;
+  static constexpr bool has_quiet_NaN = F::top != Top::numbers;
+  static constexpr int digits = F::fraction_bits + 1;
+  static constexpr int digits10 = F::fraction_bits * 301 / 1000;
   static constexpr int max_digits10 = 2 + digits * 301 / 1000;
-  static constexpr int max_exponent = 1 << (14 - FractionBits);
-  static constexpr int min_exponent = 3 - max_exponent;
+  static constexpr int min_exponent = F::least_exponent + 1;
+  static constexpr int max_exponent = static_cast<int>(F::largest >> F::fraction_bits) + F::least_exponent;
   static constexpr int max_exponent10 = max_exponent * 301 / 1000;
   static constexpr int min_exponent10 = (min_exponent - 1) * 301 / 1000;
 
-  static KERNELWRIGHT_ANYWHERE T min() { return power_of_two(min_exponent - 1); }
-  static KERNELWRIGHT_ANYWHERE T max() { return with_bits(infinity_bits - 1); }
-  static KERNELWRIGHT_ANYWHERE T lowest() { return with_bits(0x8000 | (infinity_bits - 1)); }
-  static KERNELWRIGHT_ANYWHERE T epsilon() { return power_of_two(-FractionBits); }
+  static KERNELWRIGHT_ANYWHERE T min() { return power_of_two(F::least_exponent); }
+  static KERNELWRIGHT_ANYWHERE T max() { return with_bits(F::largest); }
+  static KERNELWRIGHT_ANYWHERE T lowest() { return with_bits(F::sign | F::largest); }
+  static KERNELWRIGHT_ANYWHERE T epsilon() { return power_of_two(-F::fraction_bits); }
   static KERNELWRIGHT_ANYWHERE T round_error() { return power_of_two(-1); }
-  static KERNELWRIGHT_ANYWHERE T infinity() { return with_bits(infinity_bits); }
-  static KERNELWRIGHT_ANYWHERE T quiet_NaN() { return with_bits(infinity_bits | 1 << (FractionBits - 1)); }
-  static KERNELWRIGHT_ANYWHERE T signaling_NaN() { return with_bits(infinity_bits | 1 << (FractionBits - 2)); }
+  static KERNELWRIGHT_ANYWHERE T infinity() { return with_bits(has_infinity ? F::largest + 1 : 0); }
+  static KERNELWRIGHT_ANYWHERE T quiet_NaN() { return with_bits(has_quiet_NaN ? (F::largest + 1) | quiet_bit : 0); }
+  static KERNELWRIGHT_ANYWHERE T signaling_NaN() { return with_bits(has_infinity ? (F::largest + 1) | quiet_bit / 2 : 0); }
   static KERNELWRIGHT_ANYWHERE T denorm_min() { return with_bits(1); }
 
  private:
-  static constexpr int infinity_bits = 0x8000 - (1 << FractionBits);
-  static KERNELWRIGHT_ANYWHERE T with_bits(int bits) { return bit_cast<T>(static_cast<unsigned short>(bits)); }
-  static KERNELWRIGHT_ANYWHERE T power_of_two(int n) { return with_bits((n + max_exponent - 1) << FractionBits); }
+  static constexpr unsigned quiet_bit = 1u << (F::fraction_bits - 1);
+  static KERNELWRIGHT_ANYWHERE T with_bits(unsigned bits) {
+    return bit_cast<T>(static_cast<std::conditional_t<sizeof(T) == 1, unsigned char, unsigned short>>(bits));
+  }
+  static KERNELWRIGHT_ANYWHERE T power_of_two(int n) { return with_bits(encode_finite<F>(false, 1u, n, Rounding::rn, false)); }
 };
 
-template <class T, class Plain = std::remove_cv_t<T>>
-using Limits = std::conditional_t<
-    std::is_same<Plain, __half>::value, Float16Limits<Plain, 10>,
-    std::conditional_t<std::is_same<Plain, __hip_bfloat16>::value, Float16Limits<Plain, 7>, std::numeric_limits<T>>>;
+// The host's library answers zero for a type that it does not know.
+template <class T, class = void>
+struct Limits : std::numeric_limits<T> {};
+template <>
+struct Limits<__half> : SmallFloatLimits<__half, Binary16> {};
+template <>
+struct Limits<__hip_bfloat16> : SmallFloatLimits<__hip_bfloat16, Brain16> {};
+template <class T>
+struct Limits<T, std::void_t<typename T::Codec_::Layout>> : SmallFloatLimits<T, typename T::Codec_::Layout> {};
 
 }  // namespace kernelwright_compat
 
@@ -75,7 +83,7 @@ namespace std {
 using namespace ::std;
 
 template <class T>
-struct numeric_limits : kernelwright_compat::Limits<T> {};
+struct numeric_limits : kernelwright_compat::Limits<::std::remove_cv_t<T>> {};
 
 // Before C++20 the standard's swap is not constexpr.
 #if __cplusplus < 202002L

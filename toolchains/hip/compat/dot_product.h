@@ -4,7 +4,7 @@
 
 #include "packed.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 
 #if defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx940__) ||     \
     defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__) || defined(__gfx1011__) ||    \

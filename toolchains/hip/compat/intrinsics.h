@@ -22,17 +22,6 @@ KERNELWRIGHT_DEVICE void __nanosleep(unsigned nanoseconds) {
   }
 }
 
-// The place of the offset-th set bit, counting from `base` upwards, or downwards if negative. For HIP 5.2.
-template <class = void>
-KERNELWRIGHT_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {
-  if (offset == 0) return (mask >> base & 1) ? base : 0xffffffffu;
-  const int step = offset < 0 ? -1 : 1;
-  for (unsigned place = base; place < 32; place += step) {
-    if ((mask >> place & 1) && (offset -= step) == 0) return place;
-  }
-  return 0xffffffffu;
-}
-
 // The host pass parses these too, though it never runs them, and there the builtins reject an ordinary pointer.
 #ifdef __HIP_DEVICE_COMPILE__
 #define KERNELWRIGHT_IS_IN(space, pointer) __builtin_amdgcn_is_##space(pointer)

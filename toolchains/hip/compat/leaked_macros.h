@@ -7,7 +7,11 @@
 #pragma push_macro("HW_ID")
 #pragma push_macro("ICMP_NE")
 #pragma push_macro("DEPRECATED")
+#ifdef KERNELWRIGHT_CUDA_VECTORS
+#include "vectors.h"
+#else
 #include <hip/hip_runtime.h>
+#endif
 #pragma pop_macro("MASK1")
 #pragma pop_macro("MASK2")
 #pragma pop_macro("HW_ID")

@@ -5,7 +5,7 @@
 
 #include "base.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 namespace kernelwright_compat {
 
 // HIP 5.2 makes threadIdx.x and its kin empty classes that convert to unsigned.
@@ -29,7 +29,7 @@ KERNELWRIGHT_ANYWHERE constexpr T larger(T a, T b) { return b > a || a != a ? b 
 }  // namespace kernelwright_compat
 
 // On the device HIP has a template for mixed types that computes in double. This breaks the tie with it.
-#ifdef __clang__
+#ifdef __HIPCC__
 #define KERNELWRIGHT_WINS_TIES __attribute__((enable_if(true, "")))
 #else
 #define KERNELWRIGHT_WINS_TIES

@@ -4,7 +4,7 @@
 
 #include "base.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 template <class = void>
 KERNELWRIGHT_DEVICE void __pipeline_memcpy_async(void* to, const void* from, size_t size, size_t zeros_at_end = 0) {
   // CUDA requires a size of 4, 8 or 16, and addresses aligned to it.

@@ -3,27 +3,13 @@
 #ifndef KERNELWRIGHT_COMPAT_ROUNDING_H
 #define KERNELWRIGHT_COMPAT_ROUNDING_H
 
-#include "base.h"
+#include "saturation.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 #include <cmath>
 
 namespace kernelwright_compat {
 namespace directed {
-
-enum Direction { rz, ru, rd };
-
-// `excess` has the sign of the exact result minus `nearest`. It is NaN when an operand was not finite.
-template <class T>
-KERNELWRIGHT_DEVICE T settle(T nearest, double excess, Direction direction) {
-  using Bits = std::conditional_t<sizeof(T) == 4, int, long long>;
-  const Bits bits = bit_cast<Bits>(nearest);
-  const bool is_negative = bits < 0;
-  const bool wants_larger_magnitude = direction == (is_negative ? rd : ru);
-  const double outward = is_negative ? -excess : excess;
-  if (wants_larger_magnitude) return outward > 0 ? bit_cast<T>(bits + 1) : nearest;
-  return outward < 0 ? bit_cast<T>(bits - 1) : nearest;
-}
 
 template <class T>
 KERNELWRIGHT_DEVICE T lost_in_sum(T a, T b) {
@@ -36,18 +22,18 @@ KERNELWRIGHT_DEVICE T lost_in_sum(T a, T b) {
 
 // Rounding down is done as rounding the negation up, which also gives an exact zero its minus sign.
 template <class T>
-KERNELWRIGHT_DEVICE T add(T a, T b, Direction direction) {
+KERNELWRIGHT_DEVICE T add(T a, T b, Rounding direction) {
   KERNELWRIGHT_UNFUSED
-  if (direction == rd) return -settle(-a - b, lost_in_sum(-a, -b), ru);
+  if (direction == Rounding::rd) return -settle(-a - b, lost_in_sum(-a, -b), Rounding::ru);
   return settle(a + b, lost_in_sum(a, b), direction);
 }
 
 template <class T>
-KERNELWRIGHT_DEVICE T subtract(T a, T b, Direction direction) { return add(a, -b, direction); }
+KERNELWRIGHT_DEVICE T subtract(T a, T b, Rounding direction) { return add(a, -b, direction); }
 
 // Here and below the operands are scaled to near 1, so that the residual cannot underflow.
 template <class T>
-KERNELWRIGHT_DEVICE T multiply(T a, T b, Direction direction) {
+KERNELWRIGHT_DEVICE T multiply(T a, T b, Rounding direction) {
   KERNELWRIGHT_UNFUSED
   int a_exponent = 0, b_exponent = 0;
   const T x = std::frexp(a, &a_exponent), y = std::frexp(b, &b_exponent);
@@ -56,7 +42,7 @@ KERNELWRIGHT_DEVICE T multiply(T a, T b, Direction direction) {
 }
 
 template <class T>
-KERNELWRIGHT_DEVICE T divide(T a, T b, Direction direction) {
+KERNELWRIGHT_DEVICE T divide(T a, T b, Rounding direction) {
   int a_exponent = 0, b_exponent = 0;
   const T x = std::frexp(a, &a_exponent), y = std::frexp(b, &b_exponent);
   const T nearest = a / b;
@@ -69,7 +55,7 @@ template <class T>
 KERNELWRIGHT_DEVICE T nearest_root(T a) { return static_cast<T>(std::sqrt(static_cast<double>(a))); }
 
 template <class T>
-KERNELWRIGHT_DEVICE T root(T a, Direction direction) {
+KERNELWRIGHT_DEVICE T root(T a, Rounding direction) {
   int exponent = 0;
   static_cast<void>(std::frexp(a, &exponent));
   const T nearest = nearest_root(a);
@@ -77,13 +63,36 @@ KERNELWRIGHT_DEVICE T root(T a, Direction direction) {
   return settle(nearest, std::fma(-scaled, scaled, std::ldexp(a, -(exponent / 2) * 2)), direction);
 }
 
-KERNELWRIGHT_DEVICE float multiply_add(float a, float b, float c, Direction direction) {
+KERNELWRIGHT_DEVICE float multiply_add(float a, float b, float c, Rounding direction) {
   KERNELWRIGHT_UNFUSED
-  const float sign = direction == rd ? -1.0f : 1.0f;
+  const float sign = direction == Rounding::rd ? -1.0f : 1.0f;
   const float nearest = std::fma(sign * a, b, sign * c);
   const double product = static_cast<double>(sign * a) * b, addend = sign * c;  // Both exact.
   const double excess = ((product + addend) - nearest) + lost_in_sum(product, addend);
-  return sign * settle(nearest, excess, direction == rd ? ru : direction);
+  return sign * settle(nearest, excess, direction == Rounding::rd ? Rounding::ru : direction);
+}
+
+// No wider type holds the product, so the error is summed from the parts that each step loses.
+KERNELWRIGHT_DEVICE double multiply_add(double a, double b, double c, Rounding direction) {
+  KERNELWRIGHT_UNFUSED
+  const double sign = direction == Rounding::rd ? -1.0 : 1.0;
+  const double nearest = std::fma(sign * a, b, sign * c);
+  int a_exponent = 0, b_exponent = 0, c_exponent = 0;
+  const double x = std::frexp(sign * a, &a_exponent), y = std::frexp(b, &b_exponent), z = std::frexp(sign * c, &c_exponent);
+  const double product = x * y;
+  if (product == 0 || !std::isfinite(product + z)) return sign * nearest;
+
+  // Of a term that is this many bits below the other, only the sign matters.
+  constexpr int far = 200;
+  const int lead = c_exponent - a_exponent - b_exponent;
+  double excess = product;
+  if (z == 0 || lead <= far) {
+    const double addend = std::ldexp(z, lead < -far ? -far : lead), product_low = std::fma(x, y, -product);
+    const double low = addend + product_low, whole = product + low;
+    const double scaled = std::ldexp(nearest, -a_exponent - b_exponent);
+    excess = ((whole - scaled) + lost_in_sum(product, low)) + lost_in_sum(addend, product_low);
+  }
+  return sign * settle(nearest, excess, direction == Rounding::rd ? Rounding::ru : direction);
 }
 
 }  // namespace directed
@@ -92,16 +101,15 @@ KERNELWRIGHT_DEVICE float multiply_add(float a, float b, float c, Direction dire
 #define KERNELWRIGHT_DIRECTED(T, name, parameters, operation, mode, ...)                               \
   template <class = void>                                                                              \
   KERNELWRIGHT_DEVICE T name##_##mode parameters {                                                     \
-    return kernelwright_compat::directed::operation(__VA_ARGS__, kernelwright_compat::directed::mode); \
+    return kernelwright_compat::directed::operation(__VA_ARGS__, kernelwright_compat::Rounding::mode); \
   }
 #define KERNELWRIGHT_EACH_DIRECTION(T, name, parameters, operation, ...) \
   KERNELWRIGHT_DIRECTED(T, name, parameters, operation, rz, __VA_ARGS__) \
   KERNELWRIGHT_DIRECTED(T, name, parameters, operation, ru, __VA_ARGS__) \
   KERNELWRIGHT_DIRECTED(T, name, parameters, operation, rd, __VA_ARGS__)
-// CUDA never fuses these into a multiply-add, which compensated sums rely on. HIP's may be fused, hence the rename.
+// CUDA never fuses these into a multiply-add, which compensated sums rely on. HIP's may be fused.
 #define KERNELWRIGHT_NEAREST(T, name, result) \
-  template <class = void>                     \
-  KERNELWRIGHT_DEVICE T name(T a, T b) {      \
+  KERNELWRIGHT_INSTEAD T name(T a, T b) {     \
     KERNELWRIGHT_UNFUSED                      \
     return result;                            \
   }
@@ -112,20 +120,25 @@ KERNELWRIGHT_DEVICE float multiply_add(float a, float b, float c, Direction dire
   KERNELWRIGHT_EACH_DIRECTION(T, __##letter##div, (T a, T b), divide, a, b)   \
   KERNELWRIGHT_EACH_DIRECTION(T, __##letter##rcp, (T a), divide, T(1), a)     \
   KERNELWRIGHT_EACH_DIRECTION(T, __##letter##sqrt, (T a), root, a)            \
-  KERNELWRIGHT_NEAREST(T, kw_##letter##add_rn, a + b)                         \
-  KERNELWRIGHT_NEAREST(T, kw_##letter##sub_rn, a - b)                         \
-  KERNELWRIGHT_NEAREST(T, kw_##letter##mul_rn, a * b)
+  KERNELWRIGHT_NEAREST(T, __##letter##add_rn, a + b)                         \
+  KERNELWRIGHT_NEAREST(T, __##letter##sub_rn, a - b)                         \
+  KERNELWRIGHT_NEAREST(T, __##letter##mul_rn, a * b)                         \
+  KERNELWRIGHT_NEAREST(T, __##letter##div_rn, a / b)                          \
+  KERNELWRIGHT_INSTEAD T __##letter##rcp_rn(T a) { return 1 / a; }            \
+  KERNELWRIGHT_INSTEAD T __##letter##sqrt_rn(T a) { return kernelwright_compat::directed::nearest_root(a); }
 
 KERNELWRIGHT_ARITHMETIC(float, f)
 KERNELWRIGHT_ARITHMETIC(double, d)
 KERNELWRIGHT_EACH_DIRECTION(float, __fmaf, (float a, float b, float c), multiply_add, a, b, c)
 KERNELWRIGHT_EACH_DIRECTION(float, __fmaf_ieee, (float a, float b, float c), multiply_add, a, b, c)
+KERNELWRIGHT_EACH_DIRECTION(double, __fma, (double a, double b, double c), multiply_add, a, b, c)
 
-template <class = void>
-KERNELWRIGHT_DEVICE float __fmaf_ieee_rn(float a, float b, float c) { return std::fma(a, b, c); }
+KERNELWRIGHT_SUPPLY float __fmaf_rn(float a, float b, float c) { return std::fma(a, b, c); }
+KERNELWRIGHT_SUPPLY float __fmaf_ieee_rn(float a, float b, float c) { return std::fma(a, b, c); }
+KERNELWRIGHT_SUPPLY double __fma_rn(double a, double b, double c) { return std::fma(a, b, c); }
 
-template <class = void>
-KERNELWRIGHT_DEVICE float kw_fsqrt_rn(float a) { return kernelwright_compat::directed::nearest_root(a); }
+// HIP's is the hardware's estimate.
+KERNELWRIGHT_INSTEAD float __frsqrt_rn(float a) { return static_cast<float>(1 / std::sqrt(static_cast<double>(a))); }
 
 #undef KERNELWRIGHT_ARITHMETIC
 #undef KERNELWRIGHT_NEAREST

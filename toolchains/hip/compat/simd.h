@@ -4,7 +4,7 @@
 
 #include "packed.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 namespace kernelwright_compat {
 
 template <class Field>

@@ -3,12 +3,10 @@
 #ifndef KERNELWRIGHT_COMPAT_SMALL_FLOATS_H
 #define KERNELWRIGHT_COMPAT_SMALL_FLOATS_H
 
-#include "base.h"
+#include "saturation.h"
 
 #ifdef __cplusplus
 namespace kernelwright_compat {
-
-enum class Rounding { rn, rz, ru, rd };
 
 // The meaning of a format's highest codes.
 enum class Top { infinity_and_nans, one_nan, numbers };
@@ -104,22 +102,6 @@ KERNELWRIGHT_ANYWHERE float decode(unsigned code) {
     value = bit_cast<float>((magnitude << widening) + (static_cast<unsigned>(126 + F::least_exponent) << 23));
   }
   return code & F::sign ? -value : value;
-}
-
-// Saturates. As in CUDA, NaN gives 0, except that for 64 bits it gives the top bit alone.
-template <class Integer>
-KERNELWRIGHT_ANYWHERE Integer to_integer(float value, Rounding rounding) {
-  constexpr bool is_signed = std::is_signed<Integer>::value;
-  constexpr int value_bits = 8 * sizeof(Integer) - is_signed;
-  constexpr Integer highest = static_cast<Integer>(~0ull >> (64 - value_bits));
-  constexpr Integer lowest = is_signed ? static_cast<Integer>(~highest) : 0;
-  if (value != value) return static_cast<Integer>(sizeof(Integer) == 8 ? 1ull << 63 : 0);
-  const float whole = rounding == Rounding::rn   ? __builtin_rintf(value)
-                      : rounding == Rounding::rz ? __builtin_truncf(value)
-                      : rounding == Rounding::ru ? __builtin_ceilf(value)
-                                                 : __builtin_floorf(value);
-  if (whole >= static_cast<float>(highest)) return highest;
-  return whole <= static_cast<float>(lowest) ? lowest : static_cast<Integer>(whole);
 }
 
 }  // namespace kernelwright_compat

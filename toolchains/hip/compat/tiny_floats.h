@@ -44,6 +44,7 @@ KERNELWRIGHT_ANYWHERE __half2_raw as_half2_raw(float low, float high) {
 // The constructors of CUDA's types round to nearest and saturate.
 template <class F>
 struct Saturating {
+  using Layout = F;
   static constexpr int stride = F::sign < 16 ? 4 : 8;
   template <class T>
   static KERNELWRIGHT_ANYWHERE unsigned encode(T value) {
@@ -59,6 +60,7 @@ KERNELWRIGHT_ANYWHERE unsigned encode_two(Two<T> values) {
 
 template <class Codec>
 struct TinyFloat {
+  using Codec_ = Codec;
   unsigned char __x;
 
   TinyFloat() = default;

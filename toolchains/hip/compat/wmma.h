@@ -7,7 +7,7 @@
 #include "bf16.h"
 #include "lanes.h"
 
-#ifdef __HIPCC__
+#ifdef KERNELWRIGHT_KERNELS
 namespace nvcuda {
 namespace wmma {
 

@@ -58,7 +58,6 @@ KERNELWRIGHT_ATOMIC(atomicAdd, double, old + value)
 KERNELWRIGHT_ATOMIC(atomicExch, float, value)
 #undef KERNELWRIGHT_COMPARE_AND_SWAP
 #undef KERNELWRIGHT_INTEGER_ATOMICS
-#undef KERNELWRIGHT_ATOMIC
 
 template <class = void>
 float2 atomicAdd(float2* to, float2 value) { return {atomicAdd(&to->x, value.x), atomicAdd(&to->y, value.y)}; }

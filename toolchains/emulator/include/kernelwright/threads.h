@@ -2,9 +2,7 @@
 #pragma once
 
 #include "meeting.h"
-
-// As in the compatibility headers, a supplied function is a template, so that a project's own plain one wins.
-#define KERNELWRIGHT_SUPPLY template <class = void> inline
+#include "parts/base.h"
 
 using kw_emulator::coordinates::blockDim;
 using kw_emulator::coordinates::blockIdx;
