@@ -66,5 +66,9 @@ pub use pipeline::build::{BuildFailure, BuildOptions, BuildReport, build};
 pub use pipeline::clean::clean;
 pub use pipeline::hipify::{ChangedFile, HipifyOptions, HipifyReport, hipify};
 pub use pipeline::init::init;
+#[cfg(feature = "simulator")]
+pub use pipeline::run::{RunOptions, RunReport, run};
+#[cfg(feature = "simulator")]
+pub use pipeline::simulate::{KernelStats, SimulateOptions, SimulateReport, Simulation, simulate};
 pub use pipeline::{doctor, inspect, install, matrix, ops};
 pub use vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};

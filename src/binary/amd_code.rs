@@ -5,12 +5,6 @@ use super::elf::Elf;
 use super::{Reader, Result};
 use crate::vocabulary::Backend;
 
-const FIRST_PROCESSOR: usize = 0x20;
-/// By their number in the ELF flags; `-` is unused.
-const PROCESSORS: &str = "600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 \
-    908 909 90c 1010 1011 1012 1030 1031 1032 1033 602 705 805 1035 1034 90a \
-    940 1100 1013 1150 1103 1036 1101 1102 1200 1250 1151 941 942 - 1201 950 \
-    1310 9-generic 10-1-generic 10-3-generic 11-generic 1152 - - 1153 12-generic 1251 12-5-generic 1172 1170 1171 9-4-generic";
 /// The ABI version of code object 4, which gave each feature two bits: unsupported, any, off or on.
 const TWO_BIT_FEATURES: u8 = 2;
 /// Each feature's place in the flags, from code object 4 on and before it.
@@ -31,8 +25,7 @@ pub fn add_kernels(reader: &mut Reader, elf: &Elf<'_>, module: &mut Module) -> R
 }
 
 fn arch(elf: &Elf<'_>) -> Option<String> {
-    let index = (elf.flags as usize & 0xFF).checked_sub(FIRST_PROCESSOR);
-    let listed = index.and_then(|index| PROCESSORS.split(' ').nth(index)).filter(|name| *name != "-");
+    let listed = super::amd_layout::processor_of(elf.flags as usize);
     let mut arch = format!("gfx{}", listed.or_else(|| processor_in_metadata(elf))?);
     for (feature, two_bits, one_bit) in FEATURES {
         let setting = if elf.abi_version >= TWO_BIT_FEATURES {

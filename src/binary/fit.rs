@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::amd_layout::family_of;
 use super::contents::{Form, Image};
 use super::offload_bundle::ANY_AMD_GPU;
 use crate::vocabulary::Backend;
@@ -10,16 +11,6 @@ use crate::vocabulary::Backend;
 const TEGRA: [u32; 6] = [32, 53, 62, 72, 87, 110];
 /// CUDA 13 gave this architecture another number.
 const RENAMED: (u32, u32) = (101, 110);
-/// The processors that run each of LLVM's generic targets.
-const GENERIC_TARGETS: [(&str, &str); 7] = [
-    ("gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"),
-    ("gfx9-4-generic", "gfx940 gfx941 gfx942 gfx950"),
-    ("gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"),
-    ("gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"),
-    ("gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"),
-    ("gfx12-generic", "gfx1200 gfx1201"),
-    ("gfx12-5-generic", "gfx1250 gfx1251"),
-];
 
 /// How well code suits a device, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +61,7 @@ impl Device {
         let is_processor = major.parse().is_ok_and(|major: u8| (6..20).contains(&major))
             && number.bytes().all(|byte| byte.is_ascii_hexdigit())
             && model.starts_with(|minor: char| minor.is_ascii_digit());
-        let is_generic = GENERIC_TARGETS.iter().any(|(name, _)| name.strip_prefix("gfx") == Some(number));
+        let is_generic = family_of(&format!("gfx{number}")).is_some();
         let mut features: Vec<_> = parts.map(|feature| feature.strip_suffix(['+', '-'])).collect::<Option<_>>()?;
         features.sort_unstable();
         let are_known = matches!(features[..], [] | ["sramecc" | "xnack"] | ["sramecc", "xnack"]);
@@ -149,8 +140,7 @@ fn amd_fit(arch: &str, device: &str) -> (Fit, String) {
     }
     let (mut wanted, mut present) = (arch.split(':'), device.split(':'));
     let (code, processor) = (wanted.next().unwrap_or_default(), present.next().unwrap_or_default());
-    let family = GENERIC_TARGETS.iter().find(|(name, _)| *name == code).map(|(_, family)| *family);
-    let mut verdict = match family {
+    let mut verdict = match family_of(code) {
         _ if code == processor => (Fit::Exact, EXACT.into()),
         Some(family) if family.split(' ').any(|member| member == processor) => {
             (Fit::Compatible, "covers its family".into())

@@ -3,6 +3,7 @@
 //! Every input is untrusted: sizes are checked before they are used, and all work is paid for from a budget.
 
 mod amd_code;
+mod amd_layout;
 mod archive;
 mod ascend_code;
 mod budget;
@@ -25,6 +26,7 @@ mod wheel;
 use std::fmt;
 use std::path::Path;
 
+use self::amd_layout::{number, slice};
 use self::budget::Budget;
 use self::contents::{Contents, Format, Member};
 
@@ -178,16 +180,6 @@ impl Reader {
     fn wants_kernels(&self) -> bool {
         self.depth == Depth::Everything
     }
-}
-
-/// A little-endian number of `N` bytes, if the data reaches that far.
-fn number<const N: usize>(bytes: &[u8], offset: usize) -> Option<usize> {
-    let field = bytes.get(offset..)?.first_chunk::<N>()?;
-    field.iter().rev().fold(0_u64, |value, &byte| value << 8 | u64::from(byte)).try_into().ok()
-}
-
-fn slice(bytes: &[u8], offset: usize, size: usize) -> Option<&[u8]> {
-    bytes.get(offset..)?.get(..size)
 }
 
 /// A name from a binary, made safe to print.

@@ -17,7 +17,7 @@ const WRITE_SIZE: usize = 1 << 20;
 /// No LZ4 block expands more.
 const LZ4_MAX_RATIO: usize = 255;
 /// The largest window that zstd takes unasked, and the one that clang asks for.
-const ZSTD_WINDOWS: (u64, u64) = (8 << 20, 128 << 20);
+const ZSTD_WINDOWS: (u64, u64) = (8 << 20, super::amd_layout::LARGEST_WINDOW);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Codec {

@@ -83,35 +83,41 @@ pub struct Arguments {
     execution: Execution,
 }
 
+impl Arguments {
+    pub fn into_options(self, defaults: &Defaults) -> BuildOptions {
+        BuildOptions {
+            archs: self.arch,
+            out: self.out.map_or_else(|| defaults.out.clone(), OutFolder::At),
+            kind: self.kind,
+            targets: self.target,
+            sources: self.sources.into_options(self.cuda_arch),
+            rdc: self.rdc.then_some(true),
+            allow_undefined: self.allow_undefined,
+            device_format: self.device_format,
+            jobs: self.jobs.map(usize::from),
+            keep_going: self.keep_going,
+            debug: self.debug,
+            dry_run: self.dry_run,
+            no_link: self.no_link,
+            install: self.install,
+            operators: self.operators,
+            manifest: self.manifest,
+            torch: self.torch,
+            python: self.python,
+            no_shortcuts: self.no_shortcuts,
+            execution: self.execution,
+            ..BuildOptions::new(self.path.unwrap_or_else(|| defaults.path.clone()), self.backend)
+        }
+    }
+}
+
 pub fn run(
     arguments: Arguments,
     defaults: &Defaults,
     environment: &Environment,
     printer: &mut Printer<'_>,
 ) -> ExitCode {
-    let options = BuildOptions {
-        archs: arguments.arch,
-        out: arguments.out.map_or_else(|| defaults.out.clone(), OutFolder::At),
-        kind: arguments.kind,
-        targets: arguments.target,
-        sources: arguments.sources.into_options(arguments.cuda_arch),
-        rdc: arguments.rdc.then_some(true),
-        allow_undefined: arguments.allow_undefined,
-        device_format: arguments.device_format,
-        jobs: arguments.jobs.map(usize::from),
-        keep_going: arguments.keep_going,
-        debug: arguments.debug,
-        dry_run: arguments.dry_run,
-        no_link: arguments.no_link,
-        install: arguments.install,
-        operators: arguments.operators,
-        manifest: arguments.manifest,
-        torch: arguments.torch,
-        python: arguments.python,
-        no_shortcuts: arguments.no_shortcuts,
-        execution: arguments.execution,
-        ..BuildOptions::new(arguments.path.unwrap_or_else(|| defaults.path.clone()), arguments.backend)
-    };
+    let options = arguments.into_options(defaults);
     super::stop_on_signals(&options.interrupt);
 
     let start = Instant::now();
@@ -134,8 +140,12 @@ pub fn run(
 }
 
 pub fn finish(printer: &mut Printer<'_>, success: bool, backend: &str, report: &BuildReport) {
+    report.artifacts.iter().for_each(|path| printer.text(&path.to_string_lossy()));
+    record(printer, success, backend, report);
+}
+
+pub fn record(printer: &mut Printer<'_>, success: bool, backend: &str, report: &BuildReport) {
     let artifacts: Vec<_> = report.artifacts.iter().map(|path| path.to_string_lossy()).collect();
-    artifacts.iter().for_each(|path| printer.text(path));
     let fields = json!({ "success": success, "backend": backend, "archs": report.archs, "compiled": report.compiled, "artifacts": artifacts });
     printer.record("build-finished", fields);
 }

@@ -10,6 +10,8 @@ mod install;
 mod matrix;
 mod ops;
 mod printer;
+mod run;
+mod simulate;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -58,6 +60,10 @@ struct Cli {
 enum Verb {
     /// Build a library, a program or device code
     Build(build::Arguments),
+    /// Build a program and run it, on a simulated AMD GPU if there is no real one
+    Run(run::Arguments),
+    /// Run any command with its HIP calls simulated
+    Simulate(simulate::Arguments),
     /// Translate a tree of CUDA sources to HIP, with no toolchain
     Hipify(hipify::Arguments),
     /// Check the toolchains, or explain a saved log
@@ -135,6 +141,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -
     let mut printer = Printer::new(cli.message_format, cli.color, cli.quiet, Some(&environment));
     match cli.verb {
         Verb::Build(arguments) => build::run(arguments, defaults, &environment, &mut printer),
+        Verb::Run(arguments) => run::run(arguments, defaults, &environment, &mut printer),
+        Verb::Simulate(arguments) => simulate::run(arguments, &environment, &mut printer),
         Verb::Hipify(arguments) => hipify::run(arguments, &environment, &mut printer),
         Verb::Doctor(arguments) => doctor::run(arguments, defaults, &environment, &mut printer),
         Verb::Install(arguments) => install::run(arguments, defaults, &environment, &mut printer),

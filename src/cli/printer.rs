@@ -83,7 +83,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn say(&mut self, text: &str) {
+    pub fn say(&mut self, text: &str) {
         self.bar.take().inspect(ProgressBar::finish_and_clear);
         let _ = self.stderr.write_all(text.as_bytes());
     }

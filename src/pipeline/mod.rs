@@ -13,7 +13,11 @@ pub mod matrix;
 mod mirror_tree;
 pub mod ops;
 mod prepare;
+#[cfg(feature = "simulator")]
+pub mod run;
 mod run_plan;
+#[cfg(feature = "simulator")]
+pub mod simulate;
 mod unchanged;
 
 use std::os::unix::ffi::OsStrExt;

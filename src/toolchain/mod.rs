@@ -4,6 +4,8 @@ pub mod archs;
 pub mod cann;
 pub mod checks;
 mod device_compiler;
+#[cfg(feature = "simulator")]
+pub mod disassembler;
 pub mod gpus;
 mod host_compiler;
 mod host_release;

@@ -1,0 +1,97 @@
+//! The rest of HIP's calls. They exist so that a library that refers to one loads, and each stops the run by name.
+
+use crate::protocol::ProblemKind;
+use crate::session;
+
+macro_rules! not_written {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> ! {
+            stop(stringify!($name))
+        }
+    )*};
+}
+
+fn stop(name: &str) -> ! {
+    session::stop(session::problem(ProblemKind::UnsupportedCall, format!("{name} is not simulated")))
+}
+
+not_written! {
+    __hipGetPCH __hipRegisterSurface __hipRegisterTexture hipApiName hipArray3DCreate hipArray3DGetDescriptor
+    hipArrayCreate hipArrayDestroy hipArrayGetDescriptor hipArrayGetInfo hipBindTexture hipBindTexture2D
+    hipBindTextureToArray hipBindTextureToMipmappedArray hipConfigureCall hipCreateChannelDesc hipCreateSurfaceObject
+    hipCreateTextureObject hipCtxDisablePeerAccess hipCtxEnablePeerAccess hipCtxGetApiVersion hipCtxGetCacheConfig
+    hipCtxGetFlags hipCtxGetSharedMemConfig hipCtxSetCacheConfig hipCtxSetSharedMemConfig hipDestroyExternalMemory
+    hipDestroyExternalSemaphore hipDestroySurfaceObject hipDestroyTextureObject hipDeviceGetByPCIBusId
+    hipDeviceGetDefaultMemPool hipDeviceGetGraphMemAttribute hipDeviceGetMemPool hipDeviceGetP2PAttribute
+    hipDeviceGetTexture1DLinearMaxWidth hipDeviceGraphMemTrim hipDeviceSetGraphMemAttribute hipDeviceSetMemPool
+    hipDrvGraphAddMemFreeNode hipDrvGraphAddMemcpyNode hipDrvGraphAddMemsetNode hipDrvGraphExecMemcpyNodeSetParams
+    hipDrvGraphExecMemsetNodeSetParams hipDrvGraphMemcpyNodeGetParams hipDrvGraphMemcpyNodeSetParams
+    hipDrvLaunchKernelEx hipDrvMemcpy2DUnaligned hipDrvMemcpy3D hipDrvMemcpy3DAsync hipDrvPointerGetAttributes
+    hipEnableActivityCallback hipExtGetLinkTypeAndHopCount hipExtLaunchMultiKernelMultiDevice
+    hipExtStreamCreateWithCUMask hipExtStreamGetCUMask hipExternalMemoryGetMappedBuffer hipFreeArray
+    hipFreeMipmappedArray hipGLGetDevices hipGetChannelDesc hipGetCmdName hipGetDriverEntryPoint
+    hipGetDriverEntryPoint_spt hipGetMipmappedArrayLevel hipGetProcAddress hipGetStreamDeviceId
+    hipGetTextureAlignmentOffset hipGetTextureObjectResourceDesc hipGetTextureObjectResourceViewDesc
+    hipGetTextureObjectTextureDesc hipGetTextureReference hipGraphAddBatchMemOpNode hipGraphAddChildGraphNode
+    hipGraphAddDependencies hipGraphAddEmptyNode hipGraphAddEventRecordNode hipGraphAddEventWaitNode
+    hipGraphAddExternalSemaphoresSignalNode hipGraphAddExternalSemaphoresWaitNode hipGraphAddHostNode
+    hipGraphAddKernelNode hipGraphAddMemAllocNode hipGraphAddMemFreeNode hipGraphAddMemcpyNode hipGraphAddMemcpyNode1D
+    hipGraphAddMemcpyNodeFromSymbol hipGraphAddMemcpyNodeToSymbol hipGraphAddMemsetNode hipGraphAddNode
+    hipGraphBatchMemOpNodeGetParams hipGraphBatchMemOpNodeSetParams hipGraphChildGraphNodeGetGraph hipGraphClone
+    hipGraphCreate hipGraphDebugDotPrint hipGraphDestroy hipGraphDestroyNode hipGraphEventRecordNodeGetEvent
+    hipGraphEventRecordNodeSetEvent hipGraphEventWaitNodeGetEvent hipGraphEventWaitNodeSetEvent
+    hipGraphExecBatchMemOpNodeSetParams hipGraphExecChildGraphNodeSetParams hipGraphExecDestroy
+    hipGraphExecEventRecordNodeSetEvent hipGraphExecEventWaitNodeSetEvent
+    hipGraphExecExternalSemaphoresSignalNodeSetParams hipGraphExecExternalSemaphoresWaitNodeSetParams
+    hipGraphExecGetFlags hipGraphExecHostNodeSetParams hipGraphExecKernelNodeSetParams hipGraphExecMemcpyNodeSetParams
+    hipGraphExecMemcpyNodeSetParams1D hipGraphExecMemcpyNodeSetParamsFromSymbol hipGraphExecMemcpyNodeSetParamsToSymbol
+    hipGraphExecMemsetNodeSetParams hipGraphExecNodeSetParams hipGraphExecUpdate
+    hipGraphExternalSemaphoresSignalNodeGetParams hipGraphExternalSemaphoresSignalNodeSetParams
+    hipGraphExternalSemaphoresWaitNodeGetParams hipGraphExternalSemaphoresWaitNodeSetParams hipGraphGetEdges
+    hipGraphGetNodes hipGraphGetRootNodes hipGraphHostNodeGetParams hipGraphHostNodeSetParams hipGraphInstantiate
+    hipGraphInstantiateWithFlags hipGraphInstantiateWithParams hipGraphKernelNodeCopyAttributes
+    hipGraphKernelNodeGetAttribute hipGraphKernelNodeGetParams hipGraphKernelNodeSetAttribute
+    hipGraphKernelNodeSetParams hipGraphLaunch hipGraphLaunch_spt hipGraphMemAllocNodeGetParams
+    hipGraphMemFreeNodeGetParams hipGraphMemcpyNodeGetParams hipGraphMemcpyNodeSetParams hipGraphMemcpyNodeSetParams1D
+    hipGraphMemcpyNodeSetParamsFromSymbol hipGraphMemcpyNodeSetParamsToSymbol hipGraphMemsetNodeGetParams
+    hipGraphMemsetNodeSetParams hipGraphNodeFindInClone hipGraphNodeGetDependencies hipGraphNodeGetDependentNodes
+    hipGraphNodeGetEnabled hipGraphNodeGetType hipGraphNodeSetEnabled hipGraphNodeSetParams hipGraphReleaseUserObject
+    hipGraphRemoveDependencies hipGraphRetainUserObject hipGraphUpload hipGraphicsGLRegisterBuffer
+    hipGraphicsGLRegisterImage hipGraphicsMapResources hipGraphicsResourceGetMappedPointer
+    hipGraphicsSubResourceGetMappedArray hipGraphicsUnmapResources hipGraphicsUnregisterResource
+    hipHccModuleLaunchKernel hipImportExternalMemory hipImportExternalSemaphore hipInitActivityCallback
+    hipIpcCloseMemHandle hipIpcGetEventHandle hipIpcGetMemHandle hipIpcOpenEventHandle hipIpcOpenMemHandle
+    hipKernelGetLibrary hipKernelGetName hipKernelNameRef hipKernelNameRefByPtr hipLaunchByPtr
+    hipLaunchCooperativeKernelMultiDevice hipLibraryEnumerateKernels hipLibraryGetKernel hipLibraryGetKernelCount
+    hipLibraryLoadData hipLibraryLoadFromFile hipLibraryUnload hipLinkAddData hipLinkAddFile hipLinkComplete
+    hipLinkCreate hipLinkDestroy hipMalloc3DArray hipMallocArray hipMallocFromPoolAsync hipMallocMipmappedArray
+    hipMemAddressFree hipMemAddressReserve hipMemCreate hipMemExportToShareableHandle hipMemGetAccess
+    hipMemGetAllocationGranularity hipMemGetAllocationPropertiesFromHandle hipMemGetHandleForAddressRange
+    hipMemImportFromShareableHandle hipMemMap hipMemMapArrayAsync hipMemPoolCreate hipMemPoolDestroy
+    hipMemPoolExportPointer hipMemPoolExportToShareableHandle hipMemPoolGetAccess hipMemPoolGetAttribute
+    hipMemPoolImportFromShareableHandle hipMemPoolImportPointer hipMemPoolSetAccess hipMemPoolSetAttribute
+    hipMemPoolTrimTo hipMemRangeGetAttribute hipMemRangeGetAttributes hipMemRelease hipMemRetainAllocationHandle
+    hipMemSetAccess hipMemUnmap hipMemcpy2DArrayToArray hipMemcpy2DFromArray hipMemcpy2DFromArrayAsync
+    hipMemcpy2DFromArrayAsync_spt hipMemcpy2DFromArray_spt hipMemcpy2DToArray hipMemcpy2DToArrayAsync
+    hipMemcpy2DToArrayAsync_spt hipMemcpy2DToArray_spt hipMemcpy3DBatchAsync hipMemcpy3DPeer hipMemcpy3DPeerAsync
+    hipMemcpyAtoA hipMemcpyAtoD hipMemcpyAtoH hipMemcpyAtoHAsync hipMemcpyBatchAsync hipMemcpyDtoA hipMemcpyFromArray
+    hipMemcpyFromArray_spt hipMemcpyHtoA hipMemcpyHtoAAsync hipMemcpyParam2D hipMemcpyParam2DAsync hipMemcpyToArray
+    hipMemsetD2D16 hipMemsetD2D16Async hipMemsetD2D32 hipMemsetD2D32Async hipMemsetD2D8 hipMemsetD2D8Async
+    hipMipmappedArrayCreate hipMipmappedArrayDestroy hipMipmappedArrayGetLevel hipModuleGetFunctionCount
+    hipModuleGetTexRef hipModuleLaunchCooperativeKernelMultiDevice hipOccupancyAvailableDynamicSMemPerBlock
+    hipPointerGetAttribute hipPointerSetAttribute hipRegisterActivityCallback hipRegisterApiCallback
+    hipRegisterTracerCallback hipRemoveActivityCallback hipRemoveApiCallback hipSetValidDevices hipSetupArgument
+    hipSignalExternalSemaphoresAsync hipStreamBatchMemOp hipStreamBeginCapture hipStreamBeginCaptureToGraph
+    hipStreamBeginCapture_spt hipStreamCopyAttributes hipStreamEndCapture hipStreamEndCapture_spt hipStreamGetAttribute
+    hipStreamGetId hipStreamSetAttribute hipStreamUpdateCaptureDependencies hipStreamWaitValue32 hipStreamWaitValue64
+    hipStreamWriteValue32 hipStreamWriteValue64 hipTexObjectCreate hipTexObjectDestroy hipTexObjectGetResourceDesc
+    hipTexObjectGetResourceViewDesc hipTexObjectGetTextureDesc hipTexRefGetAddress hipTexRefGetAddressMode
+    hipTexRefGetArray hipTexRefGetBorderColor hipTexRefGetFilterMode hipTexRefGetFlags hipTexRefGetFormat
+    hipTexRefGetMaxAnisotropy hipTexRefGetMipMappedArray hipTexRefGetMipmapFilterMode hipTexRefGetMipmapLevelBias
+    hipTexRefGetMipmapLevelClamp hipTexRefSetAddress hipTexRefSetAddress2D hipTexRefSetAddressMode hipTexRefSetArray
+    hipTexRefSetBorderColor hipTexRefSetFilterMode hipTexRefSetFlags hipTexRefSetFormat hipTexRefSetMaxAnisotropy
+    hipTexRefSetMipmapFilterMode hipTexRefSetMipmapLevelBias hipTexRefSetMipmapLevelClamp hipTexRefSetMipmappedArray
+    hipThreadExchangeStreamCaptureMode hipUnbindTexture hipUserObjectCreate hipUserObjectRelease hipUserObjectRetain
+    hipWaitExternalSemaphoresAsync
+}

@@ -1,0 +1,1 @@
+//! Instructions against host arithmetic.
