@@ -53,6 +53,7 @@ impl Bisheng {
             head: [vec![self.program.clone()], flags].concat(),
             movable,
             tail,
+            has_hidden_passes: true,
             ..Invocation::default()
         }
     }

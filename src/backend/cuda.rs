@@ -44,11 +44,11 @@ impl Nvcc {
 
     fn invocation(&self, head: Vec<String>, movable: Vec<String>, tail: Vec<String>) -> Invocation {
         Invocation {
-            environment: Vec::new(),
             head: [self.program.clone(), head].concat(),
             movable,
             tail,
             response: Response::OptionsFile,
+            ..Invocation::default()
         }
     }
 }

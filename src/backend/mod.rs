@@ -1,6 +1,7 @@
 //! Each compiler's command-line dialect.
 
 mod ascend;
+pub mod command_words;
 mod cpu;
 mod cuda;
 mod emulator;
@@ -29,6 +30,8 @@ pub struct Invocation {
     pub movable: Vec<String>,
     pub tail: Vec<String>,
     pub response: Response,
+    /// It is clang, compiling in several passes, of which its depfile shows only one.
+    pub has_hidden_passes: bool,
 }
 
 /// How a program takes a response file.

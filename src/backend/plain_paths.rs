@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::host::files::short_hash;
 use crate::host::owned_tree::{Content, Output};
 
-const LINKS_FOLDER: &str = "links";
+pub const LINKS_FOLDER: &str = "links";
 const ROOT_LINK: &str = "links/root";
 
 pub fn is_plain_byte(byte: u8) -> bool {

@@ -40,7 +40,14 @@ impl Hipcc {
         head.extend(options.archs.iter().map(|arch| format!("--offload-arch={}", arch.name)));
         head.extend(options.is_relocatable.then(|| "-fgpu-rdc".to_owned()));
         head.extend(words(flags));
-        Invocation { environment: self.environment.clone(), head, movable, tail, response: Response::Hipcc }
+        Invocation {
+            environment: self.environment.clone(),
+            head,
+            movable,
+            tail,
+            response: Response::Hipcc,
+            has_hidden_passes: true,
+        }
     }
 }
 

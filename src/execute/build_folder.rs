@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::Reporter;
-use crate::host::files::parent;
 use crate::host::ledger::LEDGER_FILE;
-use crate::host::owned_tree::{self, Content, Output, Owner, Update};
+use crate::host::owned_tree::{self, Output, Owner, Update};
 use crate::host::process::Interrupt;
+use crate::sources::file::has_source_suffix;
 use crate::toolchain::probes::PROBES_FILE;
 
 const LOCK_FILE: &str = ".kernelwright-lock";
@@ -59,8 +59,18 @@ impl BuildFolder {
 
     /// Writes `files` and removes what earlier builds left in `scopes`. A hand edit is set aside, never lost.
     pub fn update(&self, files: &[Output], scopes: &[PathBuf], reporter: &mut dyn Reporter) -> Result<()> {
-        let mut update =
-            Update::compare_within(&self.path, files, |path| scopes.iter().any(|scope| path.starts_with(scope)))?;
+        self.update_where(files, |path| scopes.iter().any(|scope| path.starts_with(scope)), reporter)
+    }
+
+    /// Likewise, but the earlier files to remove are those that are `unwanted`.
+    pub fn update_where(
+        &self,
+        files: &[Output],
+        unwanted: impl Fn(&Path) -> bool,
+        reporter: &mut dyn Reporter,
+    ) -> Result<()> {
+        let mut update = Update::compare_within(&self.path, files, unwanted)?;
+        self.spare_edits(&mut update, reporter);
         let edited: Vec<_> = update
             .changes
             .iter_mut()
@@ -79,30 +89,21 @@ impl BuildFolder {
                 "hand-edit",
                 format!("this generated file was edited; the edit is kept as {}", kept.display()),
             );
-            reporter.diagnostics([warning
-                .in_file(&path)
-                .hint("make the change in the CUDA source, under `#ifdef __HIP_PLATFORM_AMD__` if need be")]);
+            let cure = match has_source_suffix(&path) {
+                true => "make the change in the CUDA source, under `#ifdef __HIP_PLATFORM_AMD__` if need be",
+                false => "make the change in a copy, outside the build folder",
+            };
+            reporter.diagnostics([warning.in_file(&path).hint(cure)]);
         }
         update.apply()
     }
 
-    /// Whether `path` is the copy that [`Self::publish`] made of `built` as it is now.
-    pub fn is_published(&self, built: &str, path: &Path) -> bool {
-        let stamp = |path: PathBuf| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
-        stamp(self.path.join(path)).is_some_and(|published| Some(published) == stamp(self.path.join(built)))
-    }
-
-    pub fn publish(&self, built: &str, path: &Path) -> Result<()> {
-        let (built, published) = (self.path.join(built), self.path.join(path));
-        fs::create_dir_all(parent(&published)).cannot("create", parent(&published))?;
-        owned_tree::replace(&self.path, path, &Content::CopyOf(built.clone()))?;
-        let copy_time = || File::open(&published)?.set_modified(built.metadata()?.modified()?);
-        copy_time().cannot("write", &published)
-    }
-
-    /// Removes an artifact that no longer matches its sources.
-    pub fn withdraw(&self, path: &Path) -> Result<()> {
-        owned_tree::remove_with_empty_parents(&self.path, path)
+    fn spare_edits(&self, update: &mut Update<'_>, reporter: &mut dyn Reporter) {
+        reporter.diagnostics(update.spare_edits().into_iter().map(|path| {
+            Diagnostic::warning("hand-edit", "this generated file was edited, so it is kept")
+                .in_file(&self.path.join(path))
+                .hint("nothing keeps it up to date; move it away or remove it")
+        }));
     }
 
     /// Removes the scratch folder, which a killed build may have left. It follows no link.
@@ -118,11 +119,7 @@ impl BuildFolder {
     /// Removes every file of ours, and returns how many. Others' files and hand edits stay.
     pub fn clean(self, reporter: &mut dyn Reporter) -> Result<usize> {
         let mut update = Update::compare(&self.path, &[])?;
-        let edited = update.changes.extract_if(.., |change| change.owner != Owner::Us);
-        reporter.diagnostics(edited.map(|change| {
-            Diagnostic::warning("hand-edit", "this generated file was edited, so it is kept")
-                .in_file(&self.path.join(change.path))
-        }));
+        self.spare_edits(&mut update, reporter);
         update.apply()?;
         self.remove_scratch()?;
         owned_tree::forget(&self.path)?;
@@ -130,9 +127,13 @@ impl BuildFolder {
         Ok(update.changes.len())
     }
 
+    pub fn is_used(&self) -> bool {
+        self.path.join(LEDGER_FILE).exists()
+    }
+
     /// Removes the folder if no build has used it. Whatever stays does no harm.
     pub fn abandon(&self) {
-        if !self.path.join(LEDGER_FILE).exists() {
+        if !self.is_used() {
             let _ = [PROBES_FILE, LOCK_FILE].map(|file| fs::remove_file(self.path.join(file)));
             let _ = fs::remove_dir(&self.path);
         }

@@ -1,7 +1,5 @@
 //! How many commands run at once.
 
-use serde::{Deserialize, Serialize};
-
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::host::resources::Resources;
@@ -9,7 +7,7 @@ use crate::host::resources::Resources;
 /// The memory to set aside for one host compile.
 pub const HOST_JOB_MEMORY_MB: u64 = 512;
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Demand {
     pub memory_mb: u64,
     /// nvcc's `--threads` makes one command several compiles.

@@ -8,9 +8,11 @@ mod ninja_file;
 pub mod ninja_log;
 pub mod ninja_run;
 pub mod options;
+pub mod products;
+pub mod receipts;
 pub mod run;
 pub mod sharing;
 mod symbols;
 pub mod timings;
 
-pub use self::ninja_file::{GATE_VARIABLE, NINJA_FILE, with_new_content};
+pub use self::ninja_file::GATE_VARIABLE;

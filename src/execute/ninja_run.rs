@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::build_folder::BuildFolder;
-use super::ninja_file::{STATUS_PREFIX, TAKE_VARIABLE};
+use super::ninja_file::{STALE_PART_FILE, STARTED_VARIABLE, STATUS_PREFIX, TAKE_VARIABLE};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::{Event, Reporter};
 use crate::host::descendants::Descendants;
@@ -43,6 +43,8 @@ pub struct Ninja<'a> {
 pub struct Pass<'a> {
     /// More options, and the outputs to build if not all.
     pub arguments: &'a [&'a str],
+    /// The value of [`STARTED_VARIABLE`].
+    pub started: &'a str,
     /// The value of [`TAKE_VARIABLE`].
     pub take: &'a str,
     /// Is told of each action once its output is complete.
@@ -50,13 +52,6 @@ pub struct Pass<'a> {
 }
 
 impl Ninja<'_> {
-    /// The actions that a run would start.
-    pub fn outdated(&self, folder: &BuildFolder, plan: &Plan) -> Result<Vec<usize>> {
-        let mut outcomes = Vec::new();
-        self.run(folder, plan, Pass { arguments: &["-n"], ..Pass::default() }, &mut outcomes, &mut |_: Event| {})?;
-        Ok(outcomes.iter().map(|outcome| outcome.action).collect())
-    }
-
     /// Fills `outcomes`. An error means that ninja did not finish, for a reason other than a failed action.
     pub fn run(
         &self,
@@ -70,6 +65,8 @@ impl Ninja<'_> {
         let (reader, writer) = std::io::pipe().cannot("run", self.program)?;
         let mut command = self.environment.command(self.program);
         command.args([
+            "-f",
+            STALE_PART_FILE,
             "-j",
             &self.jobs.to_string(),
             "-k",
@@ -81,6 +78,7 @@ impl Ninja<'_> {
             .args(pass.arguments)
             .current_dir(&folder.path)
             .env(TAKE_VARIABLE, pass.take)
+            .env(STARTED_VARIABLE, pass.started)
             .env("NINJA_STATUS", format!("{PROGRESS_PREFIX}%f %t "))
             .env_remove("CLICOLOR_FORCE")
             .env_remove("NVCC_CCBIN");

@@ -1,15 +1,20 @@
 //! Writes a plan into its build folder, and runs it.
 
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use rustc_hash::FxHashSet;
+
 use super::build_folder::BuildFolder;
+use super::ninja_file::{self, NINJA_OWN_FILES, STALE_PART_FILE, WHOLE_PLAN_FILE};
 use super::ninja_run::{Ninja, Outcome, Pass};
 use super::options::Execution;
 use super::timings::Timings;
-use super::{ninja_file, sharing};
+use super::{receipts, sharing};
 use crate::diagnostic::Result;
 use crate::event::Reporter;
-use crate::plan::{Plan, compile_commands};
+use crate::host::owned_tree::{self, Output};
+use crate::plan::{Action, Plan, compile_commands};
 use crate::toolchain::Toolchain;
 
 pub struct Runner<'a> {
@@ -22,24 +27,47 @@ pub struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    /// Writes the plan's files. The actions will start in the order of `order`. An error leaves the products alone.
-    pub fn stage(self, plan: &mut Plan, order: &[usize], reporter: &mut dyn Reporter) -> Result<Self> {
+    /// Writes the plan's files, and removes those of earlier plans.
+    pub fn stage(&self, plan: &mut Plan, order: &[usize], reporter: &mut dyn Reporter) -> Result<()> {
         self.timings.stage("stage");
         let mut files = std::mem::take(&mut plan.files);
-        files.extend(ninja_file::files(plan, order).chain([compile_commands::file(plan, &self.folder.path)]));
+        files.push(Output::bytes(WHOLE_PLAN_FILE, ninja_file::text(plan, order)));
+        files.push(compile_commands::file(plan, &self.folder.path));
         files.extend(self.timings.file());
-        self.folder.update(&files, &plan.scopes, reporter)?;
+
+        let products = plan.products.iter().map(|product| product.path.clone());
+        let kept: FxHashSet<_> = plan.actions.iter().flat_map(Action::written_files).chain(products).collect();
+        let scopes: FxHashSet<_> = plan.scopes.iter().map(PathBuf::as_path).collect();
+        let is_unwanted = |path: &Path| !kept.contains(path) && path.ancestors().any(|folder| scopes.contains(folder));
+        self.folder.update_where(&files, is_unwanted, reporter)?;
         self.timings.own_file();
-        Ok(self)
+        Ok(())
     }
 
-    /// Fills `outcomes`. A failed action is no error here.
-    pub fn run(self, plan: &Plan, outcomes: &mut Vec<Outcome>, reporter: &mut dyn Reporter) -> Result<()> {
+    /// Runs the `stale` actions, starting them in that order, and fills `outcomes`. A failed action is no error here.
+    pub fn run(
+        &self,
+        plan: &Plan,
+        stale: &[usize],
+        outcomes: &mut Vec<Outcome>,
+        reporter: &mut dyn Reporter,
+    ) -> Result<()> {
         self.timings.stage("execute");
-        if self.execution.cache || self.execution.remote.is_some() {
-            return sharing::run(&self, plan, outcomes, reporter);
+        let mut started = String::new();
+        if !stale.is_empty() {
+            let written: Vec<_> = stale.iter().flat_map(|&index| plan.actions[index].written_files()).collect();
+            let mut files: Vec<_> = written.iter().map(Output::produced).collect();
+            files.extend(NINJA_OWN_FILES.map(Output::produced));
+            files.push(Output::bytes(STALE_PART_FILE, ninja_file::text(plan, stale)));
+            self.folder.update(&files, &[], reporter)?;
+            owned_tree::make_way(&self.folder.path, &written)?;
+            started = receipts::start_of_run();
         }
-        self.run_ninja(plan, Pass::default(), outcomes, reporter)
+        let pass = Pass { started: &started, ..Pass::default() };
+        if self.execution.cache || self.execution.remote.is_some() {
+            return sharing::run(self, plan, stale, pass, outcomes, reporter);
+        }
+        if stale.is_empty() { Ok(()) } else { self.run_ninja(plan, pass, outcomes, reporter) }
     }
 
     pub(super) fn run_ninja(

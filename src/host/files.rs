@@ -86,7 +86,7 @@ pub fn identity(path: &Path) -> String {
     };
     match (file.len() <= SCRIPT_SIZE).then(|| fs::read(path)) {
         Some(Ok(content)) => format!("{} {}", path.display(), blake3::hash(&content)),
-        _ => format!("{} {} {}.{}", path.display(), file.len(), file.mtime(), file.mtime_nsec()),
+        _ => format!("{:?} {} {}.{}", path.canonicalize().ok(), file.len(), file.mtime(), file.mtime_nsec()),
     }
 }
 

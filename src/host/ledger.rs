@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, IoContext, Result};
 
 /// A folder that holds this file is our output, and never a source.
 pub const LEDGER_FILE: &str = ".kernelwright-files";
+const HEADER_START: &str = "kernelwright files ";
 const HEADER: &str = "kernelwright files 1";
 
 /// What we last left at a path.
@@ -35,11 +36,22 @@ impl Ledger {
             return Ok(Self::default());
         }
         let text = std::fs::read(&path).cannot("read", &path)?;
-        Self::parse(&String::from_utf8_lossy(&text)).ok_or_else(|| {
-            Diagnostic::error("bad-output-record", "this record is damaged, or from a newer kernelwright")
-                .in_file(&path)
-                .hint("upgrade kernelwright, or choose another --out")
-                .failure()
+        let text = String::from_utf8_lossy(&text);
+        Self::parse(&text).ok_or_else(|| {
+            let format = text.lines().next().and_then(|line| line.strip_prefix(HEADER_START)?.parse::<u32>().ok());
+            let (problem, cure) = match format {
+                Some(2..) => {
+                    ("is from a newer kernelwright", "upgrade kernelwright, or choose another --out".to_owned())
+                }
+                _ => (
+                    "is damaged, so our files cannot be told from yours",
+                    format!(
+                        "move any files of your own out of {}, remove that folder, and run again",
+                        folder.display()
+                    ),
+                ),
+            };
+            Diagnostic::error("bad-output-record", format!("this record {problem}")).in_file(&path).hint(cure).failure()
         })
     }
 
@@ -88,6 +100,10 @@ impl Ledger {
         if !states.contains(&state) {
             states.push(state);
         }
+    }
+
+    pub fn remove(&mut self, path: &Path) {
+        self.0.remove(path.as_os_str());
     }
 
     pub fn states(&self, path: &Path) -> &[State] {

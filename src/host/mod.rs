@@ -6,5 +6,6 @@ pub mod files;
 pub mod ledger;
 pub mod observed;
 pub mod owned_tree;
+pub mod packed;
 pub mod process;
 pub mod resources;

@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustc_hash::FxHashMap;
 
 /// Linux gives all changes within one tick of its clock, at most 10 ms, the same time.
-const TICK: Duration = Duration::from_millis(12);
+pub const TICK: Duration = Duration::from_millis(12);
 /// Some file systems keep only whole seconds, or even ones.
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
@@ -46,7 +46,7 @@ impl Seen {
     }
 
     /// The time from which any further change alters the stamp.
-    fn settles_at(self) -> SystemTime {
+    pub fn settles_at(self) -> SystemTime {
         let Self::Stamp([.., changed]) = self else { return UNIX_EPOCH };
         UNIX_EPOCH + Duration::from_nanos(changed) + if changed % 1_000_000_000 == 0 { COARSE_TICK } else { TICK }
     }
@@ -126,6 +126,12 @@ pub fn output(path: &Path, seen: impl FnOnce() -> Seen) {
 /// Call it before relying on something that no stamp stands for, such as what a Python imports.
 pub fn something_else() {
     note(|current| current.is_incomplete = true);
+}
+
+/// Whether a file is no longer as it was when this work first looked at it.
+pub fn has_changed(path: &Path) -> bool {
+    let seen = CURRENT.with_borrow(|current| current.as_ref()?.paths.get(path.as_os_str()).copied());
+    seen.is_some_and(|seen| !seen.still_holds(path))
 }
 
 pub fn is_on() -> bool {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::files::{parent, remove_if_present};
+use super::files::{is_executable, parent, remove_if_present};
 use super::ledger::{LEDGER_FILE, Ledger, State};
 use super::observed::{self, Seen};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
@@ -18,8 +18,16 @@ const PARTIAL_FILE: &str = ".kernelwright-partial";
 /// New top-level folders are filled here and renamed whole, which spares a rename for each file.
 const PARTIAL_FOLDER: &str = ".kernelwright-new";
 
-/// A build's note of what it depended on. It is only a cache, so it is in no ledger.
+/// A build's note of what it depended on.
 pub const UNCHANGED_FILE: &str = ".kernelwright-unchanged";
+/// What each action has read and made.
+pub const RECEIPTS_FILE: &str = ".kernelwright-receipts";
+/// The actions that have succeeded and have no receipt yet.
+pub const JOURNAL_FILE: &str = ".kernelwright-journal";
+/// The artifacts that are published.
+pub const PRODUCTS_FILE: &str = ".kernelwright-products";
+/// These names are ours by their look, so they are in no ledger.
+const NOTES: [&str; 5] = [PARTIAL_FILE, UNCHANGED_FILE, RECEIPTS_FILE, JOURNAL_FILE, PRODUCTS_FILE];
 
 /// What belongs at a path.
 #[derive(Clone, Debug)]
@@ -27,7 +35,7 @@ pub enum Content {
     Bytes(Vec<u8>),
     CopyOf(PathBuf),
     LinkTo(PathBuf),
-    /// A tool will write it.
+    /// A tool is about to write it. The name is claimed until [`release_unused`].
     Produced,
 }
 
@@ -74,6 +82,8 @@ pub struct Update<'a> {
     root: &'a Path,
     before: Ledger,
     after: Ledger,
+    /// The files that we did not write, and that need no change.
+    alike: Vec<(&'a Path, State)>,
     pub changes: Vec<Change<'a>>,
 }
 
@@ -88,18 +98,27 @@ impl<'a> Update<'a> {
         let before = Ledger::read(root)?;
         let mut folder = Folder { root, real_folders: FxHashMap::default() };
         let mut after = Ledger::default();
-        let mut changes = Vec::new();
+        let (mut changes, mut alike) = (Vec::new(), Vec::new());
         for Output { path, content } in outputs {
-            let wanted = wanted_state(content)?;
-            after.add(path, wanted);
-            let recorded = before.states(path);
+            let (wanted, recorded) = (wanted_state(content)?, before.states(path));
             if wanted == State::Produced && recorded == [State::Produced] {
+                after.add(path, wanted);
                 continue;
             }
             let found = folder.state_of(path)?;
             let is_current = found.map_or(wanted == State::Produced, |found| found == wanted);
+            let owner = owner(found, recorded);
+            // A file that somebody else wrote stays theirs, even if we would have written the same.
+            if is_current && owner == Owner::Foreign {
+                alike.push((path.as_path(), wanted));
+                continue;
+            }
+            after.add(path, wanted);
             if !is_current {
-                changes.push(Change { path: path.clone(), content: Some(content), owner: owner(found, recorded) });
+                changes.push(Change { path: path.clone(), content: Some(content), owner });
+            } else if matches!(content, Content::CopyOf(source) if is_executable(source) != is_executable(&root.join(path)))
+            {
+                changes.push(Change { path: path.clone(), content: Some(content), owner: Owner::Us });
             }
         }
         for (path, recorded) in before.entries() {
@@ -118,7 +137,22 @@ impl<'a> Update<'a> {
                 changes.push(Change { path: path.to_owned(), content: None, owner: owner(found, recorded) });
             }
         }
-        Ok(Self { root, before, after, changes })
+        Ok(Self { root, before, after, alike, changes })
+    }
+
+    /// Takes the files of others that are already as they should be for our own.
+    pub fn adopt_alike(&mut self) {
+        self.alike.drain(..).for_each(|(path, state)| self.after.add(path, state));
+    }
+
+    /// Leaves in place the edited files that would be removed, and returns them. They stay on record as edited.
+    pub fn spare_edits(&mut self) -> Vec<PathBuf> {
+        let is_spared = |change: &mut Change<'_>| change.content.is_none() && change.owner == Owner::Edited;
+        let spared: Vec<_> = self.changes.extract_if(.., is_spared).map(|change| change.path).collect();
+        for path in &spared {
+            self.before.states(path).iter().for_each(|state| self.after.add(path, *state));
+        }
+        spared
     }
 
     /// Errors for the changes that would destroy somebody's work.
@@ -186,7 +220,7 @@ impl<'a> Update<'a> {
                 }
                 create(&staging.join(path), content).cannot("write", &self.root.join(path))?;
             } else {
-                self.create_folder(parent(path), &mut folders)?;
+                create_folder(self.root, parent(path), &mut folders)?;
                 replace(self.root, path, content)?;
             }
         }
@@ -195,23 +229,45 @@ impl<'a> Update<'a> {
         }
         remove_staging(self.root)
     }
+}
 
-    /// Never follows a link, which could lead into the sources.
-    fn create_folder<'p>(&self, folder: &'p Path, done: &mut FxHashSet<&'p Path>) -> Result<()> {
-        if folder.as_os_str().is_empty() || !done.insert(folder) {
-            return Ok(());
-        }
-        self.create_folder(parent(folder), done)?;
-        let path = self.root.join(folder);
-        match fs::symlink_metadata(&path) {
-            Ok(found) if found.is_dir() => Ok(()),
-            Ok(_) => Err(Diagnostic::error("foreign-file", "a folder belongs here, but this is a file or a link")
-                .in_file(&path)
-                .hint("move it away")
-                .failure()),
-            Err(_) => fs::create_dir(&path).cannot("create", &path),
+/// Never follows a link, which could lead into the sources.
+fn create_folder<'p>(root: &Path, folder: &'p Path, done: &mut FxHashSet<&'p Path>) -> Result<()> {
+    if folder.as_os_str().is_empty() || !done.insert(folder) {
+        return Ok(());
+    }
+    create_folder(root, parent(folder), done)?;
+    let path = root.join(folder);
+    match fs::symlink_metadata(&path) {
+        Ok(found) if found.is_dir() => Ok(()),
+        Ok(_) => Err(Diagnostic::error("foreign-file", "a folder belongs here, but this is a file or a link")
+            .in_file(&path)
+            .hint("move it away")
+            .failure()),
+        Err(_) => fs::create_dir(&path).cannot("create", &path),
+    }
+}
+
+/// Removes claimed files before tools make them again, so that no tool adds to an old one or writes through a link.
+pub fn make_way(root: &Path, paths: &[PathBuf]) -> Result<()> {
+    let mut folders = FxHashSet::default();
+    for path in paths {
+        create_folder(root, parent(path), &mut folders)?;
+        remove_if_present(&root.join(path))?;
+    }
+    Ok(())
+}
+
+/// Gives up the claimed names that no tool has written, so that a file which is put there later is not taken for ours.
+pub fn release_unused(root: &Path) -> Result<()> {
+    let mut update = Update::compare_within(root, &[], |_| false)?;
+    let mut folder = Folder { root, real_folders: FxHashMap::default() };
+    for (path, states) in update.before.entries() {
+        if states == [State::Produced] && !folder.holds(path) {
+            update.after.remove(path);
         }
     }
+    update.apply()
 }
 
 fn remove_staging(root: &Path) -> Result<()> {
@@ -250,12 +306,13 @@ pub fn replace(root: &Path, path: &Path, content: &Content) -> Result<()> {
 /// Removes the record of a folder that no longer holds a file of ours.
 pub fn forget(root: &Path) -> Result<()> {
     remove_staging(root)?;
-    remove_if_present(&root.join(PARTIAL_FILE))?;
-    remove_if_present(&root.join(UNCHANGED_FILE))?;
+    for note in NOTES {
+        remove_if_present(&root.join(note))?;
+    }
     remove_if_present(&root.join(LEDGER_FILE)).map(drop)
 }
 
-pub fn remove_with_empty_parents(root: &Path, path: &Path) -> Result<()> {
+fn remove_with_empty_parents(root: &Path, path: &Path) -> Result<()> {
     remove_if_present(&root.join(path))?;
     let mut folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     while folders.next().is_some_and(|folder| fs::remove_dir(root.join(folder)).is_ok()) {}
@@ -350,6 +407,19 @@ mod tests {
         fs::write(root.path().join("c"), "mine").unwrap();
         let second = ["a", "b", "c", "d"].map(|name| Output::bytes(name, "2"));
         assert_eq!(owners(root.path(), &second), [Owner::Us, Owner::Edited, Owner::Foreign, Owner::Nobody]);
+    }
+
+    #[test]
+    fn a_name_that_was_only_claimed_or_matched_is_not_ours() {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join("alike"), "1").unwrap();
+        Update::compare(root.path(), &[Output::bytes("alike", "1"), Output::produced("claimed")])
+            .unwrap()
+            .apply()
+            .unwrap();
+        release_unused(root.path()).unwrap();
+        fs::write(root.path().join("claimed"), "mine").unwrap();
+        assert_eq!(owners(root.path(), &[]), []);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod infer;
 pub mod layouts;
+mod link_order;
 mod listing;
 pub mod matrix;
 pub mod operators;
@@ -18,7 +19,7 @@ use self::schema::Manifest;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
-use crate::host::files::parent;
+use crate::host::files::{parent, short_hash};
 use crate::host::observed;
 use crate::sources::discover::Exclusion;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
@@ -67,6 +68,8 @@ pub struct Settings {
     pub link_flags: Vec<String>,
     pub libraries: Vec<String>,
     pub library_files: Vec<PathBuf>,
+    /// The manifest's other targets among its libraries.
+    pub linked_targets: Vec<String>,
     /// Set if the target declares operators.
     pub interface: Option<Interface>,
 }
@@ -152,6 +155,11 @@ impl Project {
             .map(|c| if schema::is_name_character(c) { c } else { '_' })
             .collect();
         Some(name.trim_start_matches(['.', '-'])).filter(|name| !name.is_empty()).unwrap_or("kernels").to_owned()
+    }
+
+    /// Tells it from the other projects that are built into one folder.
+    pub fn id(&self) -> String {
+        short_hash(self.single_file.as_ref().unwrap_or(&self.root).as_os_str().as_encoded_bytes())
     }
 
     pub fn manifest_path(&self) -> Option<&Path> {

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::schema::{Lists, Manifest, TargetTable, Text};
 use super::{Given, Settings, Target, can_compile, load_units};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, nearest};
@@ -23,9 +25,7 @@ pub fn targets(
     check_wanted(wanted, &names)?;
     reporter.diagnostics(manifest.idle_layouts(backend));
     let (mut targets, mut empty, mut listed) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, table) in
-        manifest.targets.iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name.get_ref()))
-    {
+    for (name, table) in manifest.in_link_order(backend, wanted)? {
         let mut settings = Settings {
             kind: manifest.kind(table)?,
             interface: manifest.interface(table, backend)?,
@@ -50,7 +50,9 @@ pub fn targets(
         graph.link(&settings.search, &settings.defines)?;
         targets.push(Target { name: name.get_ref().clone(), settings, graph, units });
     }
-    if targets.is_empty() || !wanted.is_empty() {
+    let built: FxHashSet<_> = targets.iter().map(|target| &target.name).collect();
+    let mut linked = targets.iter().flat_map(|target| &target.settings.linked_targets);
+    if targets.is_empty() || !wanted.is_empty() || linked.any(|name| !built.contains(name)) {
         Error::if_any(ErrorKind::Usage, std::mem::take(&mut empty))?;
     }
     reporter.diagnostics(empty.into_iter().map(|skipped| Diagnostic {
@@ -104,6 +106,10 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
         settings.link_flags.extend_from_slice(lists.link_flags);
         for library in lists.libraries {
             let name = library.get_ref();
+            if manifest.library_target(library, table).is_some() {
+                settings.linked_targets.push(name.clone());
+                continue;
+            }
             if !name.contains('/') {
                 settings.libraries.push(name.clone());
                 continue;
@@ -113,7 +119,13 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
                 settings.library_files.push(root.join(name));
             } else {
                 let missing = Diagnostic::error("bad-manifest", format!("the library `{name}` does not exist"));
-                return Err(manifest.locate(with_nearest_path(missing, root, name), library.span()).misuse());
+                let file = name.rsplit('/').next().unwrap_or_default();
+                let is_its = |target: &&Text| ["a", "so"].iter().any(|end| file == format!("lib{target}.{end}"));
+                let missing = match manifest.targets.keys().find(is_its) {
+                    Some(target) => missing.hint(format!("to build and link that target, write its name, `{target}`")),
+                    None => with_nearest_path(missing, root, name),
+                };
+                return Err(manifest.locate(missing, library.span()).misuse());
             }
         }
     }

@@ -1,19 +1,25 @@
 //! manifest → toolchain → sources → translate → plan → execute → verify.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
 
 use super::fall_back::{self, GivenUp};
+use super::run_plan::Ending;
 use super::unchanged::{self, Recorder};
 use super::{OutFolder, prepare, run_plan};
 use crate::backend::check_build_folder;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::event::{Event, Reporter};
 use crate::execute::build_folder::BuildFolder;
 use crate::execute::options::Execution;
+use crate::execute::products::Published;
 use crate::execute::sharing::Helpers;
 use crate::execute::timings::Timings;
 use crate::host::environment::Environment;
+use crate::host::observed;
+use crate::host::owned_tree::release_unused;
 use crate::host::process::Interrupt;
 use crate::manifest::{Given, Project, SourceOptions};
 use crate::plan::{Action, Prepared};
@@ -21,7 +27,10 @@ use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::{Toolchain, checks, find_ninja};
 use crate::vocabulary::{Backend, DeviceFormat, Kind};
-use crate::{operators, plan};
+use crate::{operators, plan, verify};
+
+/// How often a build starts over because an input has changed under it, the first time included.
+const ATTEMPTS: usize = 3;
 
 /// What to build. Options that are set win over the manifest.
 #[derive(Clone, Debug)]
@@ -164,12 +173,75 @@ pub fn build(
     }
 }
 
+/// Builds until no input has changed meanwhile, and leaves no artifact of a build that fails.
 fn run(
     options: &BuildOptions,
     environment: &Environment,
     recorder: &mut Recorder<'_>,
     report: &mut BuildReport,
 ) -> Result<()> {
+    let (mut folder, mut attempts) = (None, 1);
+    let result = loop {
+        let (ending, seen) = observed::record(|| attempt(options, environment, &mut folder, recorder, report));
+        match ending {
+            Ok(Ending::Disturbed(file)) => {
+                report.artifacts.clear();
+                if attempts == ATTEMPTS {
+                    let message = format!("this file changed while it was being built, {ATTEMPTS} times in a row");
+                    let error = Diagnostic::error("changing-input", message).in_file(&file);
+                    break Err(error.hint("build again once nothing writes to it").failure());
+                }
+                let again = format!("again, since {} has changed", environment.display_path(&file).display());
+                recorder.unrecorded().status("Building", again);
+                observed::something_else();
+                attempts += 1;
+            }
+            ending => {
+                seen.outputs.into_iter().for_each(|(path, seen)| observed::output(Path::new(&path), || seen));
+                break ending.map(drop);
+            }
+        }
+    };
+    if result.is_err() && !options.dry_run {
+        // The first error is the one to tell.
+        let _ = withdraw(options, environment, &mut folder, report, recorder.unrecorded());
+    }
+    let released = folder.filter(BuildFolder::is_used).map_or(Ok(()), |folder| release_unused(&folder.path));
+    result.and(released)
+}
+
+/// Removes the artifacts that a failed build would have replaced.
+fn withdraw(
+    options: &BuildOptions,
+    environment: &Environment,
+    folder: &mut Option<BuildFolder>,
+    report: &BuildReport,
+    reporter: &mut dyn Reporter,
+) -> Result<()> {
+    let project = Project::locate(&options.path, environment)?;
+    let path = options.folder(&project, environment)?;
+    if folder.is_none() && BuildFolder::is_at(&path) && options.interrupt.check().is_ok() {
+        *folder = Some(BuildFolder::lock(&path, &options.interrupt, reporter)?);
+    }
+    let Some(folder) = folder else { return Ok(()) };
+    folder.abandon();
+    let (id, sound) = (project.id(), report.artifacts.iter().collect::<FxHashSet<_>>());
+    let is_withdrawn = |earlier: &Published| {
+        earlier.project == id
+            && (options.targets.is_empty() || options.targets.contains(&earlier.target))
+            && !sound.contains(&path.join(&earlier.path))
+    };
+    folder.publish(&[], is_withdrawn, reporter)
+}
+
+/// `folder` is locked by the first attempt, and stays so.
+fn attempt(
+    options: &BuildOptions,
+    environment: &Environment,
+    folder: &mut Option<BuildFolder>,
+    recorder: &mut Recorder<'_>,
+    report: &mut BuildReport,
+) -> Result<Ending> {
     let reporter: &mut dyn Reporter = recorder;
     let backend = options.backend;
     let timings = Timings::start(&options.execution);
@@ -184,32 +256,32 @@ fn run(
         check_build_folder(&path)?;
     }
     // The sources are read under the lock, or a build that waited would put older text back.
-    let folder = (!options.dry_run).then(|| BuildFolder::lock(&path, &options.interrupt, reporter)).transpose()?;
+    if folder.is_none() && !options.dry_run {
+        *folder = Some(BuildFolder::lock(&path, &options.interrupt, reporter)?);
+    }
     let installer =
         Installer { environment, is_allowed: options.install && !options.dry_run, interrupt: &options.interrupt };
-    let mut get_ready = || {
-        timings.stage("sources");
-        let mut targets = project.targets(backend, &options.targets, &given, reporter)?;
-        operators::select(&mut targets, &project, backend, &options.operators, reporter)?;
-        targets.iter_mut().try_for_each(|target| prepare::apply_options(target, options))?;
-        timings.stage("toolchain");
-        let mut probes = Probes::open(environment, &path, options.dry_run);
-        let toolchain = Toolchain::find(backend, &installer, &mut probes, reporter)?;
-        reporter.status(
-            "Using",
-            toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
-        );
-        let torch = prepare::torch(&targets, options, environment)?;
-        torch.iter().for_each(|torch| reporter.status("Using", torch.describe()));
-        checks::before_build(&toolchain, torch.as_ref(), &mut probes, reporter)?;
-        checks::host_compiler(&toolchain, &targets, &mut probes, reporter)?;
-        let helpers = Helpers::find(&options.execution, &installer, &mut probes, reporter)?;
-        timings.stage("translate");
-        let prepared = prepare::all(targets, &project, options, (&toolchain, torch.as_ref()), &mut probes, reporter)?;
-        Ok((toolchain, helpers, prepared))
-    };
-    let (toolchain, helpers, mut targets) =
-        get_ready().inspect_err(|_: &Error| folder.iter().for_each(BuildFolder::abandon))?;
+    timings.stage("sources");
+    let mut targets = project.targets(backend, &options.targets, &given, reporter)?;
+    operators::select(&mut targets, &project, backend, &options.operators, reporter)?;
+    let linked: FxHashSet<_> = targets.iter().flat_map(|target| target.settings.linked_targets.clone()).collect();
+    for target in &mut targets {
+        prepare::apply_options(target, options, linked.contains(&target.name))?;
+    }
+    timings.stage("toolchain");
+    let mut probes = Probes::open(environment, &path, options.dry_run);
+    let toolchain = Toolchain::find(backend, &installer, &mut probes, reporter)?;
+    reporter.status(
+        "Using",
+        toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
+    );
+    let torch = prepare::torch(&targets, options, environment)?;
+    torch.iter().for_each(|torch| reporter.status("Using", torch.describe()));
+    checks::before_build(&toolchain, torch.as_ref(), &mut probes, reporter)?;
+    checks::host_compiler(&toolchain, &targets, &mut probes, reporter)?;
+    let helpers = Helpers::find(&options.execution, &installer, &mut probes, reporter)?;
+    timings.stage("translate");
+    let mut targets = prepare::all(targets, &project, options, (&toolchain, torch.as_ref()), &mut probes, reporter)?;
 
     for arch in targets.iter().flat_map(|prepared| &prepared.archs).map(ToString::to_string) {
         if !report.archs.contains(&arch) {
@@ -233,7 +305,8 @@ fn run(
     };
     let mut plan = make_plan(&mut targets)?;
     let demand = run_plan::demand(&toolchain, &targets, environment)?;
-    let (reporter, mut outcomes) = recorder.stop(&targets, &plan, demand);
+    recorder.keep_findings(&targets);
+    let (reporter, mut outcomes) = (recorder.unrecorded(), Vec::new());
     report.link_flags.clone_from(&plan.link_flags);
     let Some(folder) = folder else {
         reporter.diagnostics(targets.iter().flat_map(run_plan::blockers).map(|finding| finding.diagnostic.clone()));
@@ -241,15 +314,15 @@ fn run(
         let lines =
             helpers.command_lines(&plan, &toolchain).into_iter().chain(plan.actions.iter().map(Action::command_line));
         lines.for_each(|line| reporter.report(Event::Command(line)));
-        return Ok(());
+        return Ok(Ending::Finished);
     };
     let ninja = find_ninja(&installer, reporter)?;
     let mut given_up = GivenUp::default();
     let result = loop {
-        let (root, toolchain, folder, ninja, timings) = (&project.root, &toolchain, &folder, &ninja, &timings);
+        let (project, toolchain, ninja, timings) = (&project, &toolchain, &ninja, &timings);
         let blamed = &given_up.blamed;
         let run = run_plan::Run {
-            root,
+            project,
             options,
             environment,
             toolchain,
@@ -271,5 +344,9 @@ fn run(
         plan = make_plan(&mut targets)?;
     };
     let remembered = given_up.remember(&mut targets, &path, result.is_err());
-    result.and(remembered).and(timings.finish(&path, reporter))
+    let timed = timings.finish(&path, reporter);
+    if let Ok(Ending::Finished) = result {
+        (recorder as &mut dyn Reporter).diagnostics(verify::lost_kernels(&plan, &targets, &path));
+    }
+    result.and_then(|ending| remembered.and(timed).map(|()| ending))
 }

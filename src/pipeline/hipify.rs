@@ -156,7 +156,8 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     outputs.extend(crate::operators::for_mirror(&project, &given, reporter));
     mirror_tree::complete(&mut outputs, rest);
     let _turn = (!options.dry_run).then(|| wait_for_turn(&out));
-    let update = Update::compare(&out, &outputs)?;
+    // One source says nothing of the others that were translated into the same folder.
+    let mut update = Update::compare_within(&out, &outputs, |_| project.single_file.is_none())?;
     let originals: FxHashMap<_, _> =
         graph.files().filter(|_| options.diff).map(|(id, file)| (layout.home(id), file.path.as_path())).collect();
     let changed = |change: &Change<'_>| ChangedFile {
@@ -169,7 +170,9 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     };
     let changes = update.changes.iter().map(changed).collect();
     if !options.dry_run {
-        if !options.force {
+        if options.force {
+            update.adopt_alike();
+        } else {
             update.refuse_to_harm("move the change to the CUDA source, under `#ifdef __HIP_PLATFORM_AMD__` if need be; --force discards it")?;
         }
         update.apply()?;

@@ -18,9 +18,11 @@ use crate::translate::{self, layout::Layout};
 use crate::vocabulary::{Backend, Kind};
 
 /// Lets the options win over the manifest, and refuses what cannot be built.
-pub fn apply_options(target: &mut Target, options: &BuildOptions) -> Result<()> {
+pub fn apply_options(target: &mut Target, options: &BuildOptions, is_linked: bool) -> Result<()> {
     let settings = &mut target.settings;
-    settings.kind = options.kind.or(settings.kind).or(options.default_kind);
+    // A target that another links stays a library.
+    let fits = |kind: &Kind| !is_linked || matches!(kind, Kind::Shared | Kind::Static);
+    settings.kind = options.kind.filter(fits).or(settings.kind).or(options.default_kind.filter(fits));
     settings.rdc = options.rdc.or(settings.rdc);
     settings.device_format = options.device_format.or(settings.device_format);
     settings.allow_undefined |= options.allow_undefined;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::target_plan::TargetPlanner;
-use super::{Action, Shortcut, content_hash};
+use super::{Action, Shortcut};
 use crate::backend::plain_paths::is_plain_byte;
 use crate::backend::{Compile, Invocation, compile_for_host, precompile_for_host, words};
 use crate::diagnostic::Result;
@@ -30,6 +30,12 @@ const AS_MAIN_FILES: &str = "#ifndef __clang__\n#pragma GCC diagnostic ignored \
 pub(super) struct Object {
     pub path: String,
     pub units: Vec<Unit>,
+}
+
+impl Object {
+    pub fn with_device_units(&self) -> (String, Vec<FileId>) {
+        (self.path.clone(), self.units.iter().filter(|unit| unit.language.is_device()).map(|unit| unit.file).collect())
+    }
 }
 
 /// How a unit's compile uses a precompiled header.
@@ -99,22 +105,15 @@ impl TargetPlanner<'_, '_> {
     fn action(&mut self, unit: &Unit, output: &str) -> Result<(Action, String)> {
         let (graph, source) = (&self.prepared.target.graph, self.inputs.source(self.planner, unit, output)?);
         let closure = graph.closure(unit.file);
-        let has_depfile = self.inputs.has_readable_depfile(unit, &closure);
         let size: u64 = closure.iter().map(|&id| graph[id].text.len() as u64).sum();
-        let is_plain = !unit.language.is_device() && self.prepared.mirror.is_none();
         let action = Action {
             target: self.index,
             unit: Some((unit.file, self.inputs.file(unit))),
             description: format!("Compile {}", self.relative_path(unit).display()),
             output: output.to_owned(),
             inputs: vec![source.clone()],
-            depfile: has_depfile.then(|| format!("{output}.d")),
-            fingerprint: format!(
-                "{}{}",
-                self.inputs.fingerprint(&closure[usize::from(is_plain)..], has_depfile),
-                self.tools
-            ),
-            content: if is_plain { content_hash(&graph[unit.file]) } else { String::new() },
+            reads_odd_names: !self.inputs.has_readable_depfile(unit, &closure),
+            fingerprint: format!("{}{}", self.inputs.fingerprint(&closure), self.tools),
             weight: if unit.language.is_device() { size * DEVICE_FACTOR } else { size },
             ..Action::default()
         };
@@ -140,7 +139,6 @@ impl TargetPlanner<'_, '_> {
             self.tell_editors(action.clone(), invocation.clone());
             precompiled.apply(&mut action, &mut invocation);
         }
-        self.planner.plan.files.push(Output::produced(&depfile));
         self.planner.push(action, invocation)?;
         Ok(output)
     }
@@ -176,13 +174,11 @@ impl TargetPlanner<'_, '_> {
                 invocation.unwrap_or_else(|| precompile_for_host(host, &dialect.host_flags(), &self.options, compile));
             let pass =
                 arch.map_or(if prelude.is_for_device { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
-            self.planner.plan.files.push(Output::produced(&depfile));
             let action = Action {
                 target: self.index,
                 description: format!("Precompile the headers of {} sources for {pass}", prelude.users.len()),
                 output: output.clone(),
                 inputs: vec![header.clone()],
-                depfile: Some(depfile),
                 fingerprint: format!("{}{}", prelude.fingerprint, self.tools),
                 shortcut: Some(Shortcut::Prelude(index)),
                 ..Action::default()
@@ -203,7 +199,6 @@ impl TargetPlanner<'_, '_> {
             description: format!("Compile {} and {} more", self.relative_path(&units[0]).display(), units.len() - 1),
             output: output.clone(),
             inputs: vec![source.clone()],
-            depfile: Some(depfile.clone()),
             shortcut: Some(Shortcut::Batch(index)),
             ..Action::default()
         };
@@ -215,9 +210,9 @@ impl TargetPlanner<'_, '_> {
             let pragmas =
                 |verb| macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect::<String>();
             text += &format!("{}#include \"{}{member}\"\n{}", pragmas("push"), "../".repeat(way_back), pragmas("pop"));
-            whole.fingerprint.extend([action.fingerprint.as_str(), &action.content]);
+            whole.fingerprint += &action.fingerprint;
             whole.weight += action.weight;
-            whole.depfile = whole.depfile.filter(|_| action.depfile.is_some());
+            whole.reads_odd_names |= action.reads_odd_names;
             let compile = Compile { source: &member, output: &alone, depfile: &format!("{alone}.d"), module: None };
             self.tell_editors(action, self.invocation(unit, compile));
         }
@@ -228,7 +223,7 @@ impl TargetPlanner<'_, '_> {
         if let Some(precompiled) = precompiled {
             precompiled.apply(&mut whole, &mut invocation);
         }
-        self.planner.plan.files.extend([Output::bytes(source, text), Output::produced(depfile)]);
+        self.planner.plan.files.push(Output::bytes(source, text));
         self.planner.push(whole, invocation)?;
         Ok(Object { path: output, units })
     }

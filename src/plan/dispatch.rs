@@ -50,28 +50,25 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     // The project's choice of warnings, and its -Werror, are for its own code.
     let runtime_flags = [target.planner.dialect.host_flags(), vec!["-w".to_owned()]].concat();
     let invocation = compile_for_host(&request.toolchain.host, Language::Cpp, &runtime_flags, &target.options, compile);
-    target.planner.plan.files.push(Output::produced(&depfile));
     let action = Action {
         target: target.index,
         description: format!("Compile the entry points of {name}"),
         output: object.clone(),
         inputs,
-        depfile: Some(depfile),
         fingerprint: format!("{}{}", fingerprint.finalize(), target.tools),
         ..Action::default()
     };
     target.planner.push(action, invocation)?;
     if request.stops_at_objects {
         let path = PathBuf::from(format!("objects/{name}/{OBJECT}"));
-        target.planner.plan.files.push(Output::produced(&path));
-        let (checks, images, units) = Default::default();
+        let (checks, images, objects) = Default::default();
         target.planner.plan.products.push(Product {
             target: target.index,
             built: object.clone(),
             checks,
             path,
             images,
-            units,
+            objects,
         });
     }
     Ok(vec![object])

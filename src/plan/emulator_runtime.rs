@@ -62,13 +62,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
         compile_for_host(&target.planner.request.toolchain.host, Language::Cpp, &[], &options, compile);
     // After CXXFLAGS: the runtime talks to a sanitizer itself, and its assembly cannot be optimised at link time.
     invocation.movable.extend(words(&["-O1", "-w", "-fno-sanitize=all", "-fno-lto", "-fno-fast-math"]));
-    target.planner.plan.files.push(Output::produced(&depfile));
-    target.step(
-        "Compile the emulator's runtime".to_owned(),
-        &output,
-        std::slice::from_ref(&source),
-        false,
-        invocation,
-    )?;
+    let action = target.step("Compile the emulator's runtime".to_owned(), &output, std::slice::from_ref(&source));
+    target.planner.push(action, invocation)?;
     Ok(vec![output])
 }

@@ -3,13 +3,18 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::relocatable_paths::user_flags;
 use super::{Planner, Prepared};
+use crate::backend::command_words::CommandWords;
 use crate::backend::plain_paths::{is_plain, is_plain_byte};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::relative;
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::Unit;
+use crate::sources::discover;
+use crate::sources::file::has_source_suffix;
 use crate::sources::graph::FileId;
+use crate::sources::system_headers::is_system_folder;
 use crate::vocabulary::{Backend, Language};
 
 /// Compilers add up to 60 bytes to a source's name to name their temporary files.
@@ -21,7 +26,6 @@ pub struct Inputs<'a> {
     mirror_root: PathBuf,
     /// For each file of the graph, a hash of the path and the content that the compiler sees.
     hashes: Vec<blake3::Hash>,
-    generated_hash: blake3::Hash,
 }
 
 impl<'a> Inputs<'a> {
@@ -50,8 +54,21 @@ impl<'a> Inputs<'a> {
                 mirror.translation.files.iter().map(|file| hash(&file.path, text(file))).collect()
             }
         };
-        let generated: Vec<u8> = hashes.drain(graph.files().len()..).flat_map(|hash| *hash.as_bytes()).collect();
-        Self { prepared, mirror_root, hashes, generated_hash: blake3::hash(&generated) }
+        hashes.truncate(graph.files().len());
+        Self { prepared, mirror_root, hashes }
+    }
+
+    /// A hash of the headers' names in the include folders that the graph does not cover, where a new one can hide
+    /// another. Their content is left to the compiler's report.
+    pub fn outside_headers(&self, planner: &mut Planner<'_>) -> String {
+        let (settings, request) = (&self.prepared.target.settings, planner.request);
+        let flags = CommandWords::read(&user_flags(request.toolchain, self.prepared), request.build_folder);
+        let given = settings.system_include.iter().map(PathBuf::as_path);
+        let mut text = String::new();
+        for folder in given.chain(flags.include_folders()).filter(|folder| folder.is_absolute()) {
+            text += planner.header_lists.entry(folder.to_owned()).or_insert_with(|| header_names(folder));
+        }
+        text
     }
 
     /// The plain paths to search for `"…"` alone, and for every header.
@@ -116,7 +133,7 @@ impl<'a> Inputs<'a> {
         Ok(stand_in)
     }
 
-    /// Whether ninja can read the names in a unit's depfile. Where it cannot, the fingerprint is enough.
+    /// Whether ninja can read the names in a unit's depfile.
     pub fn has_readable_depfile(&self, unit: &Unit, closure: &[FileId]) -> bool {
         let is_readable = |path: &Path| {
             path.as_os_str().as_bytes().iter().all(|&byte| is_plain_byte(byte) || byte == b' ' || !byte.is_ascii())
@@ -130,12 +147,25 @@ impl<'a> Inputs<'a> {
             && homes().all(is_readable)
     }
 
-    /// A hash of all that a unit may include, in any pass. hipcc's depfile lists only the host's.
-    pub fn fingerprint(&self, closure: &[FileId], has_depfile: bool) -> blake3::Hash {
+    /// A hash of all that a unit may include, in any pass.
+    pub fn fingerprint(&self, closure: &[FileId]) -> blake3::Hash {
         let mut hasher = blake3::Hasher::new();
-        for hash in closure.iter().map(|&id| &self.hashes[id]).chain((!has_depfile).then_some(&self.generated_hash)) {
-            hasher.update(hash.as_bytes());
+        for &id in closure {
+            hasher.update(self.hashes[id].as_bytes());
         }
         hasher.finalize()
     }
+}
+
+fn header_names(folder: &Path) -> String {
+    let mut hasher = blake3::Hasher::new();
+    // A toolkit's folder is large, and changes only with its release.
+    if !is_system_folder(folder) {
+        for path in discover::files_below(folder) {
+            if has_source_suffix(&path) && Language::of(&path).is_none() {
+                hasher.update(path.as_os_str().as_bytes());
+            }
+        }
+    }
+    hasher.finalize().to_string()
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Planner, Prepared};
+use super::target_plan::linked_file;
+use super::{Planner, Prepared, dependencies};
 use crate::backend::{Link, Options, words};
 use crate::host::files::parent;
 use crate::host::observed;
+use crate::host::owned_tree::Output;
 use crate::manifest::Target;
 use crate::toolchain::matching;
 use crate::vendor::headers;
@@ -40,6 +42,30 @@ pub(super) fn link_flags(planner: &mut Planner<'_>, prepared: &Prepared) -> Vec<
 }
 
 fn flags_with(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&str>) -> Vec<String> {
+    let linked = dependencies::of(prepared, planner.targets);
+    let mut flags: Vec<_> = linked.iter().map(|other| linked_file(other)).collect();
+    if linked.iter().any(|other| other.target.kind() == Kind::Shared) {
+        // Libraries are published side by side, and programs in a folder below them.
+        let origin = if prepared.target.kind() == Kind::Executable { "$ORIGIN/.." } else { "$ORIGIN" };
+        let file = format!("linked/{}/run-path-{}.rsp", prepared.target.name, prepared.target.kind());
+        // hipcc would give a `$` to a shell, and the linker reads this file itself.
+        if !planner.plan.files.iter().any(|known| known.path == Path::new(&file)) {
+            planner.plan.files.push(Output::bytes(&file, format!("-rpath {origin}\n")));
+        }
+        flags.push(format!("-Wl,@{file}"));
+        for other in planner.targets.iter().filter(|other| other.target.kind() == Kind::Shared) {
+            flags.push(format!("-Wl,-rpath-link,{}", parent(Path::new(&linked_file(other))).display()));
+        }
+    }
+    flags.extend(own_flags(planner, prepared, runtime));
+    // An archive does not carry the libraries that it needs.
+    for archive in linked.into_iter().filter(|other| other.target.kind() == Kind::Static) {
+        flags.extend(own_flags(planner, archive, None));
+    }
+    flags
+}
+
+fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&str>) -> Vec<String> {
     let target = &prepared.target;
     let (settings, toolchain) = (&target.settings, planner.request.toolchain);
     let mut flags: Vec<_> =

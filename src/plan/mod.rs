@@ -2,6 +2,7 @@
 
 pub mod compile_commands;
 mod compiles;
+mod dependencies;
 mod dispatch;
 mod emulator_runtime;
 mod inputs;
@@ -13,6 +14,8 @@ mod target_plan;
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use self::origins::Origins;
 use crate::backend::plain_paths::PlainPaths;
 use crate::backend::{self, Dialect, Invocation, Response};
@@ -22,7 +25,6 @@ use crate::host::owned_tree::Output;
 use crate::host::process::shell_line;
 use crate::manifest::Target;
 use crate::shortcuts::Shortcuts;
-use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
@@ -79,18 +81,30 @@ pub struct Action {
     pub arguments: Vec<String>,
     pub output: String,
     pub inputs: Vec<String>,
-    /// Set if ninja can read it.
-    pub depfile: Option<String>,
-    /// Covers what file times cannot: content, which header a name means, and the compiler itself.
+    pub report: Report,
+    /// Ninja could not read the names in its depfile.
+    pub reads_odd_names: bool,
+    pub has_hidden_passes: bool,
+    /// Covers what the plan knows of its inputs: their content, which header a name means, and the compiler itself.
     pub fingerprint: String,
-    /// For an untranslated host source, a hash of its text, which `fingerprint` then leaves out.
-    pub content: String,
+    /// A hash of the command and the fingerprint.
+    pub key: String,
     /// The tool would add to an old output instead of replacing it.
     pub appends: bool,
     /// For a compile, a measure of how long it takes.
     pub weight: u64,
     /// Set if the build can do without it.
     pub shortcut: Option<Shortcut>,
+}
+
+/// The file in which a tool lists what it has read.
+#[derive(Clone, Debug, Default)]
+pub enum Report {
+    #[default]
+    None,
+    Compiler(String),
+    /// An old linker writes none.
+    Linker(String),
 }
 
 /// An index into a target's [`Shortcuts`].
@@ -104,6 +118,22 @@ impl Action {
     /// Whether it compiles sources of the user's.
     pub fn is_compile(&self) -> bool {
         self.unit.is_some() || matches!(self.shortcut, Some(Shortcut::Batch(_)))
+    }
+
+    /// Where clang lists the headers of all its passes.
+    pub fn header_log(&self) -> Option<String> {
+        match &self.report {
+            Report::Compiler(depfile) if self.has_hidden_passes => Some(format!("{depfile}.headers")),
+            _ => None,
+        }
+    }
+
+    pub fn written_files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let report = match &self.report {
+            Report::None => None,
+            Report::Compiler(file) | Report::Linker(file) => Some(file.clone()),
+        };
+        [Some(self.output.clone()), report, self.header_log()].into_iter().flatten().map(PathBuf::from)
     }
 
     pub fn command_line(&self) -> String {
@@ -124,8 +154,8 @@ pub struct Product {
     pub path: PathBuf,
     /// The device code that it must hold, as [`Arch::images`] names it.
     pub images: Vec<String>,
-    /// The units whose code it holds.
-    pub units: Vec<FileId>,
+    /// The objects that the units were compiled to, each with its device units.
+    pub objects: Vec<(String, Vec<FileId>)>,
 }
 
 #[derive(Debug, Default)]
@@ -134,13 +164,27 @@ pub struct Plan {
     pub products: Vec<Product>,
     /// How the units that take a shortcut would be compiled without it. They are never run.
     pub plain_compiles: Vec<Action>,
-    /// Every file of the build folder: those that we write, and those that the actions will.
+    /// The files that we write in the build folder.
     pub files: Vec<Output>,
-    /// The folders that `files` describes completely. Other targets and kinds keep what is elsewhere.
+    /// The folders that the plan describes completely. Other targets and kinds keep what is elsewhere.
     pub scopes: Vec<PathBuf>,
     pub origins: Origins,
     /// What the users of the static products must link.
     pub link_flags: Vec<String>,
+}
+
+impl Plan {
+    /// For each action, whether it is chosen or needs one that is. Actions follow their inputs.
+    pub fn with_dependants(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<bool> {
+        let (mut marks, mut outputs) = (Vec::new(), FxHashSet::default());
+        for (index, action) in self.actions.iter().enumerate() {
+            marks.push(is_chosen(index) || action.inputs.iter().any(|input| outputs.contains(input)));
+            if marks[index] {
+                outputs.insert(&action.output);
+            }
+        }
+        marks
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -152,19 +196,20 @@ pub struct Request<'a> {
     pub stops_at_objects: bool,
 }
 
-pub fn content_hash(file: &SourceFile) -> String {
-    blake3::hash(&file.text).to_hex()[..32].to_owned()
-}
-
 pub fn plan(request: Request<'_>, targets: &[Prepared]) -> Result<Plan> {
     let mut paths = relocatable_paths::plain_paths(request);
     let dialect = backend::dialect(request.toolchain, &mut paths);
-    let mut planner = Planner { request, dialect, paths, plan: Plan::default() };
+    let mut planner =
+        Planner { request, dialect, paths, plan: Plan::default(), targets, header_lists: FxHashMap::default() };
     for (index, prepared) in targets.iter().enumerate() {
         target_plan::add(&mut planner, index, prepared)?;
     }
     relocatable_paths::apply(&mut planner, targets)?;
     let Planner { paths, mut plan, .. } = planner;
+    for action in &mut plan.actions {
+        let text = [action.environment.join("\0"), action.arguments.join("\0"), action.fingerprint.clone()].join("\n");
+        action.key = blake3::hash(text.as_bytes()).to_hex()[..32].to_owned();
+    }
     plan.files.extend(paths.outputs());
     plan.origins.finish(request.build_folder, paths.links());
     Ok(plan)
@@ -175,12 +220,19 @@ struct Planner<'a> {
     dialect: Box<dyn Dialect>,
     paths: PlainPaths,
     plan: Plan,
+    targets: &'a [Prepared],
+    /// For each include folder that no graph covers, a hash of the names in it.
+    header_lists: FxHashMap<PathBuf, String>,
 }
 
 impl Planner<'_> {
     /// Completes an action with its command, moving long argument lists to a response file.
     fn push(&mut self, mut action: Action, invocation: Invocation) -> Result<()> {
-        let Invocation { environment, head, mut movable, tail, response } = invocation;
+        let Invocation { environment, head, mut movable, tail, response, has_hidden_passes } = invocation;
+        action.has_hidden_passes = has_hidden_passes;
+        if let Some([_, depfile]) = tail.windows(2).rfind(|pair| pair[0] == "-MF") {
+            action.report = Report::Compiler(depfile.clone());
+        }
         if let Some(word) = head.iter().chain(&movable).chain(&tail).find(|word| word.contains(['\n', '\r', '\0'])) {
             return Err(Diagnostic::error(
                 "unusable-argument",
@@ -212,7 +264,6 @@ impl Planner<'_> {
         }
         action.fingerprint = fingerprint.finalize().to_hex()[..32].to_owned();
         (action.environment, action.arguments) = (environment, [head, movable, tail].concat());
-        self.plan.files.push(Output::produced(&action.output));
         self.plan.actions.push(action);
         Ok(())
     }

@@ -6,7 +6,6 @@ use object::{Architecture, BinaryFormat, Endian, Endianness, FileFlags, SectionF
 use super::target_plan::TargetPlanner;
 use crate::binary::stamp::{NOTE_TYPE, OWNER, SECTION, Stamp};
 use crate::diagnostic::{IoContext, Result};
-use crate::host::files::short_hash;
 use crate::host::owned_tree::Output;
 use crate::host::process::shell_line;
 use crate::manifest::{MANIFEST_FILE, Target};
@@ -38,9 +37,8 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
         rebuild: rebuild(request, &prepared.target),
     };
     let bytes = processor.object(&stamp).write().cannot("write the stamp in", target.folder.as_ref())?;
-    // The compiles are planned already, so another stamp only links again, whatever the file times say.
-    target.tools += &short_hash(&bytes);
-    let path = format!("{}/kernelwright-stamp.o", target.folder);
+    // Each kind has its own, so that building one leaves another up to date.
+    let path = format!("{}/stamp-{}/kernelwright-stamp.o", target.linked_folder(), prepared.target.kind());
     target.planner.plan.files.push(Output::bytes(&path, bytes));
     Ok(vec![path])
 }

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::compiles::Object;
 use super::inputs::Inputs;
-use super::{Action, Planner, Prepared, Product, dispatch, emulator_runtime, libraries, stamp};
+use super::{Action, Planner, Prepared, Product, Report, dependencies, dispatch, emulator_runtime, libraries, stamp};
 
 use crate::backend::{Invocation, Link, Options, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::host::files::{identity, normalize};
-use crate::host::owned_tree::Output;
+use crate::host::files::{normalize, short_hash};
 use crate::manifest::Unit;
 use crate::toolchain::archs::Arch;
 use crate::translate::translate_define;
@@ -33,7 +34,7 @@ pub(super) struct TargetPlanner<'p, 'a> {
     pub options: Options,
     /// The target's folder of intermediate files.
     pub folder: String,
-    /// Changes with any of the compilers.
+    /// Changes with any of the compilers, and with the headers that they could find outside the project.
     pub tools: String,
 }
 
@@ -42,7 +43,8 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
     let inputs = Inputs::stage(planner, prepared);
     let options = options(planner, prepared, &inputs);
     let hosts = [&toolchain.host.cpp, &toolchain.host.c, &toolchain.host.for_nvcc].map(|host| host.identity()).concat();
-    let tools = hosts + toolchain.device.as_ref().map_or("", |device| &device.identity);
+    let device = toolchain.device.as_ref().map_or("", |device| &device.identity);
+    let tools = short_hash([&hosts, device, &inputs.outside_headers(planner)].concat().as_bytes());
     let stops_at_objects = planner.request.stops_at_objects;
     let (work, handed_over) = if target.kind() == Kind::DeviceCode { (MODULES, DEVICE_CODE) } else { (OBJ, OBJECTS) };
     let [folder, handed_over] = [work, handed_over].map(|parent| format!("{parent}/{}", target.name));
@@ -50,7 +52,8 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
     let mut this = TargetPlanner { planner, index, prepared, inputs, options, folder, tools };
     if target.kind() == Kind::DeviceCode {
         dispatch::add(&mut this)?;
-        return target.device_units().try_for_each(|unit| this.add_modules(unit, Path::new(&handed_over)));
+        let mut taken = FxHashSet::default();
+        return target.device_units().try_for_each(|unit| this.add_modules(unit, Path::new(&handed_over), &mut taken));
     }
     let generated = [emulator_runtime::add(&mut this)?, dispatch::add(&mut this)?].concat();
     let objects = this.compile_all()?;
@@ -58,9 +61,9 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
         let stamp = stamp::add(&mut this)?;
         return this.link(&objects, [generated, stamp].concat());
     }
-    for Object { path, units } in objects {
-        let handed_over = path.replacen(OBJ, OBJECTS, 1).into();
-        this.offer(path, Vec::new(), handed_over, &units, None);
+    for object in objects {
+        let handed_over = object.path.replacen(OBJ, OBJECTS, 1).into();
+        this.offer(object.path.clone(), Vec::new(), handed_over, &[object], None);
     }
     Ok(())
 }
@@ -92,7 +95,7 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
 
 impl TargetPlanner<'_, '_> {
     /// Modules keep the sources' names and folders, so that a loader can find them.
-    fn add_modules(&mut self, unit: &Unit, folder: &Path) -> Result<()> {
+    fn add_modules(&mut self, unit: &Unit, folder: &Path, taken: &mut FxHashSet<PathBuf>) -> Result<()> {
         let target = &self.prepared.target;
         let format = target.settings.device_format.unwrap_or(DeviceFormat::Ptx);
         let archs = self.options.archs.clone();
@@ -107,42 +110,41 @@ impl TargetPlanner<'_, '_> {
         for (suffix, archs, image) in modules {
             let built = self.compile(unit, &suffix, Some((format, archs)))?;
             let path = folder.join(&place).with_extension(suffix);
-            if self.planner.plan.products.iter().any(|product| product.path == path) {
+            if !taken.insert(path.clone()) {
                 let clash =
                     Diagnostic::error("rename-collision", format!("another source is built as {} too", path.display()));
                 return Err(clash.in_file(&unit.path).hint("rename it, or leave it out with --exclude").failure());
             }
-            self.offer(built, Vec::new(), path, std::slice::from_ref(unit), image);
+            let module = Object { path: built.clone(), units: vec![unit.clone()] };
+            self.offer(built, Vec::new(), path, &[module], image);
         }
         Ok(())
     }
 
-    fn offer(&mut self, built: String, checks: Vec<String>, path: PathBuf, units: &[Unit], only_image: Option<String>) {
-        let units: Vec<_> = units.iter().filter(|unit| unit.language.is_device()).map(|unit| unit.file).collect();
-        let names_images = matches!(self.prepared.backend, Backend::Cuda | Backend::Rocm) && !units.is_empty();
+    fn offer(
+        &mut self,
+        built: String,
+        checks: Vec<String>,
+        path: PathBuf,
+        objects: &[Object],
+        only_image: Option<String>,
+    ) {
+        let objects: Vec<_> = objects.iter().map(Object::with_device_units).collect();
+        let has_device_units = objects.iter().any(|(_, units)| !units.is_empty());
+        let names_images = matches!(self.prepared.backend, Backend::Cuda | Backend::Rocm) && has_device_units;
         let all_images = || self.options.archs.iter().flat_map(Arch::images).filter(|_| names_images).collect();
         let images = only_image.map_or_else(all_images, |image| vec![image]);
-        self.planner.plan.files.push(Output::produced(&path));
-        self.planner.plan.products.push(Product { target: self.index, built, checks, path, images, units });
+        self.planner.plan.products.push(Product { target: self.index, built, checks, path, images, objects });
     }
 
-    /// Adds an action that compiles none of the user's units.
-    pub fn step(
-        &mut self,
-        description: String,
-        output: &str,
-        inputs: &[String],
-        appends: bool,
-        invocation: Invocation,
-    ) -> Result<()> {
-        let of_torch = self.prepared.torch.iter().flat_map(|torch| &torch.libraries);
-        let libraries: String =
-            self.prepared.target.settings.library_files.iter().chain(of_torch).map(|file| identity(file)).collect();
-        let (output, inputs, fingerprint) = (output.to_owned(), inputs.to_vec(), libraries + &self.tools);
-        self.planner.push(
-            Action { target: self.index, description, output, inputs, fingerprint, appends, ..Action::default() },
-            invocation,
-        )
+    /// An action that compiles none of the user's units, without its command.
+    pub fn step(&self, description: String, output: &str, inputs: &[String]) -> Action {
+        let (output, inputs, fingerprint) = (output.to_owned(), inputs.to_vec(), self.tools.clone());
+        Action { target: self.index, description, output, inputs, fingerprint, ..Action::default() }
+    }
+
+    pub fn linked_folder(&self) -> String {
+        format!("{LINKED}/{}", self.prepared.target.name)
     }
 
     fn link(&mut self, compiled: &[Object], generated: Vec<String>) -> Result<()> {
@@ -154,19 +156,12 @@ impl TargetPlanner<'_, '_> {
         if self.options.is_relocatable
             && let Some(invocation) = self.planner.dialect.link_device_code(&self.options, &device_objects, &linked)
         {
-            self.step(format!("Link the device code of {}", target.name), &linked, &device_objects, false, invocation)?;
+            let action = self.step(format!("Link the device code of {}", target.name), &linked, &device_objects);
+            self.planner.push(action, invocation)?;
             objects.push(linked);
         }
 
-        let name = match target.kind() {
-            Kind::Executable => target.name.clone(),
-            Kind::Static => format!("lib{}.a", target.name),
-            Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => {
-                let module = self.prepared.torch.as_ref().and_then(|torch| torch.module.as_ref());
-                module.map_or_else(|| format!("lib{}.so", target.name), |module| module.file_name.clone())
-            }
-        };
-        let built = format!("{LINKED}/{}/{name}", target.name);
+        let (name, built) = (file_name(self.prepared), linked_file(self.prepared));
         // A library would otherwise link with undefined symbols, and fail only when it is loaded.
         // One that Python loads takes symbols from Python itself, so it is checked afterwards.
         let strict: &[&str] = if target.settings.allow_undefined || self.prepared.torch.is_some() {
@@ -200,14 +195,21 @@ impl TargetPlanner<'_, '_> {
             }
         }
         let path = if target.kind() == Kind::Executable { Path::new("bin").join(name) } else { name.into() };
-        self.offer(built, checks, path, &target.units, None);
+        self.offer(built, checks, path, compiled, None);
         Ok(())
     }
 
     fn run_linker(&mut self, description: String, objects: &[String], kind_flags: &[&str], output: &str) -> Result<()> {
-        let flags = [words(kind_flags), libraries::link_flags(self.planner, self.prepared)].concat();
+        let report = format!("{output}.inputs");
+        let mut flags = words(kind_flags);
+        if self.planner.request.toolchain.linker_reports {
+            flags.push(format!("-Wl,--dependency-file={report}"));
+        }
+        flags.extend(libraries::link_flags(self.planner, self.prepared));
         let invocation = self.planner.dialect.link(&self.options, Link { objects, flags: &flags, output });
-        self.step(description, output, objects, false, invocation)
+        let mut action = Action { report: Report::Linker(report), ..self.step(description, output, objects) };
+        action.inputs.extend(dependencies::of(self.prepared, self.planner.targets).into_iter().map(linked_file));
+        self.planner.push(action, invocation)
     }
 
     fn archive(&mut self, name: &str, objects: &[String], output: &str) -> Result<()> {
@@ -218,6 +220,23 @@ impl TargetPlanner<'_, '_> {
                 Invocation { head, movable: objects.to_vec(), ..Invocation::default() }
             }
         };
-        self.step(format!("Archive {name}"), output, objects, true, invocation)
+        let action = Action { appends: true, ..self.step(format!("Archive {name}"), output, objects) };
+        self.planner.push(action, invocation)
     }
+}
+
+fn file_name(Prepared { target, torch, .. }: &Prepared) -> String {
+    match target.kind() {
+        Kind::Executable => target.name.clone(),
+        Kind::Static => format!("lib{}.a", target.name),
+        Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => {
+            let module = torch.as_ref().and_then(|torch| torch.module.as_ref());
+            module.map_or_else(|| format!("lib{}.so", target.name), |module| module.file_name.clone())
+        }
+    }
+}
+
+/// Where a target's library or program is made, before it is published.
+pub(super) fn linked_file(prepared: &Prepared) -> String {
+    format!("{LINKED}/{}/{}", prepared.target.name, file_name(prepared))
 }

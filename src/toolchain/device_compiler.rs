@@ -9,7 +9,7 @@ use regex::Regex;
 use super::locate::{Located, matching};
 use super::probes::Probes;
 use super::profile::Profile;
-use super::{cann, known_bad};
+use super::{cann, known_bad, wrappers};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::{identity, parent};
@@ -64,6 +64,9 @@ impl DeviceCompiler {
             return compiler.examine_cann(root, probes);
         }
         compiler.own_root = compiler.adopt(&root).then_some(root);
+        if compiler.own_root.is_none() {
+            compiler.identity += &wrappers::behind(&compiler.program, probes.environment);
+        }
         (compiler.release, compiler.version) = compiler.find_version(probes)?;
         let reported = match backend {
             Backend::Cuda => compiler.ask_nvcc(probes)?,

@@ -17,6 +17,8 @@ pub struct HostCompiler {
     pub arguments: Vec<String>,
     /// The variable that chose it.
     pub variable: Option<&'static str>,
+    /// Changes with the programs that it runs in turn.
+    pub(super) behind: String,
 }
 
 impl HostCompiler {
@@ -27,7 +29,13 @@ impl HostCompiler {
             .program(&text)
             .or_else(|| environment.program(&format!("{text}/g++")).filter(|_| variable == "NVCC_CCBIN"));
         if let Some(program) = whole {
-            return Ok(Some(Self { launcher: None, program, arguments: Vec::new(), variable: Some(variable) }));
+            return Ok(Some(Self {
+                launcher: None,
+                program,
+                arguments: Vec::new(),
+                variable: Some(variable),
+                behind: String::new(),
+            }));
         }
         let mut words = environment.words(variable)?;
         let is_launcher =
@@ -42,12 +50,12 @@ impl HostCompiler {
             })
         };
         let (launcher, program) = (has_launcher.then(&mut take).transpose()?, take()?);
-        Ok(Some(Self { launcher, program, arguments: words, variable: Some(variable) }))
+        Ok(Some(Self { launcher, program, arguments: words, variable: Some(variable), behind: String::new() }))
     }
 
     fn on_path(names: &[&str], environment: &Environment) -> Option<Self> {
         let program = names.iter().find_map(|name| environment.program(name))?;
-        Some(Self { launcher: None, program, arguments: Vec::new(), variable: None })
+        Some(Self { launcher: None, program, arguments: Vec::new(), variable: None, behind: String::new() })
     }
 
     /// The words that run it.
@@ -57,7 +65,7 @@ impl HostCompiler {
     }
 
     pub fn identity(&self) -> String {
-        identity(&self.program)
+        identity(&self.program) + &self.behind
     }
 
     /// How it was chosen, to follow "from".

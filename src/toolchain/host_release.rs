@@ -6,7 +6,9 @@ use regex::Regex;
 
 use super::host_compiler::HostCompiler;
 use super::probes::Probes;
+use super::wrappers;
 use crate::diagnostic::Result;
+use crate::host::files::identity;
 
 /// Compilers that define gcc's or clang's macros and have limits of their own.
 const IMITATORS: [&str; 4] = ["__INTEL_COMPILER", "__INTEL_LLVM_COMPILER", "__NVCOMPILER", "__PGI"];
@@ -86,6 +88,22 @@ impl HostCompiler {
     pub fn triple(&self, probes: &mut Probes<'_>) -> Result<Option<String>> {
         let answer = self.ask(&["-dumpmachine"], probes)?.trim().to_owned();
         Ok(Some(answer).filter(|answer| answer.contains('-') && !answer.contains(char::is_whitespace)))
+    }
+
+    /// Adds to its identity what a wrapper hides, and the compiler proper, assembler and linker that it would run.
+    pub(super) fn look_behind(&mut self, probes: &mut Probes<'_>) -> Result<()> {
+        let environment = probes.environment;
+        self.behind = wrappers::behind(&self.program, environment);
+        let proper = self.ask(&["-print-prog-name=cc1plus"], probes)?;
+        let parts = [proper.trim(), "as", "ld"].into_iter().filter_map(|name| environment.program(name));
+        self.behind.extend(parts.map(|part| identity(&part)));
+        Ok(())
+    }
+
+    /// GNU's linkers have `--dependency-file` since 2.35, and lld since 12.
+    pub(super) fn linker_reports(&self, link_flags: &[String], probes: &mut Probes<'_>) -> Result<bool> {
+        let choice = link_flags.iter().map(String::as_str).filter(|flag| flag.starts_with("-fuse-ld="));
+        Ok(self.ask(&choice.chain(["-Wl,--help"]).collect::<Vec<_>>(), probes)?.contains("--dependency-file"))
     }
 
     fn ask(&self, question: &[&str], probes: &mut Probes<'_>) -> Result<String> {

@@ -19,6 +19,7 @@ pub mod signatures;
 pub mod socs;
 mod supported_archs;
 pub mod torch;
+mod wrappers;
 
 use std::path::PathBuf;
 
@@ -35,8 +36,11 @@ pub use self::device_compiler::DeviceCompiler;
 pub use self::host_compiler::HostTools;
 pub use self::locate::matching;
 
-/// Variables by which any compiler's results change behind its command line.
-const SEARCH_VARIABLES: [&str; 4] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH", "LIBRARY_PATH"];
+/// Variables by which any compiler finds headers that its command line does not show.
+const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
+/// The others by which its results change.
+const OTHER_VARIABLES: [&str; 5] =
+    ["LIBRARY_PATH", "LD_RUN_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH"];
 
 #[derive(Debug)]
 pub struct Toolchain {
@@ -51,6 +55,14 @@ pub struct Toolchain {
     pub host_maps_paths: bool,
     /// Changes when a variable that the compilers read does.
     pub ambience: String,
+    /// The flags that the device compiler takes from such variables.
+    pub ambient_flags: Vec<String>,
+    /// The folders that such variables add to the search for headers.
+    pub include_path: Vec<PathBuf>,
+    /// Likewise, for libraries.
+    pub library_path: Vec<PathBuf>,
+    /// Whether the linker can list the files that it reads.
+    pub linker_reports: bool,
 }
 
 impl Toolchain {
@@ -81,14 +93,20 @@ impl Toolchain {
     /// From tools that have been found.
     pub fn of(
         backend: Backend,
-        host: HostTools,
+        mut host: HostTools,
         device: Option<DeviceCompiler>,
         probes: &mut Probes<'_>,
     ) -> Result<Self> {
         let (environment, profile) = (probes.environment, Profile::of(backend));
         let read = profile.into_iter().flat_map(|profile| &profile.read_variables).map(String::as_str);
-        let ambience =
-            read.chain(SEARCH_VARIABLES).map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
+        let flags = read.clone().filter_map(|name| shlex::split(&environment.text(name)?));
+        let ambient_flags = flags.flatten().collect();
+        let variables = read.chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
+        let ambience = variables.map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
+        let folders = |name| environment.get(name).into_iter().flat_map(std::env::split_paths);
+        for compiler in [&mut host.cpp, &mut host.c, &mut host.for_nvcc] {
+            compiler.look_behind(probes)?;
+        }
         let release = match &device {
             Some(device) => device.name(),
             None => host.cpp.name(probes)?,
@@ -97,7 +115,19 @@ impl Toolchain {
         for compiler in [&host.cpp, &host.c, &host.for_nvcc] {
             host_maps_paths &= compiler.release(probes)?.is_none_or(|release| release.maps_paths());
         }
-        Ok(Self { backend, host_maps_paths, host_triple: host.cpp.triple(probes)?, host, device, release, ambience })
+        Ok(Self {
+            backend,
+            host_maps_paths,
+            host_triple: host.cpp.triple(probes)?,
+            linker_reports: host.cpp.linker_reports(&host.link_flags, probes)?,
+            host,
+            device,
+            release,
+            ambience,
+            ambient_flags,
+            include_path: INCLUDE_VARIABLES.into_iter().flat_map(folders).collect(),
+            library_path: folders("LIBRARY_PATH").collect(),
+        })
     }
 }
 

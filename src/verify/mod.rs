@@ -1,45 +1,81 @@
 //! Checks that what was built holds what was asked for, by reading it with no vendor tool.
 
+mod compiled_out;
 pub mod extension;
 pub mod operators;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use object::read::archive::ArchiveFile;
+
 use crate::binary::contents::{Format, Member};
 use crate::binary::summary::Summary;
 use crate::binary::{self, Depth, ptx};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
+use crate::event::Reporter;
 use crate::execute::explain::{demangle, undefined};
 use crate::host::files::parent;
 use crate::plan::{Prepared, Product};
+use crate::sources::declarations::Function;
 use crate::sources::file::SourceFile;
+use crate::sources::graph::FileId;
 use crate::vocabulary::Backend;
 
-pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()> {
-    let bytes = binary::map(built).cannot("read", built)?;
-    // The readers have never met what bisheng makes of our commands, so they cannot judge it.
-    if prepared.backend == Backend::Ascend {
+pub use self::compiled_out::lost_kernels;
+
+/// Checks one of the objects that went into a product. `units` are its device units.
+pub fn object(object: &Path, units: &[FileId], product: &Product, prepared: &Prepared) -> Result<()> {
+    let name = format!("the object {}", object.file_name().unwrap_or_default().display());
+    let (_, members) = read(object, &name, prepared)?;
+    if !has_a_kernel(units, prepared) {
         return Ok(());
     }
-    let name = product.path.display();
-    let (format, members) = binary::read(&bytes, Some(parent(built)), Depth::Architectures).map_err(|fault| {
-        Diagnostic::error("bad-artifact", format!("the tools made no valid {name}: {}", fault.why))
-            .hint("check the compiler, then run `kernelwright clean`")
-            .failure()
-    })?;
+    check_images(&name, &members, &product.images)
+}
+
+pub fn artifact(built: &Path, product: &Product, prepared: &Prepared, reporter: &mut dyn Reporter) -> Result<()> {
+    let name = product.path.display().to_string();
+    let (format, members) = read(built, &name, prepared)?;
     if format == Format::Ptx {
+        let bytes = binary::map(built).cannot("read", built)?;
         let lacking = ptx::undefined(&bytes).into_iter().map(|symbol| undefined(&demangle(symbol), prepared));
         Error::if_any(ErrorKind::Failed, lacking.collect())?;
     }
-    let images = architectures(&members);
-
-    // Compilers emit no device code at all for sources whose kernels are all unused templates.
-    if images.is_empty() && !product.units.iter().any(|&unit| surely_has_a_kernel(&prepared.target.graph[unit])) {
+    let needs_code = product.objects.iter().any(|(_, units)| has_a_kernel(units, prepared));
+    if prepared.backend == Backend::Ascend {
+        if needs_code && !operators::has_ascend_image(&binary::map(built).cannot("read", built)?) {
+            let message =
+                format!("{name} is not verified: its sources have kernels, and no Ascend image was found in it");
+            let hint = "check that ASCEND_HOME_PATH is a real CANN, and try the kernels on an NPU";
+            reporter.diagnostics([Diagnostic::warning("unverified-artifact", message).hint(hint)]);
+        }
         return Ok(());
     }
-    let missing: Vec<_> =
-        product.images.iter().filter(|image| !images.contains(image.as_str())).map(String::as_str).collect();
+    // Compilers emit no device code at all for sources whose kernels are all unused templates.
+    if architectures(&members).is_empty() && !needs_code {
+        return Ok(());
+    }
+    check_images(&name, &members, &product.images)
+}
+
+fn read(file: &Path, name: &str, prepared: &Prepared) -> Result<(Format, Vec<Member>)> {
+    let bytes = binary::map(file).cannot("read", file)?;
+    // The readers have never met what bisheng makes of our commands, so only the host's part of it is judged.
+    let is_host_file = || object::File::parse(&*bytes).is_ok() || ArchiveFile::parse(&*bytes).is_ok();
+    if prepared.backend == Backend::Ascend && is_host_file() {
+        return Ok((Format::Other, Vec::new()));
+    }
+    binary::read(&bytes, Some(parent(file)), Depth::Architectures).map_err(|fault| {
+        Diagnostic::error("bad-artifact", format!("the tools have spoilt {name}: {}", fault.why))
+            .hint("check the compiler, any wrapper around it, and the free disk space; then build again")
+            .failure()
+    })
+}
+
+fn check_images(name: &str, members: &[Member], wanted: &[String]) -> Result<()> {
+    let images = architectures(members);
+    let missing: Vec<_> = wanted.iter().map(String::as_str).filter(|image| !images.contains(image)).collect();
     if missing.is_empty() {
         return Ok(());
     }
@@ -49,25 +85,20 @@ pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()>
         .failure())
 }
 
-/// Whether a binary is readable and has all these images. If not, [`check`] knows whether that matters.
-pub fn holds(built: &Path, images: &[String]) -> bool {
-    let Ok(bytes) = binary::map(built) else { return false };
-    binary::read(&bytes, Some(parent(built)), Depth::Architectures).is_ok_and(|(_, members)| {
-        let found = architectures(&members);
-        images.iter().all(|image| found.contains(image.as_str()))
-    })
-}
-
 fn architectures(members: &[Member]) -> BTreeSet<&str> {
     Summary::of(members).images.iter().filter_map(|(image, _)| image.arch.as_deref()).collect()
 }
 
-fn surely_has_a_kernel(file: &SourceFile) -> bool {
-    file.functions().iter().any(|function| {
-        let may_be_dropped = function.has_specifier(file, |word| matches!(word, b"template" | b"static" | b"inline"));
-        function.is_kernel(file)
-            && function.body.is_some()
-            && !may_be_dropped
-            && !file.is_conditional(file.segment_of(function.name))
+/// Whether one of the units has a kernel that no compiler may leave out.
+fn has_a_kernel(units: &[FileId], prepared: &Prepared) -> bool {
+    units.iter().map(|&unit| &prepared.target.graph[unit]).any(|file| {
+        kernels(file).any(|kernel| {
+            let may_be_dropped = kernel.has_specifier(file, |word| matches!(word, b"template" | b"static" | b"inline"));
+            !may_be_dropped && !file.is_conditional(file.segment_of(kernel.name))
+        })
     })
+}
+
+fn kernels(file: &SourceFile) -> impl Iterator<Item = &Function> {
+    file.functions().iter().filter(|function| function.is_kernel(file) && function.body.is_some())
 }

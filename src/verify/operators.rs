@@ -46,7 +46,7 @@ pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()>
     Error::if_any(ErrorKind::Failed, errors)
 }
 
-fn has_ascend_image(bytes: &[u8]) -> bool {
+pub(super) fn has_ascend_image(bytes: &[u8]) -> bool {
     memchr::memmem::find_iter(bytes, ELF64).any(|at| bytes.get(at + 18..at + 20) == Some(&ASCEND_MACHINE))
 }
 

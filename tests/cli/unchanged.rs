@@ -114,38 +114,3 @@ fn options_variables_outputs_and_the_program_count_too() {
     another.args(sandbox.build("cpu").0.get_args()).current_dir(&sandbox.root);
     assert!(was_whole(&Call(another).succeeds()));
 }
-
-#[test]
-fn an_edit_to_a_host_sources_code_is_built_without_a_new_plan() {
-    let main = |body: &str| format!("#include <stdio.h>\nint other(void);\nint main(void) {{ {body} }}\n");
-    let sandbox =
-        Sandbox::with(&[("src/main.c", &main("puts(\"1\");")), ("src/other.c", "int other(void) { return 7; }")]);
-    let build = || sandbox.build("cpu").args(&["--kind", "executable"]);
-    let program = build().succeeds().artifact();
-    let edit = |body: &str| {
-        sandbox.write("src/main.c", main(body));
-        sandbox.tool("touch", &["-d", "2001-01-01", "src/main.c"]);
-        build()
-    };
-    for digit in ["2", "3", "1"] {
-        let run = edit(&format!("puts(\"{digit}\");")).succeeds();
-        assert!(!was_whole(&run) && run.compiled() == 1 && run.artifact() == program, "{run:?}");
-        assert_eq!(sandbox.tool(&program, &[]).trim(), digit);
-    }
-    assert!(!was_whole(&build().succeeds()));
-    sandbox.remove("out/cpu-release/.kernelwright-unchanged");
-    assert_eq!(build().succeeds().compiled(), 0, "a whole build comes to the same plan");
-
-    let warned = edit("int zero = 1 / 0; puts(\"4\");").succeeds();
-    assert_eq!((warned.places("warning"), warned.compiled()), (vec!["compile-warning src/main.c:3".to_owned()], 1));
-    assert_eq!(sandbox.tool(&program, &[]), "4\n");
-    let failed = edit("oops;").exits(1);
-    assert_eq!((failed.places("error"), failed.compiled()), (vec!["compile-error src/main.c:3".to_owned()], 1));
-    assert!(!std::path::Path::new(&program).exists());
-    edit("").succeeds();
-    edit("int absent(void); absent();").exits(1).says("undefined-symbol", &["absent"]);
-
-    edit("").succeeds();
-    sandbox.append("src/main.c", "#include \"other.c\"\n");
-    assert!(was_whole(&build().succeeds()), "a new include can change which sources are compiled");
-}

@@ -1,7 +1,6 @@
 //! Keeps all that a failed build's tools said in a file, so that only its first errors need be shown.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Level, Result, counted};
 use crate::event::Reporter;
 use crate::execute::build_folder::BuildFolder;
 use crate::execute::ninja_run::Outcome;
-use crate::host::owned_tree::{self, Content, Output};
+use crate::host::owned_tree::Output;
 
 const LOG_FILE: &str = "failure.log";
 /// Later errors in a file mostly follow from the first.
@@ -57,8 +56,7 @@ impl Explainer<'_> {
             let output = self.restore(outcome.output.trim_end());
             let _ = writeln!(log, "\n{verdict}{status}{}\n{}\n{output}", action.description, action.command_line());
         }
-        folder.update(&[Output::produced(LOG_FILE)], &[], reporter)?;
-        owned_tree::replace(&folder.path, Path::new(LOG_FILE), &Content::Bytes(log.into()))
+        folder.update(&[Output::bytes(LOG_FILE, log)], &[], reporter)
     }
 }
 

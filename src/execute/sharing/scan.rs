@@ -5,13 +5,12 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use super::bounded::{self, Stop};
 use super::compilers::Compilers;
 use super::headers::{Header, Headers};
 use super::job::{Job, depfile};
-use crate::backend::plain_paths::is_plain_byte;
+use crate::execute::receipts::depfile::escaped;
+use crate::execute::receipts::reads::embedded_names;
 use crate::host::environment::Environment;
 use crate::plan::relocatable_paths::TOOLKIT;
 use crate::toolchain::Toolchain;
@@ -73,7 +72,7 @@ impl Scanner<'_> {
         let mut names = BTreeSet::new();
         for pass in crate::toolchain::matching(&self.build_folder.join(folder), "*.ii") {
             let text = fs::read(pass).ok()?;
-            if [".incbin", ".include"].iter().any(|directive| has_directive(&text, directive)) {
+            if embedded_names(&text).next().is_some() {
                 return None;
             }
             let mut portable = Vec::with_capacity(text.len());
@@ -129,14 +128,6 @@ pub fn is_input(job: &Job<'_>, name: &str) -> bool {
     }
 }
 
-/// Whether inline assembly may hold a directive that names a file.
-fn has_directive(text: &[u8], directive: &str) -> bool {
-    memmem::find_iter(text, directive).any(|at| {
-        let rest = text[at + directive.len()..].trim_ascii_start();
-        rest.starts_with(b"\\") || rest.starts_with(b"\"")
-    })
-}
-
 /// The name in a line marker such as `# 1 "a.h" 1 3`, whose first flag says that the file starts here.
 fn entered_file(marker: &str) -> Option<String> {
     let (quoted, flags) = marker.split_once('"')?.1.rsplit_once('"')?;
@@ -155,10 +146,8 @@ fn entered_file(marker: &str) -> Option<String> {
     }
 }
 
-/// Where ninja could not read a name, the action's fingerprint covers the file.
 fn depfile_text(job: &Job<'_>, names: &BTreeSet<String>) -> String {
-    let is_readable = |name: &&String| name.bytes().all(|byte| is_plain_byte(byte) || byte == b' ' || !byte.is_ascii());
-    let lines: Vec<_> = names.iter().filter(is_readable).map(|name| name.replace(' ', "\\ ")).collect();
+    let lines: Vec<_> = names.iter().map(|name| escaped(name)).collect();
     format!("{}: {}\n", job.action.output, lines.join(" \\\n  "))
 }
 
@@ -171,11 +160,5 @@ mod tests {
         assert_eq!(entered_file(r#"# 1 "a\\b \303\251\".h" 1 3"#).as_deref(), Some("a\\b é\".h"));
         assert_eq!(entered_file("# 7 \"a.h\" 2\n"), None);
         assert_eq!(entered_file("# 1 \"from a line directive\"\n"), None);
-    }
-
-    #[test]
-    fn tells_assembler_directives_from_members() {
-        assert!(has_directive(br#"asm(".include \"a.s\"");"#, ".include"));
-        assert!(!has_directive(b"options.include = paths.include_all();", ".include"));
     }
 }

@@ -27,16 +27,23 @@ use crate::toolchain::probes::Probes;
 
 const REMOTE_JOBS_PER_LOCAL_JOB: usize = 4;
 
-pub fn run(runner: &Runner<'_>, plan: &Plan, outcomes: &mut Vec<Outcome>, reporter: &mut dyn Reporter) -> Result<()> {
+pub fn run(
+    runner: &Runner<'_>,
+    plan: &Plan,
+    outdated: &[usize],
+    pass: Pass<'_>,
+    outcomes: &mut Vec<Outcome>,
+    reporter: &mut dyn Reporter,
+) -> Result<()> {
     let (folder, ninja) = (runner.folder, &runner.ninja);
     let installer = Installer { environment: ninja.environment, is_allowed: false, interrupt: ninja.interrupt };
     let mut probes = Probes::open(ninja.environment, &folder.path, false);
     let helpers = Helpers::find(runner.execution, &installer, &mut probes, reporter)?;
-    let outdated = ninja.outdated(folder, plan)?;
     let jobs = Job::among(outdated.iter().copied(), plan, runner.toolchain, &|file| read_text(&folder.path.join(file)));
-    let mut session = Session { runner, plan, helpers: &helpers, results: Results::default(), outcomes: Vec::new() };
+    let mut session =
+        Session { runner, plan, pass, helpers: &helpers, results: Results::default(), outcomes: Vec::new() };
     let ending = if jobs.is_empty() {
-        let run = |outcomes| runner.run_ninja(plan, Pass::default(), outcomes, reporter);
+        let run = |outcomes| runner.run_ninja(plan, pass, outcomes, reporter);
         let ending = (!outdated.is_empty()).then_some(&mut session.outcomes).map_or(Ok(()), run);
         ending.map(|()| session.summarise(None, reporter))
     } else {
@@ -49,6 +56,7 @@ pub fn run(runner: &Runner<'_>, plan: &Plan, outcomes: &mut Vec<Outcome>, report
 struct Session<'a> {
     runner: &'a Runner<'a>,
     plan: &'a Plan,
+    pass: Pass<'a>,
     helpers: &'a Helpers<'a>,
     results: Results<'a>,
     outcomes: Vec<Outcome>,
@@ -148,7 +156,7 @@ impl<'a> Session<'a> {
                 }
             };
             let take = format!("/bin/sh {SCRATCH_FOLDER}/{TAKE_FILE}");
-            let pass = Pass { arguments: outputs, take: &take, observer: Some(&observer) };
+            let pass = Pass { arguments: outputs, take: &take, observer: Some(&observer), ..self.pass };
             self.runner.run_ninja(self.plan, pass, &mut self.outcomes, &mut without_repeats)
         })
     }

@@ -1,38 +1,32 @@
 //! Ends a repeated build early, without reading a source.
 //!
-//! A build that succeeds leaves a [`Record`] of all that it looked at and wrote. The next one has nothing to do if the
-//! options, the variables, the stamps of those paths and this program are the same, the same toolchain and GPUs are
-//! found, and ninja sees no work. After one plain edit, `one_edit` runs the same plan again. Any doubt leads to a
-//! whole build.
+//! A build that succeeds leaves a [`Record`] of all that it and its tools looked at and wrote. The next one would come to
+//! the same plan and the same receipts if the options, the variables, the stamps of those paths and this program are the
+//! same, and the same toolchain and GPUs are found. So this never judges an output: any difference leads to a whole build.
 
-mod one_edit;
 mod record;
 
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use self::one_edit::{EarlyOutcome, Steps};
 use self::record::{Answer, Record};
 use super::build::{BuildOptions, BuildReport};
 use super::run_plan::blockers;
 use crate::diagnostic::Result;
 use crate::event::{Event, Reporter};
 use crate::execute::build_folder::BuildFolder;
-use crate::execute::jobs::{self, Demand};
-use crate::execute::ninja_run::{Ninja, Outcome};
 use crate::execute::options::Execution;
 use crate::host::environment::Environment;
 use crate::host::files::write_whole;
 use crate::host::observed::{self, Observed, Seen};
 use crate::host::owned_tree::UNCHANGED_FILE;
-use crate::host::process::{Interrupt, ask};
-use crate::host::resources::Resources;
+use crate::host::process::Interrupt;
 use crate::manifest::{MANIFEST_FILE, Project};
-use crate::plan::{Plan, Prepared};
+use crate::plan::Prepared;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
-use crate::toolchain::{Toolchain, find_ninja, gpus};
+use crate::toolchain::{Toolchain, gpus};
 
 /// Runs `build`, unless it is known to change nothing; then `report` is filled as it would have been.
 pub fn skip_or(
@@ -42,22 +36,21 @@ pub fn skip_or(
     report: &mut BuildReport,
     build: fn(&BuildOptions, &Environment, &mut Recorder<'_>, &mut BuildReport) -> Result<()>,
 ) -> Result<()> {
-    let mut recorder = Recorder { reporter, events: Vec::new(), early: Vec::new(), steps: None };
-    let Some(request) = Request::of(options, environment) else {
-        return build(options, environment, &mut recorder, report);
-    };
-    if let Some((answer, compiled)) = request.known_answer(&mut recorder)? {
+    let mut recorder = Recorder { reporter, events: Vec::new() };
+    let request = Request::of(options, environment);
+    if let Some(request) = &request
+        && let Some(answer) = request.known_answer(recorder.reporter)?
+    {
         answer.give(&request.folder, recorder.reporter, report);
-        report.compiled = compiled;
         return Ok(());
     }
     let (result, observed) = observed::record(|| {
         // Its absence matters too.
-        observed::path(&request.manifest);
+        request.iter().for_each(|request| observed::path(&request.manifest));
         build(options, environment, &mut recorder, report)
     });
-    if result.is_ok() {
-        request.remember(observed, recorder, report);
+    if let (Some(request), Ok(())) = (request, &result) {
+        request.remember(observed, &recorder.events, report);
     }
     result
 }
@@ -66,32 +59,29 @@ pub fn skip_or(
 pub struct Recorder<'a> {
     reporter: &'a mut dyn Reporter,
     events: Vec<Event>,
-    /// What ran before the whole build began.
-    early: Vec<EarlyOutcome>,
-    steps: Option<Steps>,
 }
 
 impl Reporter for Recorder<'_> {
     fn report(&mut self, event: Event) {
-        self.events.extend(Some(event.clone()).filter(|event| !matches!(event, Event::Status { verb: "Waiting", .. })));
+        if !matches!(event, Event::Status { verb: "Waiting", .. }) {
+            self.events.push(event.clone());
+        }
         self.reporter.report(event);
     }
 }
 
 impl Recorder<'_> {
-    /// Call it once there is a plan. What follows tells of work, but for the findings that compiled anyway.
-    /// Also returns how those of the plan's actions ended that have run already.
-    pub fn stop(&mut self, targets: &[Prepared], plan: &Plan, demand: Demand) -> (&mut dyn Reporter, Vec<Outcome>) {
+    /// Keeps the findings that compile anyway, which are reported once the tools have run.
+    pub fn keep_findings(&mut self, targets: &[Prepared]) {
         let mut seen = FxHashSet::default();
         let findings = targets.iter().flat_map(blockers).map(|finding| &finding.diagnostic);
         let findings = findings.filter(|found| seen.insert((&found.file, found.line, &found.message)));
         self.events.extend(findings.cloned().map(Event::Diagnostic));
-        let reported = self
-            .events
-            .iter()
-            .filter_map(|event| if let Event::Diagnostic(found) = event { found.file.as_deref() } else { None });
-        self.steps = Steps::of(plan, targets, demand, &reported.collect::<Vec<_>>());
-        (self.reporter, one_edit::outcomes_in(plan, std::mem::take(&mut self.early)))
+    }
+
+    /// The reporter for what tells of work, which a repetition would not do.
+    pub fn unrecorded(&mut self) -> &mut dyn Reporter {
+        self.reporter
     }
 }
 
@@ -128,105 +118,53 @@ impl<'a> Request<'a> {
     }
 
     /// What the machine has now. It is searched anew, since a search looks in more places than are observed.
-    fn machine(&self) -> Option<(String, PathBuf)> {
+    fn machine(&self) -> Option<String> {
         let (options, environment) = (self.options, self.environment);
         let installer = Installer { environment, is_allowed: false, interrupt: &options.interrupt };
         let mut remembered = Probes::open(environment, &self.folder, true);
         let toolchain = Toolchain::find(options.backend, &installer, &mut remembered, &mut |_| {}).ok()?;
         let is_fixed = !options.archs.is_empty() && !options.archs.concat().to_lowercase().contains("native");
         let gpus = (!is_fixed).then(|| gpus::archs(options.backend, environment));
-        Some((hash(&format!("{toolchain:?} {gpus:?}")), find_ninja(&installer, &mut |_| {}).ok()?))
+        Some(hash(&format!("{toolchain:?} {gpus:?}")))
     }
 
-    /// What to report, and how many compiles it took.
-    fn known_answer(&self, recorder: &mut Recorder<'_>) -> Result<Option<(Answer, usize)>> {
+    fn known_answer(&self, reporter: &mut dyn Reporter) -> Result<Option<Answer>> {
         let file = self.folder.join(UNCHANGED_FILE);
         if !file.exists() {
             return Ok(None);
         }
-        let folder = BuildFolder::lock(&self.folder, &self.options.interrupt, recorder.reporter)?;
+        let _turn = BuildFolder::lock(&self.folder, &self.options.interrupt, reporter)?;
         let bytes = std::fs::read(file).unwrap_or_default();
-        let Some(record) = Record::parse(&bytes).filter(|record| record.head.key == self.key(&record.head.variables))
-        else {
-            return Ok(None);
-        };
-        let changed: Vec<_> =
-            record.paths().filter(|(path, seen)| !seen.still_holds(path)).map(|(path, _)| path).take(2).collect();
-        let Some((_, ninja)) = self.machine().filter(|(machine, _)| *machine == record.head.machine) else {
-            return Ok(None);
-        };
-        let compiled = match changed.is_empty() {
-            true => self.is_idle(&ninja).then_some(0),
-            false => self.run_again(&record, &changed, &ninja, &folder, recorder)?,
-        };
-        if observed::is_on() && compiled.is_some() {
+        let Some(record) = Record::parse(&bytes) else { return Ok(None) };
+        let holds = record.head.key == self.key(&record.head.variables)
+            && record.paths().all(|(path, seen)| seen.still_holds(path))
+            && self.machine().is_some_and(|machine| machine == record.head.machine);
+        if holds && observed::is_on() {
             record.paths().take(record.head.inputs).for_each(|(path, seen)| observed::sight(path, seen));
         }
-        Ok(compiled.map(|compiled| (record.head.answer, compiled)))
-    }
-
-    fn run_again(
-        &self,
-        record: &Record<'_>,
-        changed: &[&Path],
-        program: &Path,
-        folder: &BuildFolder,
-        recorder: &mut Recorder<'_>,
-    ) -> Result<Option<usize>> {
-        let (options, environment) = (self.options, self.environment);
-        let Some(steps) = record.steps() else { return Ok(None) };
-        let (ending, mut observed) = observed::record(|| {
-            let Some(edit) = steps.edit(changed) else { return Ok(Err(Vec::new())) };
-            let (jobs, _) = jobs::count(options.jobs, steps.demand, Resources::measure(), environment)?;
-            let ninja =
-                Ninja { program, environment, jobs, keep_going: options.keep_going, interrupt: &options.interrupt };
-            steps.run(&edit, &ninja, folder, recorder.reporter)
-        });
-        let Ok(compiled) = ending?.map_err(|early| recorder.early = early) else { return Ok(None) };
-        observed.outputs.extend(steps.results(&self.folder).map(|path| (path.clone(), Seen::at(Path::new(&path)))));
-        observed.outputs.extend(observed.paths.remove_entry(changed[0].as_os_str()));
-        let renewed = record.with_stamps(&observed.outputs).filter(|_| !observed.is_incomplete);
-        // Left as it is, the old record no longer holds, which only costs time.
-        _ = renewed.map(|bytes| write_whole(&self.folder.join(UNCHANGED_FILE), &bytes));
-        Ok(Some(compiled))
-    }
-
-    /// Ninja alone knows of the system's headers, and of the objects.
-    fn is_idle(&self, ninja: &Path) -> bool {
-        let reply = ask(self.environment.command(ninja).arg("-n").current_dir(&self.folder));
-        reply.is_ok_and(|reply| reply.success && reply.text == "ninja: no work to do.\n")
+        Ok(holds.then_some(record.head.answer))
     }
 
     /// It needs no lock: if another build has come between, the stamps do not hold. A failure only costs time.
-    fn remember(
-        &self,
-        mut observed: Observed,
-        Recorder { events, steps, .. }: Recorder<'_>,
-        report: &BuildReport,
-    ) -> Option<()> {
+    fn remember(&self, mut observed: Observed, events: &[Event], report: &BuildReport) -> Option<()> {
         let has_installed = |event: &Event| matches!(event, Event::Status { verb: "Installing", .. });
         (!observed.is_incomplete && !events.iter().any(has_installed)).then_some(())?;
         let (machine, tools) = observed::record(|| self.machine());
         // A compiler may have been replaced, or hidden by another, while the build ran.
         tools.paths.iter().all(|(path, seen)| observed.paths.get(path) == Some(seen)).then_some(())?;
-        // With this log unchanged, nobody has run ninja by hand since the artifacts were published.
-        for path in report.artifacts.iter().cloned().chain([self.folder.join(".ninja_log")]) {
-            let seen = Some(Seen::at(&path)).filter(|seen| *seen != Seen::Nothing)?;
-            observed.outputs.insert(path.into(), seen);
-        }
         // A search of the sources may have wandered into the build folder.
         observed.paths.retain(|path, _| !Path::new(path).starts_with(&self.folder));
         let variables: Vec<_> = observed.variables.iter().cloned().collect();
         let head = record::Head {
             key: self.key(&variables),
-            machine: machine?.0,
+            machine: machine?,
             variables,
             inputs: observed.paths.len(),
-            answer: Answer::of(&events, report, &self.folder)?,
+            answer: Answer::of(events, report, &self.folder)?,
         };
         write_whole(
             &self.folder.join(UNCHANGED_FILE),
-            &record::render(&head, steps.as_ref(), observed.paths.iter().chain(&observed.outputs))?,
+            &record::render(&head, observed.paths.iter().chain(&observed.outputs))?,
         )
         .ok()
     }

@@ -1,24 +1,20 @@
 //! The file in which a build says what it depended on, and what it answered.
 //!
-//! It is a checksum, two lines of JSON, and for each path a tag, a stamp and the path with a NUL after it. Only the
-//! program that wrote it takes it for true, so its form needs no version.
+//! Only the program that wrote it takes it for true, so its form needs no version.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::one_edit::Steps;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::event::{Event, Reporter};
 use crate::host::observed::Seen;
+use crate::host::packed::{Packer, Unpacker};
 use crate::pipeline::build::BuildReport;
 
-const STAMP_BYTES: usize = size_of::<[u64; 5]>();
 const LEVELS: [Level; 2] = [Level::Note, Level::Warning];
 
 #[derive(Deserialize, Serialize)]
@@ -33,72 +29,29 @@ pub struct Head {
 
 pub struct Record<'a> {
     pub head: Head,
-    /// Both lines. The second is read only after an edit.
-    lines: &'a [u8],
-    paths: &'a [u8],
+    paths: Unpacker<'a>,
 }
 
 impl<'a> Record<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
-        let (_, body) = bytes.split_first_chunk().filter(|(sum, body)| blake3::hash(body) == **sum)?;
-        let mut ends = memchr::memchr_iter(b'\n', body);
-        let (head, (lines, paths)) = (&body[..ends.next()?], body.split_at(ends.next()? + 1));
-        Some(Self { head: serde_json::from_slice(head).ok()?, lines, paths })
-    }
-
-    pub fn steps(&self) -> Option<Steps> {
-        serde_json::from_slice(&self.lines[memchr::memchr(b'\n', self.lines)?..]).ok()?
-    }
-
-    /// The same record, with these stamps in place of its own.
-    pub fn with_stamps(&self, stamps: &FxHashMap<OsString, Seen>) -> Option<Vec<u8>> {
-        let paths =
-            self.paths().map(|(path, seen)| (path.as_os_str(), stamps.get(path.as_os_str()).copied().unwrap_or(seen)));
-        with_paths(self.lines.to_vec(), paths)
+        let mut unpacker = Unpacker::new(bytes)?;
+        Some(Self { head: serde_json::from_slice(unpacker.bytes()?).ok()?, paths: unpacker })
     }
 
     pub fn paths(&self) -> impl Iterator<Item = (&'a Path, Seen)> {
-        let mut rest = self.paths;
-        std::iter::from_fn(move || {
-            let (tag, after) = rest.split_first()?;
-            let (stamp, after) = after.split_first_chunk::<STAMP_BYTES>()?;
-            let (path, after) = after.split_at(memchr::memchr(0, after)?);
-            rest = &after[1..];
-            let seen = match tag {
-                b'-' => Seen::Nothing,
-                b'+' => Seen::Something,
-                _ => Seen::Stamp(std::array::from_fn(|at| u64::from_le_bytes(stamp.as_chunks().0[at]))),
-            };
-            Some((Path::new(OsStr::from_bytes(path)), seen))
-        })
+        let mut unpacker = self.paths.clone();
+        std::iter::from_fn(move || unpacker.path().zip(unpacker.seen()))
     }
 }
 
-pub fn render<'a>(
-    head: &Head,
-    steps: Option<&Steps>,
-    paths: impl Iterator<Item = (&'a OsString, &'a Seen)>,
-) -> Option<Vec<u8>> {
-    let lines =
-        [serde_json::to_vec(head).ok()?, serde_json::to_vec(&steps).unwrap_or_default(), Vec::new()].join(&b'\n');
-    with_paths(lines, paths.map(|(path, seen)| (path.as_os_str(), *seen)))
-}
-
-fn with_paths<'a>(mut body: Vec<u8>, paths: impl Iterator<Item = (&'a OsStr, Seen)>) -> Option<Vec<u8>> {
+pub fn render<'a>(head: &Head, paths: impl Iterator<Item = (&'a OsString, &'a Seen)>) -> Option<Vec<u8>> {
+    let mut packer = Packer::default();
+    packer.bytes(&serde_json::to_vec(head).ok()?);
     for (path, seen) in paths {
-        let (tag, stamp) = match seen {
-            Seen::Nothing => (b'-', [0; 5]),
-            Seen::Something => (b'+', [0; 5]),
-            Seen::Stamp(stamp) => (b'=', stamp),
-        };
-        // No file has such a name, though a source may include one.
-        memchr::memchr(0, path.as_bytes()).is_none().then_some(())?;
-        body.push(tag);
-        body.extend(stamp.map(u64::to_le_bytes).as_flattened());
-        body.extend(path.as_bytes());
-        body.push(0);
+        packer.path(Path::new(path));
+        packer.seen(*seen);
     }
-    Some([blake3::hash(&body).as_bytes(), body.as_slice()].concat())
+    Some(packer.finish())
 }
 
 /// What a build with nothing to do reports.

@@ -138,12 +138,12 @@ fn nvcc_module_flags(seed: &str) -> [String; 3] {
     [format!("-frandom-seed={seed}"), format!("-Xcudafe={name}"), format!("-Xcicc={name}")]
 }
 
-fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Vec<String> {
+pub(super) fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Vec<String> {
     let (settings, host) = (&prepared.target.settings, &toolchain.host);
     let lists = [&settings.host_flags, &settings.device_flags, &host.cpp.arguments, &host.cpp_flags, &host.c_flags];
     let listed = lists.into_iter().chain(toolchain.device.iter().map(|device| &device.flags)).flatten().cloned();
-    let ambient = toolchain.ambience.split(['"', ' ']).filter(|word| word.starts_with(['-', '/']));
-    listed.chain(ambient.map(str::to_owned)).collect()
+    let in_variables = toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display()));
+    listed.chain(toolchain.ambient_flags.iter().cloned()).chain(in_variables).collect()
 }
 
 /// Where folders nest, the inner comes later: gcc takes the last that matches, and clang the longest.

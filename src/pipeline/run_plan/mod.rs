@@ -1,11 +1,14 @@
-//! The second half of a build: execute, explain, verify, and hand over.
+//! The second half of a build: execute, explain, and hand over.
+
+mod handover;
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
+use self::handover::Handover;
 use super::build::{BuildOptions, BuildReport};
 use super::fall_back::suspect;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, counted};
@@ -13,18 +16,19 @@ use crate::event::Reporter;
 use crate::execute::build_folder::BuildFolder;
 use crate::execute::explain::Explainer;
 use crate::execute::jobs::{self, Demand};
-use crate::sources::graph::FileId;
-
 use crate::execute::ninja_log;
 use crate::execute::ninja_run::{Ninja, Outcome};
+use crate::execute::receipts::Receipts;
 use crate::execute::run::Runner;
 use crate::execute::timings::Timings;
 use crate::host::environment::Environment;
+use crate::host::observed;
 use crate::host::resources::Resources;
-use crate::plan::{Action, Plan, Prepared, Product};
+use crate::manifest::Project;
+use crate::plan::{Action, Plan, Prepared};
+use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::translate::Finding;
-use crate::verify;
 use crate::vocabulary::Backend;
 
 /// Untranslatable code. Only the compiler knows whether it is used, so its verdict sets the level.
@@ -48,8 +52,15 @@ pub fn demand(toolchain: &Toolchain, targets: &[Prepared], environment: &Environ
     Ok(Demand { memory_mb: memory_mb.unwrap_or(default_memory), threads })
 }
 
+/// How a run with no error ended.
+pub enum Ending {
+    Finished,
+    /// This file changed meanwhile, so the results may be of neither its old content nor its new.
+    Disturbed(PathBuf),
+}
+
 pub struct Run<'a> {
-    pub root: &'a Path,
+    pub project: &'a Project,
     pub options: &'a BuildOptions,
     pub environment: &'a Environment,
     pub toolchain: &'a Toolchain,
@@ -70,7 +81,7 @@ impl Run<'_> {
         outcomes: &mut Vec<Outcome>,
         reporter: &mut dyn Reporter,
         report: &mut BuildReport,
-    ) -> Result<()> {
+    ) -> Result<Ending> {
         let order = self.order(plan);
         let (jobs, reason) = jobs::count(self.options.jobs, self.demand, Resources::measure(), self.environment)?;
         reporter.status("Running", format!("up to {} at once ({reason})", counted(jobs, "job")));
@@ -84,39 +95,56 @@ impl Run<'_> {
 
         let (toolchain, folder, timings) = (self.toolchain, self.folder, self.timings);
         let runner = Runner { execution: &self.options.execution, toolchain, folder, ninja, timings };
-        let runner = runner.stage(plan, &order, reporter)?;
-        // A failure that has just been seen need not be waited for again, unless there is more to try.
-        outcomes.retain(|outcome| !(outcome.failed && self.options.keep_going));
-        let has_failed = outcomes.iter().any(|outcome| outcome.failed);
-        let ending = if has_failed { Ok(()) } else { runner.run(plan, outcomes, reporter) };
+        runner.stage(plan, &order, reporter)?;
+        let mut receipts = Receipts::open(&folder.path, &self.project.root, toolchain);
+        receipts.update(plan)?;
+        let is_stale = receipts.stale(plan);
+        let stale: Vec<_> = order.into_iter().filter(|&index| is_stale[index]).collect();
+        let ending = runner.run(plan, &stale, outcomes, reporter);
         timings.stage("verify");
         report.compiled += outcomes.iter().filter(|outcome| plan.actions[outcome.action].is_compile()).count();
+        let ending = if stale.is_empty() { ending } else { ending.and(receipts.update(plan)) };
 
-        let broken = broken_outputs(plan, outcomes);
-        // Unless ninja tried everything, what it did not mention may be out of date.
-        let tried_everything = ending.is_ok() && (broken.is_empty() || self.options.keep_going);
+        let failed: FxHashSet<_> =
+            outcomes.iter().filter(|outcome| outcome.failed).map(|outcome| outcome.action).collect();
         let retried: Vec<_> = outcomes.extract_if(.., |outcome| suspect(plan, outcome).is_some()).collect();
         let mut errors = self.explain(plan, outcomes, jobs, reporter);
         outcomes.extend(retried);
-        for product in &plan.products {
-            let is_built = tried_everything
-                && !product.checks.iter().chain([&product.built]).any(|output| broken.contains(output.as_str()));
-            if is_built && self.folder.is_published(&product.built, &product.path) {
-                report.artifacts.push(self.folder.path.join(&product.path));
-                continue;
-            }
-            match is_built.then(|| self.verify(product, reporter)) {
-                Some(Ok(())) => {
-                    self.folder.publish(&product.built, &product.path)?;
-                    report.artifacts.push(self.folder.path.join(&product.path));
-                }
-                verdict => {
-                    errors.extend(verdict.and_then(Result::err).into_iter().flat_map(|error| error.diagnostics));
-                    self.folder.withdraw(&product.path)?;
-                }
+        ending?;
+        if !failed.is_empty() && !self.options.keep_going {
+            return Error::if_any(ErrorKind::Failed, errors).map(|()| Ending::Finished);
+        }
+        if failed.is_empty()
+            && let Some(file) = receipts.disturbance(plan).or_else(|| self.changed_source())
+        {
+            return Ok(Ending::Disturbed(file));
+        }
+        let handover = Handover { run: self, plan, receipts: &receipts };
+        let has_news = handover.publish(&mut errors, reporter, report)?;
+        Error::if_any(ErrorKind::Failed, errors)?;
+        // A link may have read, by its path, an artifact that has only now been replaced.
+        if has_news && failed.is_empty() && self.targets.len() > 1 {
+            receipts.update(plan)?;
+            if let Some(file) = receipts.disturbance(plan) {
+                return Ok(Ending::Disturbed(file));
             }
         }
-        ending.and_then(|()| Error::if_any(ErrorKind::Failed, errors))
+        reporter.diagnostics(receipts.doubts(plan).map(|(action, file)| {
+            let message =
+                format!("`{}` runs in every build, since what this file brings in is unknown", action.description);
+            Diagnostic::note("untracked-input", message)
+                .in_file(&plan.origins.of(&file.to_string_lossy()))
+                .hint("a file that `.incbin` names is tracked if its whole path is one string")
+        }));
+        receipts.observe(plan);
+        Ok(Ending::Finished)
+    }
+
+    /// A mirror is compiled in its sources' place, so no receipt shows that one of them has changed.
+    fn changed_source(&self) -> Option<PathBuf> {
+        let mirrored = self.targets.iter().filter(|prepared| prepared.mirror.is_some());
+        let mut paths = mirrored.flat_map(|prepared| prepared.target.graph.files()).map(|(_, file)| &file.path);
+        paths.find(|path| observed::has_changed(path)).cloned()
     }
 
     /// A source that is likely to fail goes first, so that it fails early; then what others wait for; then the longest.
@@ -136,13 +164,6 @@ impl Run<'_> {
         order
     }
 
-    fn verify(&self, product: &Product, reporter: &mut dyn Reporter) -> Result<()> {
-        let (built, prepared) = (self.folder.path.join(&product.built), &self.targets[product.target]);
-        verify::check(product, &built, prepared)?;
-        verify::extension::check(&built, prepared, self.environment, reporter)?;
-        verify::operators::check(product, &built, prepared)
-    }
-
     /// With relocatable code, instructions are first assembled by the link.
     fn blockers_of(&self, action: &Action) -> impl Iterator<Item = &Finding> {
         let prepared = &self.targets[action.target];
@@ -154,7 +175,7 @@ impl Run<'_> {
     /// Reports the warnings and returns the errors, each once however many passes and sources met it.
     fn explain(&self, plan: &Plan, outcomes: &[Outcome], jobs: usize, reporter: &mut dyn Reporter) -> Vec<Diagnostic> {
         let explainer = Explainer {
-            root: self.root,
+            root: &self.project.root,
             plan,
             targets: self.targets,
             toolchain: self.toolchain,
@@ -193,16 +214,4 @@ fn with_causes<'a>(mut errors: Vec<Diagnostic>, suspects: impl Iterator<Item = &
     let causes: Vec<_> = suspects.filter(|suspect| errors.iter().any(|error| stems_from(error, suspect))).collect();
     errors.retain(|error| !causes.iter().any(|cause| stems_from(error, cause)));
     causes.into_iter().map(|cause| Diagnostic { level: Level::Error, ..cause.clone() }).chain(errors).collect()
-}
-
-/// The outputs of the actions that failed, and of those that needed them. Actions follow their inputs.
-fn broken_outputs<'a>(plan: &'a Plan, outcomes: &[Outcome]) -> FxHashSet<&'a str> {
-    let failed = outcomes.iter().filter(|outcome| outcome.failed);
-    let mut broken: FxHashSet<_> = failed.map(|outcome| plan.actions[outcome.action].output.as_str()).collect();
-    for action in &plan.actions {
-        if action.inputs.iter().any(|input| broken.contains(input.as_str())) {
-            broken.insert(&action.output);
-        }
-    }
-    broken
 }
