@@ -48,7 +48,7 @@ pub fn conditions_negate(bytes: &[u8]) {
 fn translated(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
     let root = Path::new("/nonexistent");
     let mut graph = IncludeGraph::default();
-    let unit = graph.insert(SourceFile::parse(root.join(name), bytes.to_vec()), &root.join(name));
+    let unit = graph.insert(SourceFile::parse(root.join(name), bytes.to_vec()));
     // An absolute include would bring in the machine's own files.
     graph[unit].references.iter().all(|reference| reference.name.path.is_relative()).then_some(())?;
     graph.link(&SearchPath::default(), &[]).ok()?;

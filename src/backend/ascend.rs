@@ -12,6 +12,7 @@ use crate::toolchain::{DeviceCompiler, Toolchain};
 /// The older generation does not find Ascend C's headers by itself.
 const KERNEL_HEADERS: [&str; 3] =
     ["compiler/tikcpp/tikcfw", "compiler/tikcpp/tikcfw/impl", "compiler/tikcpp/tikcfw/interface"];
+const AUTO_SYNC: &str = "--cce-auto-sync";
 /// What launches and host code call.
 const RUNTIME_LIBRARIES: [&str; 2] = ["ascendcl", "runtime"];
 
@@ -84,6 +85,10 @@ impl Dialect for Bisheng {
             }
             Generation::Cce => {
                 flags.insert(0, "-xcce".to_owned());
+                // Without it, nothing orders a kernel's pipelines where the source leaves that to the compiler.
+                if !options.device_flags.iter().chain(&self.user_flags).any(|flag| flag.starts_with(AUTO_SYNC)) {
+                    flags.push(AUTO_SYNC.to_owned());
+                }
                 flags.push(format!("-std={}", options.standard.replace("c++", "gnu++")));
                 let llvm_options = family(options).into_iter().flat_map(|family| &family.llvm_options);
                 flags.extend(llvm_options.flat_map(|option| words(&["-mllvm", option])));

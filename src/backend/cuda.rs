@@ -10,6 +10,11 @@ use crate::toolchain::archs::Arch;
 use crate::toolchain::{DeviceCompiler, HostTools, matching};
 use crate::vocabulary::DeviceFormat;
 
+/// Linux limits one argument to 128 KiB, and nvcc adds options of its own.
+const DEFINES_LIMIT: usize = 126 * 1024;
+/// The bytes that nvcc puts around each: ` -D "…"`.
+const DEFINE_OVERHEAD: usize = 6;
+
 pub struct Nvcc {
     /// nvcc and its `-ccbin`.
     program: Vec<String>,
@@ -150,4 +155,15 @@ pub fn check_build_folder(folder: &Path) -> Result<()> {
                 .misuse())
         }
     }
+}
+
+/// nvcc gives each of its steps to a shell as one argument, whether or not the options came in a file.
+pub fn check_defines(options: &Options) -> Result<()> {
+    let in_flags = options.device_flags.iter().filter(|flag| flag.starts_with("-D"));
+    let size: usize = options.defines.iter().chain(in_flags).map(|define| define.len() + DEFINE_OVERHEAD).sum();
+    if size <= DEFINES_LIMIT {
+        return Ok(());
+    }
+    let message = format!("the defines take {} KiB, and nvcc can pass on only {} KiB", size >> 10, DEFINES_LIMIT >> 10);
+    Err(Diagnostic::error("unusable-argument", message).hint("move them to a header that the sources include").misuse())
 }

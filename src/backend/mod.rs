@@ -16,7 +16,7 @@ use crate::toolchain::archs::Arch;
 use crate::vocabulary::{Backend, DeviceFormat};
 
 pub use self::cpu::{compile_for_host, precompile_for_host};
-pub use self::cuda::check_build_folder;
+pub use self::cuda::{check_build_folder, check_defines};
 pub use self::emulator::VALUE_CHECKS;
 
 /// A command, before it is known whether its arguments fit on a command line.
@@ -39,7 +39,8 @@ pub struct Invocation {
 pub enum Response {
     #[default]
     AtSign,
-    /// Likewise; and hipcc takes any argument that ends in `.a` for an archive to unpack, unless it is in one.
+    /// Likewise; and hipcc takes any argument that ends in `.a` for an archive to unpack, or in `.cpp` for a source,
+    /// unless it is in one.
     Hipcc,
     OptionsFile,
 }
@@ -115,6 +116,11 @@ pub trait Dialect {
     /// Makes an archive, where `ar` would not do.
     fn archive(&self, _options: &Options, _objects: &[String], _output: &str) -> Option<Invocation> {
         None
+    }
+
+    /// The symbols that every such archive defines, so that a program would keep the device code of only one.
+    fn archive_symbols(&self, _options: &Options) -> &'static [&'static str] {
+        &[]
     }
 
     fn link(&self, options: &Options, link: Link<'_>) -> Invocation;

@@ -6,6 +6,10 @@ use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::toolchain::DeviceCompiler;
 use crate::toolchain::archs::Arch;
+use crate::vocabulary::Version;
+
+/// From this release on, the symbols of linked device code have a suffix of their own.
+const NAMES_ITS_BUNDLES: Version = Version(6, 2);
 
 pub struct Hipcc {
     environment: Vec<String>,
@@ -14,6 +18,9 @@ pub struct Hipcc {
     include: Option<String>,
     /// Whether passing a variable that was never set counts as undefined behaviour, as it does from clang 15 on.
     assumes_set_arguments: bool,
+    /// The folder of its runtime library, unless that is the system's.
+    runtime_folder: Option<String>,
+    version: Version,
 }
 
 impl Hipcc {
@@ -25,13 +32,22 @@ impl Hipcc {
             Some(value) => vec![format!("{name}={}", paths.folder(Path::new(&value)))],
             None => words(&["-u", name]),
         };
+        let environment = variables.into_iter().flat_map(argument).collect();
+        let runtime = hipcc.library_folders.iter().find(|folder| folder.join("libamdhip64.so").exists());
         Self {
-            environment: variables.into_iter().flat_map(argument).collect(),
+            environment,
             program: compiler_path(&hipcc.program, paths),
             user_flags: hipcc.flags.clone(),
             include: hipcc.include.as_ref().and_then(|folder| system_folder(folder, paths)),
             assumes_set_arguments: hipcc.clang.is_none_or(|major| major >= 15),
+            runtime_folder: runtime.filter(|folder| !folder.starts_with("/usr/lib")).map(|folder| paths.folder(folder)),
+            version: hipcc.version,
         }
+    }
+
+    /// clang looks in the toolkit only after `/usr`, where a distribution may have another release of HIP.
+    fn own_headers(&self) -> Vec<String> {
+        self.include.iter().flat_map(|folder| words(&["-isystem", folder])).collect()
     }
 
     /// Every call names the architectures, or hipcc would look for a GPU.
@@ -54,8 +70,10 @@ impl Hipcc {
 impl Dialect for Hipcc {
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
         let standard = format!("-std={}", options.standard);
+        // Until AMD's hipcc has seen `-x`, it puts one before any word that ends as a source does, a folder's included.
+        let mut flags = vec!["-x", "hip", &standard, "-D__HIP_PLATFORM_AMD__=1"];
         // nvcc lets a call's status be ignored.
-        let mut flags = vec![&standard, "-D__HIP_PLATFORM_AMD__=1", "-Wno-unused-result"];
+        flags.push("-Wno-unused-result");
         // The step of a template's backtrace that is in the user's file must not be the one left out.
         flags.push("-ftemplate-backtrace-limit=0");
         // CUDA code passes values that only one lane has set to functions that shuffle them.
@@ -63,8 +81,10 @@ impl Dialect for Hipcc {
             flags.extend(["-Xclang", "-no-enable-noundef-analysis"]);
         }
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
-        let movable = [options.common_flags(), options.device_flags.clone(), self.user_flags.clone()].concat();
-        let tail = words(&["-MD", "-MF", compile.depfile, "-x", "hip", "-c", compile.source, "-o", compile.output]);
+        let movable =
+            [options.common_flags(), options.device_flags.clone(), self.user_flags.clone(), self.own_headers()]
+                .concat();
+        let tail = words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]);
         Some(self.invocation(options, &flags, movable, tail))
     }
 
@@ -79,15 +99,14 @@ impl Dialect for Hipcc {
         invocation.tail = [
             words(&[pass, "-fpch-instantiate-templates", "-fsyntax-only", "-Wno-unused-command-line-argument"]),
             words(&["-Xclang", "-emit-pch", "-Xclang", "-o", "-Xclang", compile.output]),
-            words(&["-MD", "-MF", compile.depfile, "-x", "hip", compile.source]),
+            words(&["-MD", "-MF", compile.depfile, compile.source]),
         ]
         .concat();
         Some(invocation)
     }
 
     fn host_flags(&self) -> Vec<String> {
-        let include = self.include.iter().flat_map(|folder| words(&["-isystem", folder]));
-        words(&["-D__HIP_PLATFORM_AMD__=1"]).into_iter().chain(include).collect()
+        [words(&["-D__HIP_PLATFORM_AMD__=1"]), self.own_headers()].concat()
     }
 
     /// Relocatable objects hold bitcode, which only clang can turn into an archive that any linker takes.
@@ -96,9 +115,20 @@ impl Dialect for Hipcc {
         options.is_relocatable.then(|| self.invocation(options, &flags, objects.to_vec(), words(&["-o", output])))
     }
 
+    fn archive_symbols(&self, options: &Options) -> &'static [&'static str] {
+        let is_shared = options.is_relocatable && self.version < NAMES_ITS_BUNDLES;
+        if is_shared { &["__hip_fatbin", "__hip_gpubin_handle"] } else { &[] }
+    }
+
     fn link(&self, options: &Options, link: Link<'_>) -> Invocation {
         // clang 15's device link leaves out the note that spares a library an executable stack.
         let flags: &[&str] = if options.is_relocatable { &["--hip-link", "-Wl,-z,noexecstack"] } else { &[] };
-        self.invocation(options, flags, [link.objects, link.flags].concat(), words(&["-pthread", "-o", link.output]))
+        let runtime = Vec::from_iter(self.runtime_folder.iter().map(|folder| format!("-L{folder}")));
+        self.invocation(
+            options,
+            flags,
+            [link.objects, link.flags, &runtime].concat(),
+            words(&["-pthread", "-o", link.output]),
+        )
     }
 }

@@ -18,13 +18,24 @@ pub enum MessageFormat {
     Json,
 }
 
-/// A closed pipe is the reader's choice, so write errors are ignored throughout.
 pub struct Printer<'a> {
     format: MessageFormat,
     is_quiet: bool,
     environment: Option<&'a Environment>,
     stderr: AutoStream<Stderr>,
     bar: Option<ProgressBar>,
+}
+
+/// A closed pipe is the reader's choice. After any other failure the answer is lost, so the program ends at once.
+fn print(line: &str) {
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            let error = Diagnostic::error("io", format!("cannot write to standard output: {cause}"));
+            let _ = writeln!(std::io::stderr(), "{error}");
+            std::process::exit(1);
+        }
+        _ => {}
+    }
 }
 
 fn bold(color: AnsiColor) -> Style {
@@ -59,14 +70,14 @@ impl<'a> Printer<'a> {
         if self.format == MessageFormat::Json {
             let mut line = serde_json::Map::from_iter([("reason".to_owned(), reason.into())]);
             line.extend(fields.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())));
-            let _ = writeln!(std::io::stdout(), "{}", Value::Object(line));
+            print(&Value::Object(line).to_string());
         }
     }
 
     /// A line of text on stdout. In JSON, nothing.
     pub fn text(&self, text: &str) {
         if self.format == MessageFormat::Human {
-            let _ = writeln!(std::io::stdout(), "{text}");
+            print(text);
         }
     }
 

@@ -7,13 +7,12 @@ use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::Reporter;
-use crate::host::ledger::LEDGER_FILE;
+use crate::host::ledger::{LEDGER_FILE, LOCK_FILE};
 use crate::host::owned_tree::{self, Output, Owner, Update};
 use crate::host::process::Interrupt;
 use crate::sources::file::has_source_suffix;
 use crate::toolchain::probes::PROBES_FILE;
 
-const LOCK_FILE: &str = ".kernelwright-lock";
 /// Where results from a cache or a service wait while a build runs.
 pub(super) const SCRATCH_FOLDER: &str = ".kernelwright-scratch";
 const LOCK_POLL: Duration = Duration::from_millis(100);

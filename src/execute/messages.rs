@@ -64,6 +64,14 @@ pub fn place(line: &str) -> Option<(&str, u32)> {
     Some((found.get(2).or(found.get(3))?.as_str(), number.as_str().parse().ok()?))
 }
 
+/// The architecture that one of nvcc's steps works for. The host's compile has `__CUDA_ARCH__` too, but not `-E`.
+pub fn nvcc_pass(step: &str) -> Option<String> {
+    static ARCH: LazyLock<Regex> =
+        LazyLock::new(|| regex(r" -arch[ =](?:sm|compute)_(\w+)| -D__CUDA_ARCH__=([0-9]+)0 .*-E "));
+    let found = ARCH.captures(step)?;
+    Some(format!("sm_{}", found.get(1).or(found.get(2))?.as_str()))
+}
+
 pub fn parse(output: &str) -> Vec<Message<'_>> {
     let (mut messages, mut before) = (Vec::<Message<'_>>::new(), Vec::new());
     for line in output.lines().filter(|line| !line.trim().is_empty() && !SUMMARY.is_match(line)) {

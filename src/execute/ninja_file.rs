@@ -40,6 +40,10 @@ fn write_edge(text: &mut String, action: &Action) {
     let before = match action.header_log() {
         // Each of clang's passes adds to this log, whereas they overwrite each other's depfile or write none.
         Some(log) => format!("CC_PRINT_HEADERS=1 CC_PRINT_HEADERS_FILE={log} "),
+        // nvcc's errors do not name their architecture, but the steps that it shows do.
+        None if action.arguments.iter().filter(|word| word.starts_with("-gencode=")).count() > 1 => {
+            format!("NVCC_PREPEND_FLAGS=\"$${{{STARTED_VARIABLE}:+-v}} $$NVCC_PREPEND_FLAGS\" ")
+        }
         None if action.appends => format!("rm -f {output} && "),
         None => String::new(),
     };

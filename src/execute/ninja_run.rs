@@ -8,6 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::build_folder::BuildFolder;
+use super::messages::nvcc_pass;
 use super::ninja_file::{STALE_PART_FILE, STARTED_VARIABLE, STATUS_PREFIX, TAKE_VARIABLE};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::{Event, Reporter};
@@ -18,6 +19,9 @@ use crate::plan::Plan;
 
 /// With no terminal, ninja prints this line as an action ends, and the action's output after it.
 const PROGRESS_PREFIX: &str = "kernelwright: finished ";
+/// How the lines start that `-v` adds to nvcc's output.
+const NVCC_STEP: &str = "#$ ";
+const NVCC_END: &str = "# --error ";
 const POLL: Duration = Duration::from_millis(50);
 
 /// An action that ran.
@@ -27,6 +31,8 @@ pub struct Outcome {
     pub failed: bool,
     pub exit_status: Option<i32>,
     pub output: String,
+    /// The architecture that nvcc last said it was compiling for.
+    pub nvcc_pass: Option<String>,
 }
 
 #[derive(Debug)]
@@ -165,7 +171,13 @@ impl<'a> Log<'a> {
         }
         if let Some((finished, total, action)) = self.progress(line) {
             self.end_action();
-            self.outcomes.push(Outcome { action, failed: false, exit_status: None, output: String::new() });
+            self.outcomes.push(Outcome {
+                action,
+                failed: false,
+                exit_status: None,
+                output: String::new(),
+                nvcc_pass: None,
+            });
             return reporter.report(Event::Progress {
                 finished,
                 total,
@@ -176,6 +188,12 @@ impl<'a> Log<'a> {
             None => self.own_messages.extend([line, "\n"]),
             Some(outcome) if line.starts_with("FAILED: ") && outcome.output.is_empty() && !outcome.failed => {
                 (outcome.failed, self.expects_command) = (true, true);
+            }
+            Some(outcome) if line.starts_with(NVCC_STEP) || line.starts_with(NVCC_END) => {
+                // With `--threads`, other steps may follow the one that has failed.
+                if line.starts_with(NVCC_STEP) && !outcome.output.contains("error") {
+                    outcome.nvcc_pass = nvcc_pass(line);
+                }
             }
             Some(outcome) => {
                 let (text, status) = line.split_once(STATUS_PREFIX).unwrap_or((line, ""));

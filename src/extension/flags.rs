@@ -5,7 +5,7 @@ use crate::translate::translate_define;
 use crate::vocabulary::{Backend, Define};
 
 /// nvcc's options for its own parts, with and without a value. They change no result that hipcc could give.
-const NVCC_VALUED: [&str; 17] = [
+const NVCC_VALUED: [&str; 16] = [
     "-Xptxas",
     "--ptxas-options",
     "-Xfatbin",
@@ -19,7 +19,6 @@ const NVCC_VALUED: [&str; 17] = [
     "--compiler-bindir",
     "-diag-suppress",
     "--diag-suppress",
-    "--default-stream",
     "--split-compile",
     "-static-global-template-stub",
     "--compress-mode",
@@ -55,11 +54,11 @@ pub struct Taken {
     dropped: Vec<String>,
 }
 
-struct Flags<'a>(&'a [String]);
+pub(super) struct Flags<'a>(pub &'a [String]);
 
 impl<'a> Flags<'a> {
     /// Takes `NAME VALUE` or `NAME=VALUE` from the front.
-    fn valued(&mut self, names: &[&str]) -> Option<&'a str> {
+    pub fn valued(&mut self, names: &[&str]) -> Option<&'a str> {
         let (first, rest) = self.0.split_first()?;
         let (value, rest) = match first.split_once('=') {
             Some((name, value)) if names.contains(&name) => (value, rest),
@@ -84,7 +83,7 @@ impl<'a> Flags<'a> {
         self.0.first().is_some_and(|first| names.contains(&first.as_str())) && self.next().is_some()
     }
 
-    fn next(&mut self) -> Option<&'a String> {
+    pub fn next(&mut self) -> Option<&'a String> {
         self.0.split_off_first()
     }
 }
@@ -159,13 +158,6 @@ impl Taken {
         if let Some(value) = flags.valued(&["-Xcompiler", "--compiler-options"]) {
             let words = value.split(',').flat_map(|part| shlex::split(part).unwrap_or_else(|| vec![part.to_owned()]));
             kept.extend(words.flat_map(|word| ["-Xarch_host".to_owned(), word]));
-        } else if let Some(value) = flags.valued(&["-fmad", "--fmad"]) {
-            kept.extend((value == "false").then(|| "-ffp-contract=off".to_owned()));
-        } else if let Some(value) = flags.valued(&["-ftz", "--ftz"]) {
-            kept.extend((value == "true").then(|| "-fgpu-flush-denormals-to-zero".to_owned()));
-        } else if before[0].contains("per-thread") || before.get(1).is_some_and(|value| value == "per-thread") {
-            let is_stream = flags.valued(&["--default-stream", "-default-stream"]).is_some();
-            kept.extend(is_stream.then(|| "-fgpu-default-stream=per-thread".to_owned()));
         } else if flags.valued(&NVCC_VALUED).is_some() || flags.bare(&NVCC_BARE) {
             self.dropped.push(before[..before.len() - flags.0.len()].join(" "));
         }

@@ -1,6 +1,7 @@
 //! Gives a target what building against PyTorch takes.
 
 mod flags;
+pub mod meaning;
 
 use std::path::{Path, PathBuf};
 

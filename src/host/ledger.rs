@@ -13,6 +13,8 @@ use crate::diagnostic::{Diagnostic, IoContext, Result};
 
 /// A folder that holds this file is our output, and never a source.
 pub const LEDGER_FILE: &str = ".kernelwright-files";
+/// A folder that holds this one too is a build's, not a mirror.
+pub const LOCK_FILE: &str = ".kernelwright-lock";
 const HEADER_START: &str = "kernelwright files ";
 const HEADER: &str = "kernelwright files 1";
 

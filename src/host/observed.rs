@@ -86,6 +86,14 @@ pub fn record<T>(work: impl FnOnce() -> T) -> (T, Observed) {
     (result, observed)
 }
 
+/// Does `work` without noting what it looks at.
+pub fn suspended<T>(work: impl FnOnce() -> T) -> T {
+    let enclosing = CURRENT.take();
+    let result = work();
+    CURRENT.set(enclosing);
+    result
+}
+
 impl Observed {
     /// The first sight counts: what was read then may be out of date by the second.
     fn add(&mut self, path: &Path, seen: Seen) {

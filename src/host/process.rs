@@ -1,5 +1,6 @@
 //! Running tools, and stopping them.
 
+use std::cell::RefCell;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
@@ -28,12 +29,29 @@ impl Interrupt {
         self.0.load(Ordering::Relaxed)
     }
 
+    /// Does `work`, during which [`is_interrupted`] answers for this.
+    pub(crate) fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
+        let enclosing = WATCHED.replace(Some(self.clone()));
+        let result = work();
+        WATCHED.set(enclosing);
+        result
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.is_requested() {
             return Err(Diagnostic::error("interrupted", "the build was interrupted").failure());
         }
         Ok(())
     }
+}
+
+thread_local! {
+    static WATCHED: RefCell<Option<Interrupt>> = const { RefCell::new(None) };
+}
+
+/// Whether this thread's build was asked to stop. It is for long loops that are far from the build's options.
+pub fn is_interrupted() -> bool {
+    WATCHED.with_borrow(|watched| watched.as_ref().is_some_and(Interrupt::is_requested))
 }
 
 /// How a short command ended.

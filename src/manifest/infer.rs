@@ -8,10 +8,11 @@ use super::{Given, Project, Settings, Target, can_compile, load_units};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, quoted_list};
 use crate::event::Reporter;
 use crate::host::files::relative;
-use crate::sources::discover;
+use crate::sources::discover::{self, IgnoreRules};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::infer_includes::{self, HeaderIndex};
 use crate::sources::segments::Role;
+use crate::sources::walk::Listing;
 use crate::vocabulary::{Backend, Language};
 
 /// How many files a note names before it gives their number instead.
@@ -32,10 +33,17 @@ pub fn target(
         files = vec![file.clone()];
         paths = Vec::from_iter(Some(file).filter(is_source).cloned());
     } else {
-        files = discover::all_files_below(root)?;
-        let unignored: FxHashSet<_> = discover::unignored_files(root).into_iter().collect();
-        let ignored;
-        (paths, ignored) = files.iter().filter(is_source).cloned().partition(|path| unignored.contains(path));
+        let (listing, mut rules) = (discover::all_below(root)?, IgnoreRules::of(root));
+        let (ignored, unignored): (Vec<_>, _) =
+            listing.files.iter().filter(is_source).cloned().partition(|path| rules.ignore(path));
+        let skipped = listing.skipped.iter().filter(|(folder, marker)| !rules.ignore(&folder.join(marker)));
+        let skipped = Listing { skipped: skipped.cloned().collect(), ..Listing::default() };
+        reporter.diagnostics(
+            skipped.passed_over(root, |path| Language::of(path).is_some_and(compiles) && !given.excludes(path)),
+        );
+        (paths, files) = (unignored, listing.files);
+        // An exclusion of such a folder is not idle.
+        files.extend(listing.skipped.iter().map(|(folder, marker)| folder.join(marker)));
         reporter.diagnostics(left_out(project, &ignored, "an ignore file lists them"));
     }
     reporter.diagnostics(given.idle_exclusions(&files));
@@ -45,7 +53,7 @@ pub fn target(
 
     let mut settings = Settings::default();
     given.apply(&mut settings, backend.unwrap_or(Backend::Rocm), reporter);
-    let mut graph = IncludeGraph::default();
+    let mut graph = IncludeGraph::searching(&settings.search);
     let mut units = load_units(&mut graph, paths)?;
     if project.single_file.is_some() {
         files = infer_includes::neighbours(&mut graph, &settings.search, &settings.defines, root)?;

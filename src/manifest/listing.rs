@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use super::operators::{Interface, OPERATOR_BACKENDS};
-use super::{Project, can_compile, resolve};
+use super::schema::TargetTable;
+use super::{Given, Project, can_compile, resolve};
 use crate::diagnostic::Result;
-use crate::sources::discover::{self, Exclusion};
+use crate::sources::discover;
+use crate::sources::exclusions::Exclusions;
 use crate::sources::file::has_source_suffix;
 use crate::vocabulary::{Backend, Language};
 
@@ -28,8 +30,10 @@ impl Project {
         let mut listings = Vec::new();
         for table in manifest.targets.values() {
             for backend in OPERATOR_BACKENDS {
-                let mut sources: Vec<_> =
-                    resolve::listed(manifest, table, backend)?.into_iter().map(|(path, _)| path).collect();
+                let mut sources: Vec<_> = resolve::listed(manifest, table, backend, &Given::default(), &mut |_| {})?
+                    .into_iter()
+                    .map(|(path, _)| path)
+                    .collect();
                 sources.retain(|path| Language::of(path).is_some_and(|language| can_compile(backend, language)));
                 listings.push(Listing { backend, interface: manifest.interface(table, backend)?, sources });
             }
@@ -43,13 +47,13 @@ impl Project {
             return Ok(vec![file.clone()]);
         }
         let tables = self.manifest.iter().flat_map(|manifest| manifest.targets.values());
-        let exclusion = |glob: &super::schema::Text| Exclusion::new(glob.get_ref(), &[&self.root]).ok();
-        let exclusions: Vec<Vec<_>> =
-            tables.map(|table| table.lists().exclude.iter().filter_map(exclusion).collect()).collect();
-        let is_excluded = |path: &PathBuf| {
-            !exclusions.is_empty() && exclusions.iter().all(|globs| globs.iter().any(|glob| glob.matches(path)))
+        let of_table = |table: &TargetTable| {
+            let patterns = table.lists().exclude.iter().map(|glob| glob.get_ref().clone()).collect();
+            Exclusions::new(patterns, &[&self.root]).unwrap_or_default()
         };
-        let mut files = discover::all_files_below(&self.root)?;
+        let exclusions: Vec<_> = tables.map(of_table).collect();
+        let is_excluded = |path: &PathBuf| !exclusions.is_empty() && exclusions.iter().all(|globs| globs.exclude(path));
+        let mut files = discover::all_below(&self.root)?.files;
         files.retain(|path| has_source_suffix(path) && !is_excluded(path));
         Ok(files)
     }

@@ -21,7 +21,7 @@ use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::host::files::{parent, short_hash};
 use crate::host::observed;
-use crate::sources::discover::Exclusion;
+use crate::sources::exclusions::Exclusions;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 use crate::sources::system_headers::{is_cuda_toolkit_folder, is_system_folder};
 use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, Language, WarpModel};
@@ -65,6 +65,8 @@ pub struct Settings {
     pub warp: Option<WarpModel>,
     pub host_flags: Vec<String>,
     pub device_flags: Vec<String>,
+    /// For ROCm, the flags of the cuda table, of which only those that change results count.
+    pub nvcc_flags: Vec<String>,
     pub link_flags: Vec<String>,
     pub libraries: Vec<String>,
     pub library_files: Vec<PathBuf>,
@@ -131,8 +133,24 @@ impl Project {
         let file = project.root.join(MANIFEST_FILE);
         if project.single_file.is_none() && file.symlink_metadata().is_ok() {
             project.manifest = Some(Manifest::read(file)?);
+        } else if let Some(misnamed) = project.misnamed_manifest() {
+            let error =
+                Diagnostic::error("bad-manifest", format!("a manifest is read only under the name {MANIFEST_FILE}"));
+            return Err(error.in_file(&misnamed).hint(format!("rename it to {MANIFEST_FILE}")).misuse());
         }
         Ok(project)
+    }
+
+    /// One that another system would find by that name, or that an editor there has given a suffix.
+    fn misnamed_manifest(&self) -> Option<PathBuf> {
+        let is_near = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            name.strip_suffix(".txt").unwrap_or(&name) == MANIFEST_FILE
+        };
+        match &self.single_file {
+            Some(file) => Some(file.clone()).filter(is_near),
+            None => self.root.read_dir().ok()?.flatten().map(|entry| entry.path()).find(is_near),
+        }
     }
 
     /// Opens the project at `path` with a manifest that lies elsewhere, as a generated one must.
@@ -212,7 +230,7 @@ impl Project {
 pub struct Given {
     include: Vec<PathBuf>,
     defines: Vec<Define>,
-    exclusions: Vec<Exclusion>,
+    exclusions: Exclusions,
     cuda_arch: Option<u32>,
     warp: Option<WarpModel>,
 }
@@ -227,33 +245,30 @@ impl Given {
             })
         };
         let here = environment.working_directory().canonicalize().cannot("open", environment.working_directory())?;
-        let exclusion = |glob: &String| {
-            Exclusion::new(glob, &[&project.root, &here]).map_err(|why| Diagnostic::error("bad-glob", why).misuse())
-        };
+        let exclusions = Exclusions::new(options.exclude.clone(), &[&project.root, &here]);
         Ok(Self {
             include: options.include.iter().map(folder).collect::<Result<_>>()?,
             defines: options.defines.clone(),
-            exclusions: options.exclude.iter().map(exclusion).collect::<Result<_>>()?,
+            exclusions: exclusions.map_err(|(_, why)| Diagnostic::error("bad-glob", why).misuse())?,
             cuda_arch: options.cuda_arch,
             warp: options.warp,
         })
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
-        self.exclusions.iter().any(|exclusion| exclusion.matches(path))
+        self.exclusions.exclude(path)
     }
 
     /// Warnings for the `--exclude` globs that match none of `files`.
     pub fn idle_exclusions(&self, files: &[PathBuf]) -> Vec<Diagnostic> {
-        let idle = self.exclusions.iter().filter(|exclusion| !files.iter().any(|file| exclusion.matches(file)));
-        idle.map(|exclusion| {
-            Diagnostic::warning("empty-glob", format!("--exclude `{}` matches no source", exclusion.pattern))
-        })
-        .collect()
+        let idle = self.exclusions.idle(files).into_iter().map(|index| &self.exclusions.patterns[index]);
+        idle.map(|pattern| Diagnostic::warning("empty-glob", format!("--exclude `{pattern}` matches no source")))
+            .collect()
     }
 
     fn apply(&self, settings: &mut Settings, backend: Backend, reporter: &mut dyn Reporter) {
         let listed: Vec<_> = self.include.iter().cloned().chain(settings.search.all.drain(..)).collect();
+        let mut seen = FxHashSet::default();
         for folder in listed {
             if backend == Backend::Rocm && is_cuda_toolkit_folder(&folder) && !folder.join("hip").is_dir() {
                 let message = format!("{} holds NVIDIA's headers, and is left out for ROCm", folder.display());
@@ -261,7 +276,7 @@ impl Given {
                 continue;
             }
             let list = if is_system_folder(&folder) { &mut settings.system_include } else { &mut settings.search.all };
-            if !list.contains(&folder) {
+            if seen.insert(folder.clone()) {
                 list.push(folder);
             }
         }

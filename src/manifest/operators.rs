@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -118,7 +119,8 @@ impl Manifest {
             _ => {}
         }
         let backends = OPERATOR_BACKENDS.map(|backend| backend.to_string());
-        for (index, operator) in target.operators.iter().enumerate() {
+        let mut names = FxHashSet::default();
+        for operator in &target.operators {
             let (name, span) = (operator.name(), operator.name.span());
             if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
                 return wrong(span, format!("`{name}` cannot name an operator"), "use letters, digits and `_`");
@@ -130,7 +132,7 @@ impl Manifest {
                     "choose another name",
                 );
             }
-            if target.operators[..index].iter().any(|earlier| earlier.name() == name) {
+            if !names.insert(name) {
                 return wrong(span, format!("the operator `{name}` is declared twice"), "merge the two entries");
             }
             for backend in &operator.backends {

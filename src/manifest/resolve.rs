@@ -10,8 +10,9 @@ use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, nearest};
 use crate::event::Reporter;
 use crate::host::files::parent;
 use crate::host::observed;
-use crate::sources::discover::{self, Exclusion};
+use crate::sources::exclusions::Exclusions;
 use crate::sources::graph::IncludeGraph;
+use crate::sources::{discover, walk};
 use crate::vocabulary::{Backend, Language};
 
 pub fn targets(
@@ -33,7 +34,7 @@ pub fn targets(
         };
         merge(manifest, table, backend, &mut settings)?;
         given.apply(&mut settings, backend, reporter);
-        let mut paths = sources(manifest, table, backend)?;
+        let mut paths = sources(manifest, table, backend, given, reporter)?;
         listed.extend_from_slice(&paths);
         paths.retain(|path| !given.excludes(path));
         if paths.is_empty() {
@@ -42,7 +43,7 @@ pub fn targets(
             empty.push(manifest.locate(Diagnostic::error("no-sources", message).hint(hint), name.span()));
             continue;
         }
-        let mut graph = IncludeGraph::default();
+        let mut graph = IncludeGraph::searching(&settings.search);
         let units = load_units(&mut graph, paths)?;
         if let Some(interface) = &settings.interface {
             graph.load(&interface.header)?;
@@ -138,6 +139,9 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
     };
     settings.archs = archs.as_ref().map(|archs| (archs.get_ref().clone(), manifest.line(archs.span())));
     settings.device_flags.extend_from_slice(flags);
+    if backend == Backend::Rocm {
+        settings.nvcc_flags.extend_from_slice(&table.cuda.flags);
+    }
     settings.device_format = table.cuda.device_format;
     settings.cuda_arch = table.rocm.cuda_arch.or(settings.cuda_arch);
     settings.warp = manifest.warp(table)?.or(settings.warp);
@@ -145,7 +149,13 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
 }
 
 /// The sources that a backend's tables name, each with its glob, whether or not the backend can compile them.
-pub fn listed<'a>(manifest: &Manifest, table: &'a TargetTable, backend: Backend) -> Result<Vec<(PathBuf, &'a Text)>> {
+pub fn listed<'a>(
+    manifest: &Manifest,
+    table: &'a TargetTable,
+    backend: Backend,
+    given: &Given,
+    reporter: &mut dyn Reporter,
+) -> Result<Vec<(PathBuf, &'a Text)>> {
     let root = parent(&manifest.path);
     let wrong = |glob: &Text, diagnostic| manifest.locate(diagnostic, glob.span()).misuse();
     let empty = |glob: &Text, noun| {
@@ -153,31 +163,42 @@ pub fn listed<'a>(manifest: &Manifest, table: &'a TargetTable, backend: Backend)
         wrong(glob, with_nearest_path(empty, root, glob.get_ref()))
     };
     let tables = source_tables(table, backend);
+    let excludes: Vec<_> = tables.iter().flat_map(|lists| lists.exclude).collect();
+    let exclusions = Exclusions::new(excludes.iter().map(|glob| glob.get_ref().clone()).collect(), &[root])
+        .map_err(|(index, why)| wrong(excludes[index], Diagnostic::error("bad-glob", why)))?;
+    let is_wanted = |path: &Path| Language::of(path).is_some() && !exclusions.exclude(path) && !given.excludes(path);
     let mut found = Vec::new();
     for glob in tables.iter().flat_map(|lists| lists.sources) {
-        let mut matches = discover::expand_glob(root, glob.get_ref())
+        let (mut matches, warnings) = discover::expand_glob_and_warn(root, glob.get_ref(), is_wanted)
             .map_err(|why| wrong(glob, Diagnostic::error("bad-glob", why)))?;
+        reporter.diagnostics(warnings.into_iter().map(|warning| manifest.locate(warning, glob.span())));
         matches.retain(|path| Language::of(path).is_some());
         if matches.is_empty() {
             return Err(empty(glob, "source file"));
         }
         found.extend(matches.into_iter().map(|path| (path, glob)));
     }
-    let listed: Vec<_> = found.iter().map(|(path, _)| path.clone()).collect();
-    for glob in tables.iter().flat_map(|lists| lists.exclude) {
-        let exclusion =
-            Exclusion::new(glob.get_ref(), &[root]).map_err(|why| wrong(glob, Diagnostic::error("bad-glob", why)))?;
-        let matches_any = |paths: &[PathBuf]| paths.iter().any(|path| exclusion.matches(path));
-        if !matches_any(&listed) && !matches_any(&discover::files_below(root)) {
-            return Err(empty(glob, "file"));
+    let mut paths: Vec<_> = found.iter().map(|(path, _)| path.clone()).collect();
+    if !exclusions.idle(&paths).is_empty() {
+        let tree = walk::list(root, usize::MAX, usize::MAX);
+        paths
+            .extend(tree.files.into_iter().chain(tree.skipped.into_iter().map(|(folder, marker)| folder.join(marker))));
+        if let Some(&index) = exclusions.idle(&paths).first() {
+            return Err(empty(excludes[index], "file"));
         }
-        found.retain(|(path, _)| !exclusion.matches(path));
     }
+    found.retain(|(path, _)| !exclusions.exclude(path));
     Ok(found)
 }
 
-fn sources(manifest: &Manifest, table: &TargetTable, backend: Backend) -> Result<Vec<PathBuf>> {
-    let (root, found) = (parent(&manifest.path), listed(manifest, table, backend)?);
+fn sources(
+    manifest: &Manifest,
+    table: &TargetTable,
+    backend: Backend,
+    given: &Given,
+    reporter: &mut dyn Reporter,
+) -> Result<Vec<PathBuf>> {
+    let (root, found) = (parent(&manifest.path), listed(manifest, table, backend, given, reporter)?);
     if let Some((path, glob)) =
         found.iter().find(|(path, _)| Language::of(path).is_some_and(|language| !can_compile(backend, language)))
     {
@@ -199,7 +220,8 @@ pub fn missing_folder(base: &Path, path: &str) -> Diagnostic {
 
 /// Hints at the nearest path or glob that does match, mending one part at a time.
 pub fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Diagnostic {
-    let (plain, glob) = discover::split_glob(wrong);
+    let with_slashes = wrong.replace('\\', "/");
+    let (plain, glob) = discover::split_glob(&with_slashes);
     let names_in = |folder: &Path| -> Vec<String> {
         let mut names: Vec<_> = folder
             .read_dir()
@@ -211,7 +233,7 @@ pub fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Di
         names.sort();
         names
     };
-    let mended = plain.replace('\\', "/").split_inclusive('/').try_fold(String::new(), |done, part| {
+    let mended = plain.split_inclusive('/').try_fold(String::new(), |done, part| {
         let name = part.trim_end_matches('/');
         if base.join(&done).join(name).exists() {
             return Some(done + part);

@@ -144,6 +144,7 @@ struct Document {
 pub struct Manifest {
     pub path: PathBuf,
     text: String,
+    line_ends: Vec<usize>,
     pub targets: BTreeMap<Text, TargetTable>,
     pub layouts: LayoutTables,
     pub matrix: Option<MatrixTable>,
@@ -159,7 +160,9 @@ impl Manifest {
         // Editors save TOML with a byte order mark, as UTF-16, or with comments in a legacy encoding.
         let bytes = SourceFile::parse(PathBuf::new(), std::fs::read(&path).cannot("read", &path)?).text;
         let text = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes)).into_owned();
-        let mut manifest = Self { path, text, targets: BTreeMap::new(), layouts: BTreeMap::new(), matrix: None };
+        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let mut manifest =
+            Self { path, text, line_ends, targets: BTreeMap::new(), layouts: BTreeMap::new(), matrix: None };
         manifest.parse()?;
         Ok(manifest)
     }
@@ -286,7 +289,7 @@ impl Manifest {
     }
 
     pub fn line(&self, span: Range<usize>) -> u32 {
-        self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() as u32 + 1
+        self.line_ends.partition_point(|&end| end < span.start) as u32 + 1
     }
 
     pub fn locate(&self, diagnostic: Diagnostic, span: Range<usize>) -> Diagnostic {

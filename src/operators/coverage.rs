@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
+
 use super::definitions::{self, Device};
 use super::registrations;
 use crate::diagnostic::{Diagnostic, Level, Result};
@@ -93,7 +95,7 @@ pub fn survey(project: &Project, given: &Given, reporter: &mut dyn Reporter) -> 
     for listing in &listings {
         let Some(interface) = &listing.interface else { continue };
         let (backend, device) = (listing.backend, Device::of(listing.backend));
-        let sources: Vec<_> = listing.sources.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let sources: FxHashSet<_> = listing.sources.iter().filter_map(|path| path.canonicalize().ok()).collect();
         let defined = definitions::by_name(files.iter().filter(|file| sources.contains(&file.path)), backend);
         for declared in &interface.operators {
             let operator = table.operator(&declared.name, &interface.manifest, declared.line);

@@ -1,11 +1,13 @@
 //! The functions of a project that the generated entry points call, found by their names.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
 use super::live;
+use crate::sources::declarations::Function;
 use crate::sources::file::SourceFile;
 use crate::vocabulary::{Backend, Language};
 
@@ -65,6 +67,13 @@ pub struct Definition {
 pub fn defined_in(file: &SourceFile, backend: Backend) -> Vec<Definition> {
     let is_live = live::segments(file, &|name| (name == b"__HIP_PLATFORM_AMD__").then_some(backend == Backend::Rocm));
     let is_c = Language::of(&file.path) == Some(Language::C);
+    let blocks = extern_c_blocks(file);
+    let is_extern_c = |function: &Function| {
+        blocks[..blocks.partition_point(|block| block.start < function.name)]
+            .last()
+            .is_some_and(|block| block.contains(&function.name))
+            || (function.specifiers.start..function.name).any(|token| file.word(token) == b"\"C\"")
+    };
     let shared = file.functions().iter().filter(|function| {
         function.body.is_some()
             && is_live[file.segment_of(function.name)]
@@ -75,25 +84,31 @@ pub fn defined_in(file: &SourceFile, backend: Backend) -> Vec<Definition> {
             name: file.name(function.name),
             file: file.path.clone(),
             line: file.line(function.name),
-            has_c_linkage: is_c || is_extern_c(file, function.specifiers.start, function.name),
+            has_c_linkage: is_c || is_extern_c(function),
         })
         .collect()
 }
 
-/// Whether `extern "C"` is among the tokens from `start` to `name`, or opens a block around them.
-fn is_extern_c(file: &SourceFile, start: usize, name: usize) -> bool {
-    if !file.word(name).starts_with(b"kw_") {
-        return false;
-    }
-    let mut blocks = Vec::new();
-    for token in 0..start {
+/// The tokens of the outermost `extern "C"` blocks, in order.
+fn extern_c_blocks(file: &SourceFile) -> Vec<Range<usize>> {
+    let (mut blocks, mut depth) = (Vec::<Range<usize>>::new(), 0);
+    for token in 0..file.tokens.len() {
         match file.word(token) {
-            b"{" => blocks.push(file.word_before(token, 1) == b"\"C\""),
-            b"}" => drop(blocks.pop()),
+            b"{" if depth > 0 => depth += 1,
+            b"{" if file.word_before(token, 1) == b"\"C\"" => {
+                blocks.push(token..file.tokens.len());
+                depth = 1;
+            }
+            b"}" if depth > 0 => {
+                depth -= 1;
+                if let (0, Some(block)) = (depth, blocks.last_mut()) {
+                    block.end = token;
+                }
+            }
             _ => {}
         }
     }
-    blocks.contains(&true) || (start..name).any(|token| file.word(token) == b"\"C\"")
+    blocks
 }
 
 pub fn by_name<'a>(files: impl Iterator<Item = &'a SourceFile>, backend: Backend) -> FxHashMap<String, Definition> {

@@ -48,9 +48,10 @@ impl<'a> Dispatch<'a> {
             defined.get(&function).cloned()
         };
 
+        let prototypes = prototype::all(header);
         let (mut entries, mut memory) = (Vec::new(), None);
         for operator in &interface.operators {
-            let parameters = prototype::parameters(header, interface, operator)?;
+            let parameters = prototype::parameters(header, &prototypes, interface, operator)?;
             let mut entry = Entry { operator, parameters, check: None, implementations: Vec::new() };
             if operator.is_left_out {
                 entries.push(entry);

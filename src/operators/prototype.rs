@@ -1,11 +1,13 @@
 //! An operator's parameters, read from its prototype in the target's header.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::definitions::entry_point;
 use super::live;
 use crate::diagnostic::{Diagnostic, Result, nearest};
 use crate::manifest::operators::{Interface, Operator};
+use crate::sources::declarations::Function;
 use crate::sources::file::SourceFile;
 
 /// Words that can end a parameter that has no name.
@@ -29,17 +31,30 @@ pub struct Parameter {
     pub passing: Passing,
 }
 
+/// The functions that a header declares, by name.
+pub type Prototypes<'a> = BTreeMap<String, &'a Function>;
+
+pub fn all(header: &SourceFile) -> Prototypes<'_> {
+    let (is_live, mut prototypes) = (live::segments(header, &|_| None), Prototypes::new());
+    for function in header.functions() {
+        if function.body.is_none() && is_live[header.segment_of(function.name)] {
+            prototypes.entry(header.name(function.name)).or_insert(function);
+        }
+    }
+    prototypes
+}
+
 /// The first is the `kw_context`.
-pub fn parameters(header: &SourceFile, interface: &Interface, operator: &Operator) -> Result<Vec<Parameter>> {
-    let (name, is_live) = (entry_point(&operator.name), live::segments(header, &|_| None));
-    let prototypes = || {
-        let declared = header.functions().iter().filter(|function| function.body.is_none());
-        declared.filter(|function| is_live[header.segment_of(function.name)])
-    };
-    let Some(function) = prototypes().find(|function| header.name(function.name) == name) else {
-        let names: Vec<_> = prototypes().map(|function| header.name(function.name)).collect();
+pub fn parameters(
+    header: &SourceFile,
+    prototypes: &Prototypes<'_>,
+    interface: &Interface,
+    operator: &Operator,
+) -> Result<Vec<Parameter>> {
+    let name = entry_point(&operator.name);
+    let Some(function) = prototypes.get(&name) else {
         let is_free = |other: &&str| interface.operators.iter().all(|listed| listed.name != *other);
-        let others = names.iter().filter_map(|name| name.strip_prefix("kw_")).filter(is_free);
+        let others = prototypes.keys().filter_map(|name| name.strip_prefix("kw_")).filter(is_free);
         let hint = nearest(&operator.name, others).map_or_else(
             || format!("add `kw_status {name}(kw_context context, …);` to it"),
             |other| format!("did you mean `{other}`?"),

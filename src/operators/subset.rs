@@ -24,8 +24,15 @@ pub fn select(
         return Ok(());
     }
     wanted.iter().try_for_each(|name| check_name(name, targets, project, backend))?;
-    targets.retain(|target| declared(target).iter().any(|operator| wanted.contains(&operator.name.as_str())));
-    for target in targets {
+    let mut needed = FxHashSet::default();
+    // A target follows those that it links.
+    for target in targets.iter().rev() {
+        if needed.contains(&target.name) || declared(target).iter().any(|operator| wanted.contains(&&*operator.name)) {
+            needed.extend(target.settings.linked_targets.iter().chain([&target.name]).cloned());
+        }
+    }
+    targets.retain(|target| needed.contains(&target.name));
+    for target in targets.iter_mut().filter(|target| declared(target).iter().any(|it| wanted.contains(&&*it.name))) {
         let sources = target.units.len();
         narrow(target, backend, &wanted);
         let kept = declared(target).iter().filter(|operator| !operator.is_left_out).map(|operator| &operator.name);
@@ -95,7 +102,8 @@ fn narrow(target: &mut Target, backend: Backend, wanted: &[&str]) {
             used.extend(uses(&graph[file]));
         }
     }
-    target.units.retain(|unit| undecided.iter().all(|offer| offer.unit != unit.file));
+    let dropped: FxHashSet<_> = undecided.iter().map(|offer| offer.unit).collect();
+    target.units.retain(|unit| !dropped.contains(&unit.file));
 }
 
 /// What a source may give to others.

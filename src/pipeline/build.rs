@@ -166,7 +166,7 @@ pub fn build(
     reporter: &mut dyn Reporter,
 ) -> std::result::Result<BuildReport, BuildFailure> {
     let mut report = BuildReport::default();
-    match unchanged::skip_or(options, environment, reporter, &mut report, run) {
+    match options.interrupt.watch(|| unchanged::skip_or(options, environment, reporter, &mut report, run)) {
         Ok(()) => Ok(report),
         // A tool that the same Ctrl-C ended has nothing wrong with it.
         Err(error) => Err(BuildFailure { error: options.interrupt.check().err().unwrap_or(error), report }),
@@ -270,7 +270,13 @@ fn attempt(
     }
     timings.stage("toolchain");
     let mut probes = Probes::open(environment, &path, options.dry_run);
-    let toolchain = Toolchain::find(backend, &installer, &mut probes, reporter)?;
+    let toolchain = Toolchain::find_for(
+        backend,
+        &prepare::foreseen_archs(&targets, options, environment),
+        &installer,
+        &mut probes,
+        reporter,
+    )?;
     reporter.status(
         "Using",
         toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
@@ -304,6 +310,8 @@ fn attempt(
         plan::plan(request, targets)
     };
     let mut plan = make_plan(&mut targets)?;
+    // A search that was cut short has left the plan incomplete.
+    options.interrupt.check()?;
     let demand = run_plan::demand(&toolchain, &targets, environment)?;
     recorder.keep_findings(&targets);
     let (reporter, mut outcomes) = (recorder.unrecorded(), Vec::new());

@@ -1,5 +1,6 @@
 //! Offline translation: a complete HIP mirror of a tree, made with no toolchain.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -13,6 +14,7 @@ use crate::host::owned_tree::{Change, Content, Owner, Update};
 use crate::manifest::{Given, Project, SourceOptions};
 use crate::sources::graph::IncludeGraph;
 use crate::sources::infer_includes::{self, HeaderIndex};
+use crate::sources::spelling::Spellings;
 use crate::toolchain::torch::Torch;
 use crate::translate;
 use crate::vendor::torch::is_gpu_header;
@@ -95,13 +97,16 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     let given = Given::new(&options.sources, &project, environment)?;
     let mut settings = project.translation_settings(&given, reporter)?;
     let mut tree = Tree::list(&project, &given)?;
-    let mut graph = IncludeGraph::default();
+    let mut graph = IncludeGraph::searching(&settings.search);
     tree.load(&mut graph)?;
-    let files = if project.single_file.is_some() {
+    let mut files = if project.single_file.is_some() {
         infer_includes::neighbours(&mut graph, &settings.search, &settings.defines, &project.root)?
     } else {
         tree.files()
     };
+    // A name that a system folder supplies is no reason to add a folder of the tree.
+    let is_supplied = |name: &OsStr| settings.system_include.iter().any(|folder| folder.join(name).is_file());
+    files.retain(|file| !file.file_name().is_some_and(is_supplied));
     let mut findings = infer_includes::infer(
         &mut graph,
         &mut settings.search,
@@ -112,6 +117,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
     // Whichever candidate the user's own -I picks, its name in the mirror is the same.
     findings.iter_mut().for_each(|ambiguity| ambiguity.level = Level::Warning);
     findings.append(&mut tree.warnings);
+    findings.extend(Spellings::of(&files).check(&graph));
 
     let (layout, rest) = tree.lay_out(&graph)?;
     let copied = rest

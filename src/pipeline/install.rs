@@ -147,7 +147,10 @@ fn hindrances(compiler: DeviceCompiler, located: &Located, environment: &Environ
     let mut findings = Vec::new();
     match locate::toolkit(profile, environment) {
         Ok(Some(first)) if first.program.canonicalize().ok() != located.program.canonicalize().ok() => {
-            let message = format!("builds will take {}, from {}, instead", first.program.display(), first.origin);
+            let mut message = format!("builds will take {}, from {}, instead", first.program.display(), first.origin);
+            if backend == Backend::Rocm && !profile.variables.contains(&first.origin) {
+                message += ", unless it lacks one of their architectures";
+            }
             let hint = format!("set {} to {}", profile.variables[0], located.root.display());
             findings.push(Diagnostic::warning("toolkit-shadowed", message).hint(hint));
         }

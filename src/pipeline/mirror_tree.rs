@@ -51,6 +51,7 @@ impl<'a> Tree<'a> {
         let mut walk = WalkDir::new(start).follow_links(true).sort_by_file_name().into_iter();
         // The depth of the outermost link above the current entry.
         let mut link_depth = None;
+        let mut mirrored = FxHashMap::default();
         while let Some(found) = walk.next() {
             let found = match found {
                 Ok(found) => found,
@@ -61,11 +62,19 @@ impl<'a> Tree<'a> {
             };
             link_depth =
                 link_depth.filter(|&depth| depth < found.depth()).or(found.path_is_symlink().then(|| found.depth()));
-            let real = link_depth.map(|_| found.path().canonicalize().cannot("follow", found.path())).transpose()?;
+            let mut real =
+                link_depth.map(|_| found.path().canonicalize().cannot("follow", found.path())).transpose()?;
             let is_folder = found.file_type().is_dir();
             let is_ours = found.file_name() == LEDGER_FILE
                 || (is_folder && found.depth() > 0 && BuildFolder::is_at(found.path()));
             let is_skipped = is_ours || VERSION_CONTROL.iter().any(|name| found.file_name() == *name);
+            // A folder outside the tree is mirrored once, and other ways to it are links to that.
+            if let Some(outside) = real.as_ref().filter(|real| is_folder && !is_skipped && !real.starts_with(root)) {
+                let first: &PathBuf = mirrored.entry(outside.clone()).or_insert_with(|| found.path().to_owned());
+                if first != found.path() {
+                    real = Some(first.clone());
+                }
+            }
             let is_inner_link = real.as_ref().is_some_and(|real| real.starts_with(root));
             if is_folder && (is_skipped || is_inner_link) {
                 walk.skip_current_dir();
@@ -107,16 +116,22 @@ impl<'a> Tree<'a> {
     }
 
     /// Loads the entries whose names mark them as sources. An earlier translation's own headers are not.
-    pub fn load(&self, graph: &mut IncludeGraph) -> Result<()> {
+    pub fn load(&mut self, graph: &mut IncludeGraph) -> Result<()> {
         let compat = self.root.join(COMPAT_FOLDER);
         let (generated, mut entries): (Vec<_>, Vec<_>) =
-            self.entries.iter().partition(|entry| below(&entry.path, &compat).is_some());
+            self.entries.iter_mut().partition(|entry| below(&entry.path, &compat).is_some());
         self.excluded.iter().chain(generated.iter().map(|entry| &entry.path)).for_each(|path| graph.hide(path));
         entries.retain(|entry| !entry.is_folder && has_source_suffix(&entry.path));
         for entry in entries.extract_if(.., |entry| entry.real.is_none()) {
-            graph.insert(SourceFile::read(entry.path.clone())?, &entry.path);
+            graph.insert(SourceFile::read(entry.path.clone())?);
         }
-        entries.iter().try_for_each(|entry| graph.load(&entry.path).map(drop))
+        for entry in entries {
+            // A link whose includes differ from its file's is translated as a file of its own.
+            if let Some(id) = graph.load(&entry.path)? {
+                entry.real = Some(graph[id].path.clone()).filter(|real| *real != entry.path);
+            }
+        }
+        Ok(())
     }
 
     /// The homes of the graph's files, and the rest of the mirror: copies of other files, and links.

@@ -11,9 +11,10 @@ use crate::manifest::{Project, Target};
 use crate::plan::{Mirror, Prepared};
 use crate::sources::linkage::shared_device_symbol;
 use crate::toolchain::archs::{self, Arch};
+use crate::toolchain::cann::Generation;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::torch::Torch;
-use crate::toolchain::{DeviceCompiler, Toolchain};
+use crate::toolchain::{DeviceCompiler, Toolchain, checks};
 use crate::translate::{self, layout::Layout};
 use crate::vocabulary::{Backend, Kind};
 
@@ -82,9 +83,18 @@ pub fn all(
             extension::Request { project, toolchain, torch, links }
         });
         let torch = request.map(|request| extension::configure(&mut target, &request, reporter)).transpose()?;
+        if let Some(hipcc) = toolchain.device.as_ref().filter(|_| options.backend == Backend::Rocm) {
+            extension::meaning::carry_over(
+                &mut target.settings,
+                &[&hipcc.flags[..], &toolchain.ambient_flags].concat(),
+            );
+        }
         let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
         if let Some(compiler) = &toolchain.device {
             prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
+            if options.backend == Backend::Ascend && Generation::of(compiler.version) == Generation::Asc {
+                reporter.diagnostics(checks::of_kernel_types(&prepared.target, &prepared.archs));
+            }
             prepared.is_relocatable = is_relocatable(&prepared.target, reporter);
             prepared.mirror = (options.backend == Backend::Rocm)
                 .then(|| mirror(&prepared, project, compiler, reporter))
@@ -93,6 +103,20 @@ pub fn all(
         Ok(prepared)
     };
     targets.into_iter().map(prepare).collect()
+}
+
+/// Those of all targets that bear on the choice of a toolkit.
+pub fn foreseen_archs(targets: &[Target], options: &BuildOptions, environment: &Environment) -> Vec<Arch> {
+    let mut lists: Vec<_> = targets.iter().map(|target| Some(target.settings.archs.as_ref()?.0.as_slice())).collect();
+    lists.sort();
+    lists.dedup();
+    let mut all: Vec<_> = lists
+        .into_iter()
+        .flat_map(|list| archs::foreseen(options.backend, &options.archs, list, environment))
+        .collect();
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all.dedup();
+    all
 }
 
 fn choose_archs(
@@ -144,7 +168,7 @@ fn mirror(
         defines: &defines,
         cuda_arch: target.settings.cuda_arch,
         warp: target.settings.warp,
-        hip_version: Some(compiler.version),
+        hip_version: Some(compiler.headers_version()),
         has_wide_warps: archs.iter().any(Arch::has_64_lanes),
         torch: torch.as_ref().map(|usage| usage.torch.hipify),
     };

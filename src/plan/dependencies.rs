@@ -7,6 +7,9 @@ use crate::vocabulary::Kind;
 pub fn of<'a>(prepared: &Prepared, targets: &'a [Prepared]) -> Vec<&'a Prepared> {
     let mut wanted: Vec<_> = prepared.target.settings.linked_targets.iter().collect();
     let mut found = Vec::new();
+    if wanted.is_empty() {
+        return found;
+    }
     // Targets follow those that they link.
     for other in targets.iter().rev() {
         if wanted.contains(&&other.target.name) {

@@ -12,8 +12,9 @@ use crate::host::files::relative;
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::Unit;
 use crate::sources::discover;
-use crate::sources::file::has_source_suffix;
+use crate::sources::file::{SourceFile, is_header};
 use crate::sources::graph::FileId;
+use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_folder;
 use crate::vocabulary::{Backend, Language};
 
@@ -82,8 +83,14 @@ impl<'a> Inputs<'a> {
         };
         let (mut quoted, all): (Vec<_>, _) =
             (search.quoted.iter().map(&mut plain).collect(), search.all.iter().map(&mut plain).collect());
-        // Only the compatibility headers are meant; the user's own includes never depend on this folder.
-        quoted.extend(is_mirrored.then(|| self.mirror_root.to_string_lossy().into_owned()));
+        // The compatibility headers are named from the mirror's root, and so is a header that a macro holds the name of.
+        let graph = &self.prepared.target.graph;
+        let has_macro_name = |(id, file): (FileId, &SourceFile)| {
+            graph.edges(id).any(|(name, target)| target.is_some() && file.segments[name.segment].role == Role::Define)
+        };
+        if is_mirrored && (self.prepared.backend == Backend::Rocm || graph.files().any(has_macro_name)) {
+            quoted.push(self.mirror_root.to_string_lossy().into_owned());
+        }
         (quoted, all)
     }
 
@@ -162,7 +169,7 @@ fn header_names(folder: &Path) -> String {
     // A toolkit's folder is large, and changes only with its release.
     if !is_system_folder(folder) {
         for path in discover::files_below(folder) {
-            if has_source_suffix(&path) && Language::of(&path).is_none() {
+            if is_header(&path) {
                 hasher.update(path.as_os_str().as_bytes());
             }
         }

@@ -30,7 +30,7 @@ use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
 use crate::translate::Translation;
 use crate::translate::layout::Layout;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, Language};
 
 /// Ninja gives a command to `sh -c` as one argument, which Linux limits to 128 KiB, and drivers add to it.
 const COMMAND_LIMIT: usize = 32 * 1024;
@@ -244,10 +244,14 @@ impl Planner<'_> {
         let mut fingerprint = blake3::Hasher::new();
         fingerprint.update(action.fingerprint.as_bytes()).update(toolchain.ambience.as_bytes());
 
-        let looks_like_archive =
-            |word: &String| response == Response::Hipcc && (word.ends_with(".a") || word.ends_with(".lo"));
+        let is_link = matches!(action.report, Report::Linker(_));
+        let misleads_hipcc = |word: &String| {
+            let looks_like_source = || Language::of(Path::new(word)).is_some() || word.ends_with(".cuh");
+            response == Response::Hipcc
+                && (word.ends_with(".a") || word.ends_with(".lo") || (is_link && looks_like_source()))
+        };
         if movable.iter().map(|word| word.len() + 1).sum::<usize>() > COMMAND_LIMIT
-            || movable.iter().any(looks_like_archive)
+            || movable.iter().any(misleads_hipcc)
         {
             let file = format!("{}.rsp", action.output);
             let text: String = movable

@@ -8,7 +8,7 @@ use super::compiles::Object;
 use super::inputs::Inputs;
 use super::{Action, Planner, Prepared, Product, Report, dependencies, dispatch, emulator_runtime, libraries, stamp};
 
-use crate::backend::{Invocation, Link, Options, system_folder, words};
+use crate::backend::{Invocation, Link, Options, check_defines, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::{normalize, short_hash};
 use crate::manifest::Unit;
@@ -42,6 +42,9 @@ pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) 
     let (target, toolchain) = (&prepared.target, planner.request.toolchain);
     let inputs = Inputs::stage(planner, prepared);
     let options = options(planner, prepared, &inputs);
+    if prepared.backend == Backend::Cuda && target.device_units().next().is_some() {
+        check_defines(&options)?;
+    }
     let hosts = [&toolchain.host.cpp, &toolchain.host.c, &toolchain.host.for_nvcc].map(|host| host.identity()).concat();
     let device = toolchain.device.as_ref().map_or("", |device| &device.identity);
     let tools = short_hash([&hosts, device, &inputs.outside_headers(planner)].concat().as_bytes());
@@ -213,6 +216,22 @@ impl TargetPlanner<'_, '_> {
     }
 
     fn archive(&mut self, name: &str, objects: &[String], output: &str) -> Result<()> {
+        let symbols = self.planner.dialect.archive_symbols(&self.options);
+        if symbols.is_empty() {
+            return self.plain_archive(name, objects, output);
+        }
+        let plain = format!("{}/plain/{name}", self.linked_folder());
+        self.plain_archive(name, objects, &plain)?;
+        let target = &self.prepared.target;
+        let texts: Vec<_> = target.device_units().map(|unit| target.graph[unit.file].text.as_slice()).collect();
+        let suffix = short_hash(&[format!("{name}{:?}", self.options.defines).as_bytes(), &texts.concat()].concat());
+        let mut head = words(&["objcopy", "--enable-deterministic-archives"]);
+        head.extend(symbols.iter().map(|symbol| format!("--redefine-sym={symbol}={symbol}_{suffix}")));
+        let action = self.step(format!("Name the device code of {name}"), output, std::slice::from_ref(&plain));
+        self.planner.push(action, Invocation { head, tail: words(&[&plain, output]), ..Invocation::default() })
+    }
+
+    fn plain_archive(&mut self, name: &str, objects: &[String], output: &str) -> Result<()> {
         let invocation = match self.planner.dialect.archive(&self.options, objects, output) {
             Some(invocation) => invocation,
             None => {

@@ -51,7 +51,7 @@ pub struct Reference {
 
 #[derive(Debug)]
 pub struct SourceFile {
-    /// Absolute, with links resolved.
+    /// Absolute, with links resolved, but for a last one that changes what its includes mean.
     pub path: PathBuf,
     pub text: Vec<u8>,
     /// `text` was converted from UTF-16, which no compiler here reads.
@@ -226,6 +226,17 @@ impl SourceFile {
         includes.filter(|segment| self.is_identifier(segment.tokens.start)).map(|segment| self.macro_name(segment))
     }
 
+    /// The header names that an included macro stands for, if this file itself is sure to define it as one first.
+    pub fn own_values(&self, name: &[u8]) -> Option<Vec<HeaderName>> {
+        let about = (0..self.segments.len()).filter(|&index| self.macro_name(&self.segments[index]) == name);
+        let mut about = about.filter(|&index| matches!(self.segments[index].role, Role::Define | Role::Include));
+        let first =
+            about.next().filter(|&index| self.segments[index].role == Role::Define && !self.is_conditional(index))?;
+        let definitions = about.filter(|&index| self.segments[index].role == Role::Define).chain([first]);
+        let value = |index| Some(self.references.iter().find(|reference| reference.segment == index)?.name.clone());
+        definitions.map(value).collect()
+    }
+
     fn find_references(&self) -> Vec<Reference> {
         let mut references = Vec::new();
         for (index, segment) in self.segments.iter().enumerate().filter(|(_, segment)| segment.role != Role::Code) {
@@ -270,6 +281,10 @@ pub fn has_source_suffix(path: &Path) -> bool {
     ];
     let suffix = path.extension().unwrap_or_default();
     Language::of(path).is_some() || HEADERS.iter().any(|known| suffix.eq_ignore_ascii_case(known))
+}
+
+pub fn is_header(path: &Path) -> bool {
+    has_source_suffix(path) && Language::of(path).is_none()
 }
 
 #[cfg(test)]

@@ -3,16 +3,18 @@
 use std::ffi::OsString;
 use std::ops::Index;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::discover;
-use super::file::{HeaderName, Reference, SourceFile, has_source_suffix};
+use super::file::{HeaderName, Reference, SourceFile, is_header};
+use super::folder_index::FolderIndex;
 use super::segments::Role;
 use crate::diagnostic::Result;
 use crate::host::files::{joined, normalize, parent};
 use crate::host::observed::{self, Seen};
-use crate::vocabulary::{Define, Language};
+use crate::vocabulary::Define;
 
 pub type FileId = usize;
 
@@ -28,14 +30,6 @@ pub struct SearchPath {
     pub all: Vec<PathBuf>,
 }
 
-impl SearchPath {
-    /// The folders to try for a name, in the compiler's order.
-    pub fn folders<'a>(&'a self, name: &HeaderName, includer: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
-        let near = std::iter::once(parent(includer)).chain(self.quoted.iter().map(PathBuf::as_path));
-        near.take(if name.angled { 0 } else { usize::MAX }).chain(self.all.iter().map(PathBuf::as_path))
-    }
-}
-
 /// A header reference of a file, and the project file that it means, if any.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
@@ -46,11 +40,9 @@ pub struct Edge {
 #[derive(Debug)]
 struct Node {
     file: SourceFile,
-    /// The path it was first reached by; compilers look for its `"…"` includes beside that.
-    reached_as: PathBuf,
     edges: Vec<Edge>,
     /// Files that an `#include MACRO` in it might mean.
-    possible: Vec<FileId>,
+    possible: Vec<Rc<[FileId]>>,
 }
 
 #[derive(Debug, Default)]
@@ -60,6 +52,16 @@ pub struct IncludeGraph {
     known: FxHashMap<OsString, Option<FileId>>,
     real_folders: FxHashMap<OsString, Option<PathBuf>>,
     search: SearchPath,
+    index: FolderIndex,
+}
+
+/// What one round of linking knows of `#include MACRO`.
+#[derive(Default)]
+struct Computed {
+    /// The macros that something includes, each with the header names that it is defined as.
+    values: FxHashMap<Vec<u8>, Vec<HeaderName>>,
+    /// The headers below each folder that an include with an unknown value may reach.
+    in_reach: FxHashMap<PathBuf, Rc<[FileId]>>,
 }
 
 impl Index<FileId> for IncludeGraph {
@@ -71,7 +73,12 @@ impl Index<FileId> for IncludeGraph {
 }
 
 impl IncludeGraph {
-    /// Adds a file, unless there is none at `path`. Two ways to one file give one id.
+    /// An empty graph, which knows the folders that its files will include from.
+    pub fn searching(search: &SearchPath) -> Self {
+        Self { search: search.clone(), index: FolderIndex::on_disk(search), ..Self::default() }
+    }
+
+    /// Adds a file, unless there is none at `path`. Two ways to one file give one id, unless its includes then differ.
     pub fn load(&mut self, path: &Path) -> Result<Option<FileId>> {
         if let Some(&known) = self.known.get(path.as_os_str()) {
             return Ok(known);
@@ -80,17 +87,17 @@ impl IncludeGraph {
             None => None,
             Some(real) => match self.known.get(real.as_os_str()) {
                 Some(&known) => known,
-                None => Some(self.insert(SourceFile::read(real)?, path)),
+                None => Some(self.insert(SourceFile::read(real)?)),
             },
         };
         self.known.insert(path.into(), id);
         Ok(id)
     }
 
-    pub fn insert(&mut self, file: SourceFile, reached_as: &Path) -> FileId {
+    pub fn insert(&mut self, file: SourceFile) -> FileId {
         let id = self.nodes.len();
         self.known.insert(file.path.clone().into(), Some(id));
-        self.nodes.push(Node { file, reached_as: reached_as.to_owned(), edges: Vec::new(), possible: Vec::new() });
+        self.nodes.push(Node { file, edges: Vec::new(), possible: Vec::new() });
         id
     }
 
@@ -105,9 +112,46 @@ impl IncludeGraph {
         let found = path.symlink_metadata().ok()?;
         if found.is_symlink() {
             observed::path(&path);
-            return path.canonicalize().ok().filter(|real| real.is_file()).inspect(|real| observed::path(real));
+            let real = path.canonicalize().ok().filter(|real| real.is_file()).inspect(|real| observed::path(real))?;
+            let is_alike = self.reads_alike(&real, parent(&path), &mut FxHashSet::default());
+            return Some(if is_alike { real } else { path });
         }
         found.is_file().then_some(path).inspect(|path| observed::sight(path, Seen::of(&found)))
+    }
+
+    /// Compilers look for a linked file's `"…"` includes beside the link. Returns whether, from `folder`, that leads to
+    /// the same files as from beside the `real` one. If not, the link counts as a file of its own.
+    fn reads_alike(&mut self, real: &Path, folder: &Path, seen: &mut FxHashSet<(PathBuf, PathBuf)>) -> bool {
+        if folder == parent(real) || !seen.insert((real.to_owned(), folder.to_owned())) {
+            return true;
+        }
+        let Ok(file) = SourceFile::read(real.to_owned()) else { return true };
+        if file.computed_includes().next().is_some() {
+            return false;
+        }
+        for reference in file.references.iter().filter(|reference| !reference.name.angled) {
+            let beside_real = self.first_match(&reference.name, parent(real));
+            // With nothing to find from the link, only the real file's includes can be meant.
+            let Some(beside_link) = self.first_match(&reference.name, folder) else { continue };
+            let Ok(header) = beside_link.canonicalize() else { continue };
+            let is_same =
+                beside_real.as_ref().is_some_and(|other| other.canonicalize().is_ok_and(|other| other == header));
+            let mut ways = beside_real.iter().chain([&beside_link]);
+            if !is_same || !ways.all(|way| self.reads_alike(&header, parent(way), seen)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The path, in a real folder, of the file that a name means from `own`.
+    fn first_match(&mut self, name: &HeaderName, own: &Path) -> Option<PathBuf> {
+        let candidates: Vec<_> = self.index.folders(name, own).map(|folder| joined(folder, &name.path)).collect();
+        candidates.into_iter().find_map(|path| {
+            let path = joined(self.real_folder(parent(&path))?, Path::new(path.file_name()?));
+            observed::path(&path);
+            path.is_file().then_some(path)
+        })
     }
 
     /// A folder that is observed stands for every name that is missing from it.
@@ -134,45 +178,58 @@ impl IncludeGraph {
 
     /// Resolves every reference, loading the files that they lead to.
     pub fn link(&mut self, search: &SearchPath, defines: &[Define]) -> Result<()> {
-        self.search = search.clone();
+        (self.search, self.index) = (search.clone(), FolderIndex::on_disk(search));
         let given = SourceFile::of_defines(defines);
         // A macro's value is a header name only if something includes the macro, maybe in a file read later.
-        let mut included_macros = FxHashSet::default();
+        let mut computed = Computed::default();
         loop {
             let mut id = 0;
             while id < self.nodes.len() {
-                self.link_file(id, &included_macros, &given)?;
+                self.link_file(id, &mut computed)?;
                 id += 1;
             }
-            let before = included_macros.len();
-            included_macros.extend(self.files().flat_map(|(_, file)| file.computed_includes()).map(<[u8]>::to_vec));
-            if included_macros.len() == before {
+            let values = self.included_macros(&given);
+            if values == computed.values {
                 return Ok(());
             }
+            computed.values = values;
         }
     }
 
-    fn link_file(&mut self, id: FileId, included_macros: &FxHashSet<Vec<u8>>, given: &SourceFile) -> Result<()> {
+    fn included_macros(&self, given: &SourceFile) -> FxHashMap<Vec<u8>, Vec<HeaderName>> {
+        let included = self.files().flat_map(|(_, file)| file.computed_includes());
+        let mut values: FxHashMap<_, Vec<_>> = included.map(|name| (name.to_vec(), Vec::new())).collect();
+        let mut seen = FxHashSet::default();
+        for file in self.files().map(|(_, file)| file).chain([given]) {
+            for Reference { name, segment, .. } in &file.references {
+                let defined = file.macro_name(&file.segments[*segment]);
+                if let Some(names) = values.get_mut(defined).filter(|_| seen.insert((defined, name))) {
+                    names.push(name.clone());
+                }
+            }
+        }
+        values
+    }
+
+    fn link_file(&mut self, id: FileId, computed: &mut Computed) -> Result<()> {
         let mut edges = Vec::new();
         for reference in 0..self[id].references.len() {
             let Reference { name, segment, .. } = &self[id].references[reference];
             let segment = &self[id].segments[*segment];
-            if segment.role != Role::Define || included_macros.contains(self[id].macro_name(segment)) {
+            if segment.role != Role::Define || computed.values.contains_key(self[id].macro_name(segment)) {
                 let target = self.resolve(id, &name.clone(), segment.role == Role::IncludeNext)?;
                 edges.push(Edge { reference, target });
             }
         }
         self.nodes[id].edges = edges;
-        if !included_macros.is_empty() && self[id].computed_includes().next().is_some() {
-            self.nodes[id].possible = self.possible_headers(id, given)?;
+        if !computed.values.is_empty() && self[id].computed_includes().next().is_some() {
+            self.nodes[id].possible = self.possible_headers(id, computed)?;
         }
         Ok(())
     }
 
     fn folders<'a>(&'a self, includer: FileId, name: &HeaderName) -> impl Iterator<Item = &'a Path> + use<'a> {
-        let Node { file, reached_as, .. } = &self.nodes[includer];
-        let beside_real_file = (!name.angled && reached_as.as_os_str() != file.path).then(|| parent(&file.path));
-        self.search.folders(name, reached_as).chain(beside_real_file)
+        self.index.folders(name, parent(&self[includer].path))
     }
 
     fn candidates<'a>(&'a self, includer: FileId, name: &'a HeaderName) -> impl Iterator<Item = PathBuf> {
@@ -209,30 +266,30 @@ impl IncludeGraph {
     }
 
     /// What the computed includes of a file could mean: a macro's plain value, or else any header in reach.
-    fn possible_headers(&mut self, id: FileId, given: &SourceFile) -> Result<Vec<FileId>> {
-        let mut names = Vec::new();
-        let mut is_opaque = false;
+    fn possible_headers(&mut self, id: FileId, computed: &mut Computed) -> Result<Vec<Rc<[FileId]>>> {
+        let (mut names, mut is_opaque) = (Vec::new(), false);
         for wanted in self[id].computed_includes() {
-            let before = names.len();
-            for file in self.files().map(|(_, file)| file).chain([given]) {
-                let defines_it = |r: &&Reference| file.macro_name(&file.segments[r.segment]) == wanted;
-                names.extend(file.references.iter().filter(defines_it).map(|reference| reference.name.clone()));
-            }
-            is_opaque |= names.len() == before;
+            let anywhere = || computed.values.get(wanted).cloned().unwrap_or_default();
+            let values = self[id].own_values(wanted).unwrap_or_else(anywhere);
+            is_opaque |= values.is_empty();
+            names.extend(values);
         }
-        let mut possible = Vec::new();
+        let mut named = Vec::new();
         for name in names {
-            possible.extend(self.resolve(id, &name, false)?);
+            named.extend(self.resolve(id, &name, false)?);
         }
+        let mut possible = vec![named.into()];
         if is_opaque {
             let any = HeaderName { path: PathBuf::new(), angled: false };
             for folder in self.candidates(id, &any).collect::<Vec<_>>() {
-                for path in discover::files_below(&folder)
-                    .iter()
-                    .filter(|path| has_source_suffix(path) && Language::of(path).is_none())
-                {
-                    possible.extend(self.load(path)?);
+                if !computed.in_reach.contains_key(&folder) {
+                    let mut headers = Vec::new();
+                    for path in discover::files_below(&folder).iter().filter(|path| is_header(path)) {
+                        headers.extend(self.load(path)?);
+                    }
+                    computed.in_reach.insert(folder.clone(), headers.into());
                 }
+                possible.push(Rc::clone(&computed.in_reach[&folder]));
             }
         }
         Ok(possible)
@@ -279,7 +336,11 @@ impl IncludeGraph {
         seen.insert(root);
         let mut next = 0;
         while let Some(node) = files.get(next).map(|&id| &self.nodes[id]) {
-            let targets = node.edges.iter().filter_map(|edge| edge.target).chain(node.possible.iter().copied());
+            let targets = node
+                .edges
+                .iter()
+                .filter_map(|edge| edge.target)
+                .chain(node.possible.iter().flat_map(|list| list.iter().copied()));
             files.extend(targets.filter(|&target| seen.insert(target)));
             next += 1;
         }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover;
 use super::file::{HeaderName, Reference};
+use super::folder_index::FolderIndex;
 use super::graph::{FileId, IncludeGraph, SearchPath};
 use super::segments::Role;
 use super::system_headers::is_system_header;
@@ -70,15 +71,15 @@ pub fn infer(
     root: &Path,
     index: &HeaderIndex<'_>,
 ) -> Result<Vec<Diagnostic>> {
-    let (given, shadowing) = (search.clone(), index.shadowing_folders());
+    let (given, given_index, shadowing) = (search.clone(), FolderIndex::on_disk(search), index.shadowing_folders());
     let mut wanted: BTreeMap<OsString, Wanted<'_>> = BTreeMap::new();
     let mut inferred: Vec<(&Path, bool)> = Vec::new();
-    let mut examined = 0;
+    let (mut places, mut examined) = (FxHashMap::default(), 0);
     loop {
         graph.link(search, defines)?;
         let before = inferred.clone();
         for (id, file) in graph.files().skip(examined) {
-            for (reference, _) in graph.edges(id).filter(|(r, _)| needs_inference(graph, id, r, &given)) {
+            for (reference, _) in graph.edges(id).filter(|(r, _)| needs_inference(graph, id, r, &given_index)) {
                 let HeaderName { path, angled } = &reference.name;
                 let (site, is_certain) = ((id, reference.tokens.start), !file.is_conditional(reference.segment));
                 let header = wanted.entry(path.into()).or_insert_with(|| Wanted {
@@ -93,10 +94,11 @@ pub fn infer(
                 if let [folder] = header.folders[..]
                     && joined(folder, path).as_os_str() != file.path
                 {
-                    match inferred.iter_mut().find(|(known, _)| known.as_os_str() == folder) {
-                        Some((_, serves_angled)) => *serves_angled |= angled,
-                        None => inferred.push((folder, *angled)),
+                    let place = *places.entry(folder).or_insert(inferred.len());
+                    if place == inferred.len() {
+                        inferred.push((folder, false));
                     }
+                    inferred[place].1 |= angled;
                 }
             }
         }
@@ -112,7 +114,7 @@ pub fn infer(
     }
 
     let ambiguities = wanted.into_iter().filter_map(|(name, Wanted { folders, site: (id, token), is_certain })| {
-        let searched = folders.iter().filter(|folder| inferred.iter().any(|(known, _)| known == *folder)).count();
+        let searched = folders.iter().filter(|folder| places.contains_key(*folder)).count();
         if folders.len() < 2 || (searched == 1 && !is_certain) {
             return None;
         }
@@ -139,17 +141,18 @@ pub fn neighbours(
     folder: &Path,
 ) -> Result<Vec<PathBuf>> {
     graph.link(search, defines)?;
+    let given = FolderIndex::on_disk(search);
     let lacks_a_header = graph
         .files()
-        .any(|(id, _)| graph.edges(id).any(|(reference, _)| needs_inference(graph, id, reference, search)));
+        .any(|(id, _)| graph.edges(id).any(|(reference, _)| needs_inference(graph, id, reference, &given)));
     Ok(if lacks_a_header { discover::files_below(folder) } else { Vec::new() })
 }
 
 /// Whether a reference names a project header that neither its own folder nor the given ones supply.
-fn needs_inference(graph: &IncludeGraph, id: FileId, reference: &Reference, given: &SearchPath) -> bool {
+fn needs_inference(graph: &IncludeGraph, id: FileId, reference: &Reference, given: &FolderIndex) -> bool {
     let name = &reference.name;
     let is_given = || {
-        let mut candidates = given.folders(name, &graph[id].path).map(|folder| joined(folder, &name.path));
+        let mut candidates = given.folders(name, parent(&graph[id].path)).map(|folder| joined(folder, &name.path));
         candidates.any(|path| graph.id_of(&path).is_some())
     };
     let is_include = matches!(graph[id].segments[reference.segment].role, Role::Include | Role::Define);

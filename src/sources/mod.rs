@@ -3,7 +3,9 @@
 pub mod condition;
 pub mod declarations;
 pub mod discover;
+pub mod exclusions;
 pub mod file;
+pub mod folder_index;
 pub mod graph;
 pub mod infer_includes;
 pub mod lexer;
@@ -11,4 +13,6 @@ pub mod linkage;
 pub mod macros;
 pub mod preprocess;
 pub mod segments;
+pub mod spelling;
 pub mod system_headers;
+pub mod walk;

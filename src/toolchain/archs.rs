@@ -5,9 +5,14 @@ use std::path::Path;
 
 use super::cann::Generation;
 use super::probes::Probes;
+use super::profile::Profile;
 use super::{DeviceCompiler, gpus, socs};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::host::environment::Environment;
 use crate::vocabulary::Backend;
+
+/// SPIR-V, which the runtime compiles for whichever AMD GPU it finds.
+pub(super) const PORTABLE_AMD_ARCH: &str = "amdgcnspirv";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arch {
@@ -28,6 +33,11 @@ impl Arch {
     /// `compute_90a` for `sm_90a`.
     pub fn virtual_name(&self) -> String {
         self.name.replace("sm_", "compute_")
+    }
+
+    /// Whether a list of names has it, whatever its features.
+    pub fn is_among(&self, list: &str) -> bool {
+        words(list).any(|name| self.name.split(':').next() == Some(name))
     }
 
     pub fn has_64_lanes(&self) -> bool {
@@ -62,16 +72,10 @@ pub fn choose(
     probes: &mut Probes<'_>,
 ) -> Result<Choice> {
     let environment = probes.environment;
-    let listed = |words: &[String], origin: &str| (!words.is_empty()).then(|| (words.join(" "), origin.to_owned()));
-    let (text, origin) = listed(given, source)
-        .or_else(|| {
-            compiler.profile.arch_variables.iter().find_map(|name| Some((environment.text(name)?, name.clone())))
-        })
-        .or_else(|| listed(manifest?.0, "the manifest"))
-        .or_else(|| listed(&gpus::archs(backend, environment), "this machine's GPU"))
+    let (text, origin) = asked_for(backend, (given, source), manifest.map(|(archs, ..)| archs), environment)
         .unwrap_or_else(|| {
             let defaults = compiler.profile.release(compiler.version).default_archs.clone();
-            (defaults, "the default set, since no GPU was found; --arch chooses others".to_owned())
+            (defaults, format!("the default set, since no {} was found; --arch chooses others", gpus::noun(backend)))
         });
     let place = |diagnostic: Diagnostic| match manifest.filter(|_| origin == "the manifest") {
         Some((_, file, line)) => diagnostic.at(file, line),
@@ -114,6 +118,39 @@ pub fn choose(
     Ok(Choice { archs, origin })
 }
 
+/// The text and the origin of the architectures, unless they are left to the release's defaults.
+fn asked_for(
+    backend: Backend,
+    (given, source): (&[String], &str),
+    manifest: Option<&[String]>,
+    environment: &Environment,
+) -> Option<(String, String)> {
+    let listed = |words: &[String], origin: &str| (!words.is_empty()).then(|| (words.join(" "), origin.to_owned()));
+    let variables = &Profile::of(backend)?.arch_variables;
+    listed(given, source)
+        .or_else(|| variables.iter().find_map(|name| Some((environment.text(name)?, name.clone()))))
+        .or_else(|| listed(manifest?, "the manifest"))
+        .or_else(|| listed(&gpus::archs(backend, environment), &format!("this machine's {}", gpus::noun(backend))))
+}
+
+/// The AMD architectures that [`choose`] will take, as far as they can be told before there is a compiler.
+pub fn foreseen(
+    backend: Backend,
+    given: &[String],
+    manifest: Option<&[String]>,
+    environment: &Environment,
+) -> Vec<Arch> {
+    if backend != Backend::Rocm {
+        return Vec::new();
+    }
+    let (text, _) = asked_for(backend, (given, ""), manifest, environment).unwrap_or_default();
+    let mut text = text.to_ascii_lowercase();
+    if text.contains("native") {
+        text = text.replace("native", &gpus::archs(backend, environment).join(" "));
+    }
+    words(&text).filter_map(|word| parse(backend, word, false)).collect()
+}
+
 /// The first of a release's default set, whatever the machine and its variables say.
 pub fn usual(compiler: &DeviceCompiler) -> Option<Arch> {
     let first = words(&compiler.profile.release(compiler.version).default_archs).next()?;
@@ -134,7 +171,7 @@ fn misspelt(backend: Backend, word: &str, origin: &str) -> Diagnostic {
     if word == "native" {
         return Diagnostic::error(
             "unknown-arch",
-            format!("{origin} asks for `native`, but this machine has no GPU for {backend}"),
+            format!("{origin} asks for `native`, but this machine has no {} for {backend}", gpus::noun(backend)),
         )
         .hint("name the architectures");
     }
@@ -144,14 +181,22 @@ fn misspelt(backend: Backend, word: &str, origin: &str) -> Diagnostic {
     }
     let examples =
         if backend == Backend::Cuda { "sm_80, 8.6+PTX or sm_90a" } else { "gfx90a, gfx1100 or gfx90a:xnack-" };
-    Diagnostic::error("unknown-arch", format!("`{word}`, from {origin}, is not a {backend} architecture"))
-        .hint(format!("write it like {examples}"))
+    let product = word.to_ascii_lowercase().replace(['-', '_'], "");
+    let mut products = Profile::of(backend).into_iter().flat_map(|profile| &profile.products);
+    let hint = match products.find(|(_, names)| names.split_whitespace().any(|name| name == product)) {
+        Some((arch, _)) => format!("did you mean `{arch}`, the architecture of that GPU?"),
+        None => format!("write it like {examples}"),
+    };
+    Diagnostic::error("unknown-arch", format!("`{word}`, from {origin}, is not a {backend} architecture")).hint(hint)
 }
 
 /// `word` is in lower case. To CMake, a bare number asks for PTX as well.
 fn parse(backend: Backend, word: &str, bare_has_ptx: bool) -> Option<Arch> {
     if backend == Backend::Ascend {
         return socs::lookup(word).map(|(name, _)| Arch { name, machine_code: true, ptx: false });
+    }
+    if backend == Backend::Rocm && word == PORTABLE_AMD_ARCH {
+        return Some(Arch { name: word.to_owned(), machine_code: true, ptx: false });
     }
     if backend == Backend::Rocm {
         let mut parts: Vec<_> = word.split(':').collect();

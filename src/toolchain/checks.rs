@@ -1,12 +1,13 @@
 //! What is known to be wrong with a toolchain, found without compiling.
 
+use super::archs::Arch;
 use super::cann::{Generation, NPU_ARCH_SINCE};
 use super::host_release::HostFamily;
 use super::install::Tool;
 use super::probes::Probes;
 use super::profile::Profile;
 use super::torch::Torch;
-use super::{DeviceCompiler, Toolchain, known_bad};
+use super::{DeviceCompiler, Toolchain, known_bad, socs};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 use crate::event::Reporter;
 use crate::manifest::Target;
@@ -77,6 +78,26 @@ pub fn of_release(compiler: &DeviceCompiler) -> Vec<Diagnostic> {
         }
     }
     findings
+}
+
+/// Warnings for the Ascend C kernels that do not state their type, on an SoC for which it is not deduced.
+pub fn of_kernel_types(target: &Target, archs: &[Arch]) -> Vec<Diagnostic> {
+    let needs_type = |arch: &&Arch| socs::lookup(&arch.name).is_some_and(|(_, family)| family.needs_kernel_type);
+    let Some(soc) = archs.iter().find(needs_type) else { return Vec::new() };
+    let (graph, mut warnings) = (&target.graph, Vec::new());
+    for unit in target.device_units() {
+        let states_type = |id| memchr::memmem::find(&graph[id].text, b"KERNEL_TASK_TYPE").is_some();
+        let file = &graph[unit.file];
+        if let Some(kernel) = file.functions().iter().find(|function| function.is_kernel(file))
+            && !graph.closure(unit.file).into_iter().any(states_type)
+        {
+            let message =
+                format!("`{}` does not state its type, which is not deduced for {soc}", file.name(kernel.name));
+            let hint = "start its body with `KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AICORE);`";
+            warnings.push(file.locate(Diagnostic::warning("kernel-type", message).hint(hint), kernel.name));
+        }
+    }
+    warnings
 }
 
 fn guessed_cann(bisheng: &DeviceCompiler) -> Diagnostic {

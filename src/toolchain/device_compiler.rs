@@ -163,6 +163,11 @@ impl DeviceCompiler {
         })
     }
 
+    /// The release of its headers, which in a toolkit that is put together from parts may be older than it.
+    pub fn headers_version(&self) -> Version {
+        self.version_in_header().map_or(self.version, |headers| headers.min(self.version))
+    }
+
     fn version_in_header(&self) -> Option<Version> {
         let text = std::fs::read_to_string(self.include.as_ref()?.join(&self.profile.version_header)).ok()?;
         let value = |name: &str| {

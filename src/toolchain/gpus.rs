@@ -18,9 +18,13 @@ pub fn archs(backend: Backend, environment: &Environment) -> Vec<String> {
             let nodes = matching(Path::new("/"), "sys/class/kfd/kfd/topology/nodes/*/properties");
             nodes.iter().filter_map(|node| amd(&std::fs::read_to_string(node).ok()?)).collect()
         }
-        Backend::Ascend => ascend(&output_of("npu-smi", &["info"], environment)),
+        Backend::Ascend => ascend(|arguments| output_of("npu-smi", arguments, environment)),
         Backend::Cpu | Backend::Emulator => Vec::new(),
     }
+}
+
+pub fn noun(backend: Backend) -> &'static str {
+    if backend == Backend::Ascend { "NPU" } else { "GPU" }
 }
 
 /// Empty if the vendor's tool is missing or fails, as it does with no driver.
@@ -35,9 +39,30 @@ fn nvidia(listing: &str) -> Vec<String> {
     capabilities.map(|capability| format!("sm_{}", capability.replace('.', ""))).collect()
 }
 
-/// A device's row starts with its number and its SoC.
-fn ascend(table: &str) -> Vec<String> {
-    table.lines().filter_map(|row| Some(socs::lookup(row.split_whitespace().nth(2)?)?.0)).collect()
+/// A device's row in npu-smi's table starts with its number and its name. For an A3 or a 950 that is only the series.
+fn ascend(npu_smi: impl Fn(&[&str]) -> String) -> Vec<String> {
+    let (table, mut found) = (npu_smi(&["info"]), Vec::<String>::new());
+    for row in table.lines() {
+        let mut cells = row.split(|c: char| c == '|' || c.is_whitespace()).filter(|cell| !cell.is_empty());
+        let (Some(id), Some(name)) = (cells.next().filter(|id| id.parse::<u32>().is_ok()), cells.next()) else {
+            continue;
+        };
+        if let Some((soc, _)) = socs::lookup(name) {
+            found.push(soc);
+        } else if name.starts_with("Ascend") && !found.iter().any(|soc| soc.starts_with(name)) {
+            // An A3 has two chips, and wants to be told which; a 950 does not.
+            let boards = [&["info", "-t", "board", "-i", id, "-c", "0"][..], &["info", "-t", "board", "-i", id]];
+            found.push(
+                boards.into_iter().find_map(|question| soc_on_board(&npu_smi(question))).unwrap_or(name.to_owned()),
+            );
+        }
+    }
+    found
+}
+
+fn soc_on_board(listing: &str) -> Option<String> {
+    let value = |key| listing.lines().filter_map(|line| line.split_once(':')).find(|(name, _)| name.trim() == key);
+    Some(format!("{}_{}", value("Chip Name")?.1.trim(), value("NPU Name")?.1.trim()))
 }
 
 /// The kernel driver writes gfx90a as 90010, and a CPU as 0.
@@ -60,6 +85,23 @@ mod tests {
     #[test]
     fn finds_the_socs_in_npu_smis_table() {
         let table = "| NPU   Name    | Health |\n| 0     910B3   | OK     |\n| 0             | 0000:C1:00.0 |\n";
-        assert_eq!(ascend(table), ["Ascend910B3"]);
+        assert_eq!(ascend(|_| table.to_owned()), ["Ascend910B3"]);
+    }
+
+    #[test]
+    fn asks_the_board_where_the_table_has_only_a_series() {
+        for (row, last_word, chip, model) in [
+            ("| 4  Ascend910 | OK |", "0", "Ascend910", "9392"),
+            ("| 4 | Ascend950PR | OK |", "4", "Ascend950PR", "9599"),
+        ] {
+            let npu_smi = |arguments: &[&str]| match arguments {
+                ["info"] => format!("{row}\n{row}"),
+                [_, "-t", "board", "-i", "4", ..] if arguments.ends_with(&[last_word]) => {
+                    format!("\tNPU Name : {model}\n\tChip Name : {chip}\n")
+                }
+                _ => String::new(),
+            };
+            assert_eq!(ascend(npu_smi), [format!("{chip}_{model}")]);
+        }
     }
 }

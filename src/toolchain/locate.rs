@@ -74,7 +74,7 @@ fn named_roots<'a>(
 }
 
 /// Lazy, since the later places take a Python to find.
-fn candidates<'a>(profile: &'a Profile, environment: &'a Environment) -> impl Iterator<Item = Located> {
+pub fn candidates<'a>(profile: &'a Profile, environment: &'a Environment) -> impl Iterator<Item = Located> {
     let at = move |origin: &'a str| move |root: PathBuf| in_root(profile, &root, origin);
     let in_packages = |folder: PathBuf| profile.python_places.iter().flat_map(move |place| matching(&folder, place));
     let usual = profile.usual_places.iter().flat_map(|place| match place.strip_prefix("~/") {

@@ -3,6 +3,7 @@
 pub mod archs;
 pub mod cann;
 pub mod checks;
+mod choice;
 mod device_compiler;
 #[cfg(feature = "simulator")]
 pub mod disassembler;
@@ -23,6 +24,7 @@ mod wrappers;
 
 use std::path::PathBuf;
 
+use self::archs::Arch;
 use self::install::{Installer, Tool};
 use self::locate::Located;
 use self::probes::Probes;
@@ -72,21 +74,21 @@ impl Toolchain {
         probes: &mut Probes<'_>,
         reporter: &mut dyn Reporter,
     ) -> Result<Self> {
-        let environment = installer.environment;
-        // Few machines can get CANN, so a dry run shows its commands without it.
-        let may_imagine = backend == Backend::Ascend && probes.is_dry_run;
-        let locate = |profile| {
-            let find = || {
-                Ok(locate::toolkit(profile, environment)?.or_else(|| may_imagine.then(|| locate::imagined(profile))?))
-            };
-            installer.require(Tool::toolkit(backend, profile), reporter, find)
-        };
-        let located = Profile::of(backend).map(locate).transpose()?;
-        let host = installer.require(Tool::host_compiler(), reporter, || HostTools::find(backend, environment))?;
-        let device = match Profile::of(backend).zip(located) {
-            Some((profile, located)) => Some(DeviceCompiler::examine(backend, profile, located, probes)?),
-            None => None,
-        };
+        Self::find_for(backend, &[], installer, probes, reporter)
+    }
+
+    /// Likewise, but it passes over a toolkit that lacks `archs`, unless a variable names it.
+    pub fn find_for(
+        backend: Backend,
+        archs: &[Arch],
+        installer: &Installer<'_>,
+        probes: &mut Probes<'_>,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Self> {
+        let find_device = |profile| choice::device_compiler(backend, profile, archs, installer, probes, reporter);
+        let device = Profile::of(backend).map(find_device).transpose()?;
+        let host =
+            installer.require(Tool::host_compiler(), reporter, || HostTools::find(backend, installer.environment))?;
         Self::of(backend, host, device, probes)
     }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::archs::Arch;
 use super::install::Recipe;
 use crate::vendor::embedded;
 use crate::vocabulary::{Backend, Version};
@@ -51,6 +52,8 @@ pub struct Profile {
     /// In the order that `build --install` tries them.
     pub install: Vec<Recipe>,
     pub arch_names: BTreeMap<String, String>,
+    /// The GPUs of each architecture, by the names that they are sold under, in lower case and with no `-`.
+    pub products: BTreeMap<String, String>,
     /// Oldest first.
     release: Vec<Release>,
 }
@@ -91,6 +94,11 @@ impl Profile {
     /// How to get it from its vendor.
     pub fn download(&self) -> String {
         format!("get {} from {}", self.toolkit, self.download_page)
+    }
+
+    /// Whether the oldest release that is known builds for all these.
+    pub fn oldest_release_has(&self, archs: &[Arch]) -> bool {
+        archs.iter().all(|arch| arch.is_among(self.release[0].archs.as_deref().unwrap_or_default()))
     }
 
     pub fn release(&self, version: Version) -> &Release {

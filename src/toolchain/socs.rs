@@ -22,6 +22,9 @@ pub struct Family {
     aicore_arch: String,
     /// What the older one passes with `-mllvm`.
     pub llvm_options: Vec<String>,
+    /// Whether the newer one cannot tell by itself which kind of core a kernel is for.
+    #[serde(default)]
+    pub needs_kernel_type: bool,
 }
 
 impl Family {
@@ -44,9 +47,13 @@ fn families() -> &'static [Family] {
 }
 
 /// The proper spelling and the family of an SoC, written in any letter case, with or without `Ascend`.
+/// A core's own name, such as `dav-2201`, stands for its family.
 pub fn lookup(word: &str) -> Option<(String, &'static Family)> {
     let word = word.to_ascii_lowercase();
-    let word = format!("ascend{}", word.strip_prefix("ascend").unwrap_or(&word));
+    if let Some(family) = families().iter().find(|family| family.npu_arch.as_ref() == Some(&word)) {
+        return Some((word, family));
+    }
+    let word = if word.starts_with(|c: char| c.is_ascii_digit()) { format!("ascend{word}") } else { word };
     let spell = |soc: &str| match soc.strip_suffix('*') {
         None => soc.eq_ignore_ascii_case(&word).then(|| soc.to_owned()),
         Some(series) => {

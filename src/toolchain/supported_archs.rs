@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::archs::Arch;
+use super::archs::{Arch, PORTABLE_AMD_ARCH};
 use super::cann::Generation;
 use super::probes::Probes;
 use super::{DeviceCompiler, socs};
@@ -68,8 +68,11 @@ impl DeviceCompiler {
         if self.backend == Backend::Ascend {
             return socs::check(archs, self);
         }
-        let elsewhere =
+        let mut elsewhere =
             format!("choose another --arch, or point {} at a release that has it", self.profile.variables[0]);
+        if self.profile.install.iter().any(|recipe| recipe.builds_for(archs)) {
+            elsewhere += &format!("; with {} unset, --install fetches one, without root", self.profile.variables[0]);
+        }
         if self.backend == Backend::Cuda {
             let numbers = self.cuda_archs(probes)?;
             let has = |arch: &&Arch| {
@@ -81,6 +84,13 @@ impl DeviceCompiler {
                         _ => true,
                     }
             };
+            let has_code = |name: &str| archs.iter().any(|arch| arch.name == name && arch.machine_code);
+            let mut plain_names =
+                archs.iter().filter(|arch| arch.machine_code).filter_map(|arch| arch.name.strip_suffix('f'));
+            if let Some(plain) = plain_names.find(|plain| has_code(plain)) {
+                let hint = format!("keep {plain}f, whose code runs wherever that of {plain} does");
+                return Err(self.lacks(&format!("{plain} together with {plain}f")).hint(hint).failure());
+            }
             let known = self.supported_archs(probes)?;
             let missing = archs.iter().find(|arch| !has(arch));
             return missing.map_or(Ok(()), |arch| {
@@ -98,6 +108,13 @@ impl DeviceCompiler {
                 .find(is_missing)
                 .map_or(Ok(()), |name| Err(self.lacks(name).hint(elsewhere).failure()));
         };
+        // clang names a helper without a folder if it has found none.
+        let mut helpers = reply.lines().filter_map(|line| line.strip_prefix(" \"")?.split('"').next());
+        if let Some(helper) = helpers.find(|name| name.contains("spirv") && probes.environment.program(name).is_none())
+        {
+            let hint = format!("it needs `{helper}`, the SPIR-V translator of its LLVM release; put that on PATH");
+            return Err(self.lacks(PORTABLE_AMD_ARCH).hint(hint).failure());
+        }
         for line in reply.lines().filter(|line| line.contains("error:")) {
             let words: Vec<_> = line.split(|c: char| " ';,".contains(c)).collect();
             let named: Vec<_> = names

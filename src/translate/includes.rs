@@ -1,15 +1,17 @@
 //! Makes every header name mean in the mirror what it meant in the sources.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Request;
+use rustc_hash::FxHashSet;
+
 use super::layout::{Layout, rename_file};
 use super::prologue::part_path;
+use super::{COMPAT_FOLDER, Request};
 use crate::host::files::{normalize, parent};
 use crate::host::owned_tree::Output;
 use crate::sources::file::{HeaderName, Reference};
-use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_header;
 use crate::vendor::headers;
@@ -34,6 +36,10 @@ pub fn respell(
     }
     if let Some(known) = library_header(name, torch) {
         return Some(known);
+    }
+    // It is a header from outside the project, whose name a file of the mirror must not capture.
+    if layout.found_first(includer, name).is_some() && !name.path.starts_with(COMPAT_FOLDER) {
+        return Some((HeaderName { angled: true, ..name.clone() }, None));
     }
     if headers::lookup(&name.path).is_some() {
         return None;
@@ -69,16 +75,18 @@ pub struct ComputedInclude {
 /// A name that macros put together cannot be rewritten, so a header of that name leads on to the renamed one.
 pub fn forwarders(graph: &IncludeGraph, layout: &Layout, includes: &[ComputedInclude]) -> Vec<Output> {
     let mut forwarders = BTreeMap::new();
+    let mut macro_values = FxHashSet::default();
+    for (id, file) in graph.files().filter(|_| !includes.is_empty()) {
+        let defined = graph.edges(id).filter(|(reference, _)| file.segments[reference.segment].role == Role::Define);
+        macro_values.extend(defined.map(|(reference, _)| &reference.name));
+    }
     for ComputedInclude { includer, name, target } in includes {
-        let is_macro_value = |id| {
-            graph.edges(id).any(|(reference, _)| {
-                reference.name == *name && graph[id].segments[reference.segment].role == Role::Define
-            })
-        };
-        if layout.find(*includer, name) == Some(*target) || graph.files().any(|(id, _)| is_macro_value(id)) {
+        if macro_values.contains(name) || layout.find(*includer, name) == Some(*target) {
             continue;
         }
-        let places = layout.search.folders(name, layout.home(*includer)).chain([Path::new("")]);
+        let SearchPath { quoted, all } = &layout.search;
+        let near = std::iter::once(parent(layout.home(*includer))).chain(quoted.iter().map(PathBuf::as_path));
+        let places = near.filter(|_| !name.angled).chain(all.iter().map(PathBuf::as_path)).chain([Path::new("")]);
         let mut places = places.map(|folder| normalize(&folder.join(&name.path)));
         if let Some(path) =
             places.find(|path| path.is_relative() && !path.starts_with("..") && layout.resident(path).is_none())

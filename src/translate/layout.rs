@@ -10,6 +10,7 @@ use super::COMPAT_FOLDER;
 use crate::diagnostic::Diagnostic;
 use crate::host::files::{below, joined, normalize, parent, relative};
 use crate::sources::file::HeaderName;
+use crate::sources::folder_index::FolderIndex;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 
 /// Holds the files from outside the tree that it includes.
@@ -61,6 +62,9 @@ pub struct Layout {
     residents: FxHashMap<OsString, FileId>,
     /// The include folders that are inside the tree, as the mirror names them.
     pub search: SearchPath,
+    index: FolderIndex,
+    /// The files with each last name.
+    by_name: FxHashMap<OsString, Vec<FileId>>,
     keeps_names: bool,
 }
 
@@ -77,12 +81,18 @@ impl Layout {
 
     fn with_homes(root: &Path, graph: &IncludeGraph, homes: Vec<PathBuf>, keeps_names: bool) -> Self {
         let residents = homes.iter().map(OsString::from).zip(0..).collect();
-        let mut layout = Self { homes, residents, search: SearchPath::default(), keeps_names };
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (id, home) in homes.iter().enumerate() {
+            by_name.entry(home.file_name().unwrap_or_default().to_owned()).or_default().push(id);
+        }
+        let (search, index) = Default::default();
+        let mut layout = Self { homes, residents, search, index, by_name, keeps_names };
         let inside = |folders: &[PathBuf]| {
             folders.iter().filter(|folder| folder.starts_with(root)).map(|folder| layout.folder(root, folder)).collect()
         };
         let SearchPath { quoted, all } = graph.search_path();
         layout.search = SearchPath { quoted: inside(quoted), all: inside(all) };
+        layout.index = FolderIndex::of_files(&layout.search, &layout.homes);
         layout
     }
 
@@ -113,14 +123,26 @@ impl Layout {
 
     /// The file that a compiler would find for `name` in the mirror.
     pub fn find(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
-        let folders = self.search.folders(name, self.home(includer)).chain((!name.angled).then_some(Path::new("")));
+        let folders =
+            self.index.folders(name, parent(self.home(includer))).chain((!name.angled).then_some(Path::new("")));
         folders.into_iter().find_map(|folder| self.resident(&normalize(&joined(folder, &name.path))))
     }
 
-    /// Whether `name` is sure to lead to `target` in the mirror. `a/../b.h` needs a folder `a`, which it may lack.
+    /// Whether `name` is sure to lead to `target` in the mirror. `a/../b.h` needs a folder `a`, which it may lack, as
+    /// it may the include folder from which `../b.h` starts.
     pub fn leads_to(&self, includer: FileId, name: &HeaderName, target: FileId) -> bool {
         let mut after_climbs = name.path.components().skip_while(|part| !matches!(part, Component::Normal(_)));
-        !after_climbs.any(|part| part == Component::ParentDir) && self.find(includer, name) == Some(target)
+        let first = self.found_first(includer, name);
+        !after_climbs.any(|part| part == Component::ParentDir)
+            && self.find(includer, name) == Some(target)
+            && first.map_or(!name.path.starts_with(".."), |first| first == target)
+    }
+
+    /// The file that `"name"` means before any include folder is tried: one beside the includer, or else one at the
+    /// mirror's root, which is searched for the compatibility headers though the sources' root is not.
+    pub fn found_first(&self, includer: FileId, name: &HeaderName) -> Option<FileId> {
+        let folders = [parent(self.home(includer)), Path::new("")].into_iter().filter(|_| !name.angled);
+        folders.into_iter().find_map(|folder| self.resident(&normalize(&joined(folder, &name.path))))
     }
 
     /// The name that leads straight from a folder of the mirror to `target`.
@@ -130,8 +152,8 @@ impl Layout {
     }
 
     pub fn has_file_ending_in(&self, suffix: &Path) -> bool {
-        let ends_alike = |home: &&PathBuf| home.as_os_str().as_bytes().ends_with(suffix.as_os_str().as_bytes());
-        self.homes.iter().filter(ends_alike).any(|home| home.ends_with(suffix))
+        let named = self.by_name.get(suffix.file_name().unwrap_or_default());
+        named.into_iter().flatten().any(|&id| self.homes[id].ends_with(suffix))
     }
 }
 

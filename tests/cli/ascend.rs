@@ -9,8 +9,9 @@ const MANIFEST: &str =
 const NEW_LAYOUT: [&str; 3] = ["bin/bisheng", "compiler/version.info", "Version=9.0.0\n"];
 const OLD_LAYOUT: [&str; 3] =
     ["compiler/ccec_compiler/bin/bisheng", "version.cfg", "toolkit_running_version=[7.6.0.1.220:8.0.0]\n"];
-/// Makes its output and nothing else.
-const MINIMAL: &str = "for a; do [ \"$p\" = -o ] && out=$a; p=$a; done; touch \"$out\"";
+/// Makes an object with nothing in it, whatever it is asked for.
+const MINIMAL: &str =
+    "for a; do [ \"$p\" = -o ] && out=$a; p=$a; done; [ -z \"$out\" ] || gcc -c -xc /dev/null -o \"$out\"";
 
 fn project() -> Sandbox {
     Sandbox::with(&[
@@ -61,6 +62,7 @@ fn both_generations_build_link_and_rebuild() {
         &[
             "-xcce --cce-aicore-arch=dav-c220-vec",
             "-O2",
+            "--cce-auto-sync",
             "-std=gnu++17",
             "tikcfw/impl",
             "-mllvm -cce-aicore-addr-transform",
@@ -101,6 +103,9 @@ fn the_table_decides_what_an_soc_means() {
         ("old", "ASCEND310B4", "--cce-aicore-arch=dav-m300 "),
         ("new", "Ascend910B4-1,Ascend910_9391", "--npu-arch=dav-2201 "),
         ("new", "ascend310p3", "--npu-arch=dav-2002 "),
+        ("new", "Ascend310P3Vir01", "--npu-arch=dav-2002 "),
+        ("new", "Ascend350_354f,dav-3510", "--npu-arch=dav-3510 "),
+        ("old", "KirinX90", "--cce-aicore-arch=dav-l300 "),
         ("new", "Ascend950PR_9599", "--npu-arch=dav-3510 "),
     ] {
         assert_call(&commands(build(&sandbox, root, soc)), &[flag, "k.asc"]);
@@ -172,4 +177,14 @@ fn the_operator_library_builds_on_both_generations() {
             (0, calls)
         );
     }
+}
+
+#[test]
+fn an_artifact_is_checked_as_far_as_it_can_be() {
+    let sandbox = project();
+    add_cann(&sandbox, "cann", NEW_LAYOUT);
+    let run = build(&sandbox, "cann", "Ascend310P3").succeeds();
+    run.says("unverified-artifact", &["no Ascend image"]).says("kernel-type", &["`kernel`", "KERNEL_TYPE_AICORE"]);
+    sandbox.script("cann/bin/bisheng", "for a; do [ \"$p\" = -o ] && echo junk > $a; p=$a; done; true");
+    build(&sandbox, "cann", "Ascend310P3").exits(1).says("bad-artifact", &["k-"]);
 }

@@ -121,7 +121,7 @@ fn a_killed_or_damaged_install_is_done_again() {
 fn what_cannot_be_had_is_refused_with_what_can() {
     let sandbox = Sandbox::with(&[]);
     install(&sandbox, "cuda@10.2").exits(1).says("unavailable-release", &["cuda@12.9", "cuda@13.0", "CUDA_HOME"]);
-    install(&sandbox, "rocm@4").exits(1).says("unavailable-release", &["rocm@6.2", "ROCM_PATH"]);
+    install(&sandbox, "rocm@4").exits(1).says("unavailable-release", &["rocm@6.2", "rocm@6.3", "ROCM_PATH"]);
     install(&sandbox, "ascend").exits(1).says("unavailable-release", &["CANN", "https://www.hiascend.com"]);
     install(&sandbox, "cuda@12.9").env("PATH", "").exits(1).says("install-failed", &["no micromamba"]);
     for wrong in ["cuda@", "cuda@../x", "cpu@12", "metal"] {
@@ -134,18 +134,17 @@ fn what_cannot_be_had_is_refused_with_what_can() {
 #[ignore = "slow, and needs pip, micromamba and their registries"]
 fn real_toolkits_install_and_build() {
     let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
-    for (backend, version, arch) in [("cuda", "12.9", "sm_70"), ("rocm", "6.2", "gfx942")] {
-        let finished =
-            install(&sandbox, &format!("{backend}@{version}")).succeeds().records("install-finished").remove(0);
-        // The distribution's hipcc is on PATH, and so comes before any in the cache.
-        let rocm = finished["root"].as_str().filter(|_| backend == "rocm").unwrap_or_default();
-        let run = at_home(sandbox.build_at("src", backend), &sandbox)
-            .env("ROCM_PATH", rocm)
-            .args(&["--arch", arch])
-            .succeeds();
+    let build = |backend, arch| at_home(sandbox.build_at("src", backend), &sandbox).args(&["--arch", arch]);
+    install(&sandbox, "cuda@12.9").succeeds();
+    // The distribution's hipcc is on PATH, and lacks the architecture.
+    build("rocm", "gfx942").exits(1).says("unsupported-arch", &["--install"]);
+    for (version, call) in [("12.9", build("cuda", "sm_70")), ("6.3", build("rocm", "gfx942").arg("--install"))] {
+        let run = call.succeeds();
         assert!(run.stderr.contains(&format!("{version} at {}", sandbox.path("home").display())), "{run:?}");
         sandbox.dlopen(&run.artifact());
     }
+    assert_eq!(build("rocm", "gfx942").succeeds().compiled(), 0);
+    assert_eq!(install(&sandbox, "rocm@6.3").succeeds().records("install-finished")[0]["installed"], false);
 }
 
 #[test]

@@ -9,7 +9,10 @@
 #include "kernels.h"
 
 // `__aicore__` suits every CANN release. Where cube and vector cores are apart, this keeps a kernel on the latter.
-#if defined(KERNEL_TASK_TYPE_DEFAULT) && (!defined(__CCE_AICORE__) || __CCE_AICORE__ >= 220)
+// A 310P has one kind of core, but its compiler must still be told.
+#if defined(KERNEL_TASK_TYPE_DEFAULT) && (__NPU_ARCH__ == 2002 || __CCE_AICORE__ == 200)
+#define KW_ON_VECTOR_CORES KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AICORE)
+#elif defined(KERNEL_TASK_TYPE_DEFAULT) && (!defined(__CCE_AICORE__) || __CCE_AICORE__ >= 220)
 #define KW_ON_VECTOR_CORES KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY)
 #else
 #define KW_ON_VECTOR_CORES

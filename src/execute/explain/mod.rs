@@ -16,6 +16,8 @@ use crate::host::files::{parent, relative};
 use crate::plan::{Action, Plan, Prepared};
 use crate::sources::discover;
 use crate::sources::infer_includes::HeaderIndex;
+use crate::sources::spelling::{self, Spellings};
+use crate::toolchain::archs::Arch;
 use crate::toolchain::{Toolchain, signatures};
 use crate::vendor::headers;
 use crate::vocabulary::Backend;
@@ -35,6 +37,15 @@ static HOST_REFUSED: LazyLock<Regex> = LazyLock::new(|| {
 static MISSING_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"^'(.+)' file not found|^(.+): No such file or directory$|^cannot open source file "(.+)""#)
 });
+
+static CLANG_PASS: LazyLock<Regex> = LazyLock::new(|| regex(r"errors? generated when compiling for (\w[\w-]*)"));
+
+/// Which of several architectures a compile failed for. The tools stop at the first, so others may fail too.
+fn failing_arch<'a>(outcome: &Outcome, prepared: &'a Prepared) -> Option<&'a Arch> {
+    let of_clang = || Some(CLANG_PASS.captures(&outcome.output)?.get(1)?.as_str());
+    let pass = outcome.nvcc_pass.as_deref().or_else(of_clang).filter(|_| prepared.archs.len() > 1)?;
+    prepared.archs.iter().find(|arch| arch.name.split(':').next() == Some(pass))
+}
 
 pub struct Explainer<'a> {
     pub root: &'a Path,
@@ -78,6 +89,12 @@ impl Explainer<'_> {
         if errors.is_empty() {
             let status = outcome.exit_status.map_or_else(String::new, |status| format!(" with status {status}"));
             errors = verbatim(Level::Error, format!("{tool} failed{status}"));
+        }
+        if let Some(arch) = failing_arch(outcome, prepared) {
+            for error in &mut errors {
+                let lines = error.detail.iter().map(|detail| format!("{}\n", detail.trim_end()));
+                error.detail = Some(lines.chain([format!("while compiling for {arch}")]).collect());
+            }
         }
         // With no place, a cause is the same for every source that it fails, and so is reported once.
         errors.extend(known.into_iter().map(|cause| Diagnostic { line: None, detail: None, ..cause }));
@@ -156,7 +173,9 @@ impl Explainer<'_> {
         let candidates: Vec<_> = HeaderIndex::new(&files).matches(name).map(show).collect();
         let file_names: Vec<_> = files.iter().filter_map(|path| path.file_name()?.to_str()).collect();
         let is_toolkits = headers::lookup(name).is_some() || name.starts_with("hip");
-        let hint = if !candidates.is_empty() {
+        let hint = if let Some(mended) = Spellings::of(&files).mend(name).filter(|_| !is_toolkits) {
+            spelling::cure(&mended)
+        } else if !candidates.is_empty() {
             format!(
                 "the tree has {}; add its folder with -I, or to `include` in kernelwright.toml",
                 quoted_list(candidates)

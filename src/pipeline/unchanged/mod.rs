@@ -26,7 +26,7 @@ use crate::manifest::{MANIFEST_FILE, Project};
 use crate::plan::Prepared;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
-use crate::toolchain::{Toolchain, gpus};
+use crate::toolchain::{Toolchain, archs, gpus};
 
 /// Runs `build`, unless it is known to change nothing; then `report` is filled as it would have been.
 pub fn skip_or(
@@ -118,11 +118,18 @@ impl<'a> Request<'a> {
     }
 
     /// What the machine has now. It is searched anew, since a search looks in more places than are observed.
-    fn machine(&self) -> Option<String> {
+    fn machine(&self, built_archs: &[String]) -> Option<String> {
         let (options, environment) = (self.options, self.environment);
         let installer = Installer { environment, is_allowed: false, interrupt: &options.interrupt };
         let mut remembered = Probes::open(environment, &self.folder, true);
-        let toolchain = Toolchain::find(options.backend, &installer, &mut remembered, &mut |_| {}).ok()?;
+        let toolchain = Toolchain::find_for(
+            options.backend,
+            &archs::foreseen(options.backend, built_archs, None, environment),
+            &installer,
+            &mut remembered,
+            &mut |_| {},
+        )
+        .ok()?;
         let is_fixed = !options.archs.is_empty() && !options.archs.concat().to_lowercase().contains("native");
         let gpus = (!is_fixed).then(|| gpus::archs(options.backend, environment));
         Some(hash(&format!("{toolchain:?} {gpus:?}")))
@@ -138,7 +145,7 @@ impl<'a> Request<'a> {
         let Some(record) = Record::parse(&bytes) else { return Ok(None) };
         let holds = record.head.key == self.key(&record.head.variables)
             && record.paths().all(|(path, seen)| seen.still_holds(path))
-            && self.machine().is_some_and(|machine| machine == record.head.machine);
+            && self.machine(&record.head.answer.archs).is_some_and(|machine| machine == record.head.machine);
         if holds && observed::is_on() {
             record.paths().take(record.head.inputs).for_each(|(path, seen)| observed::sight(path, seen));
         }
@@ -149,7 +156,7 @@ impl<'a> Request<'a> {
     fn remember(&self, mut observed: Observed, events: &[Event], report: &BuildReport) -> Option<()> {
         let has_installed = |event: &Event| matches!(event, Event::Status { verb: "Installing", .. });
         (!observed.is_incomplete && !events.iter().any(has_installed)).then_some(())?;
-        let (machine, tools) = observed::record(|| self.machine());
+        let (machine, tools) = observed::record(|| self.machine(&report.archs));
         // A compiler may have been replaced, or hidden by another, while the build ran.
         tools.paths.iter().all(|(path, seen)| observed.paths.get(path) == Some(seen)).then_some(())?;
         // A search of the sources may have wandered into the build folder.

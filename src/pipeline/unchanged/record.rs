@@ -58,7 +58,7 @@ pub fn render<'a>(head: &Head, paths: impl Iterator<Item = (&'a OsString, &'a Se
 #[derive(Deserialize, Serialize)]
 pub struct Answer {
     events: Vec<SavedEvent>,
-    archs: Vec<String>,
+    pub archs: Vec<String>,
     /// In the build folder.
     artifacts: Vec<OsString>,
     link_flags: Vec<String>,

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use crate::diagnostic::{IoContext, Result};
 use crate::host::files::parent;
 use crate::toolchain::matching;
+use crate::vocabulary::Version;
 
 /// conda's own folder, whose many unrelated headers must stay off the search path.
 pub const CONDA: &str = "conda";
@@ -35,12 +36,12 @@ impl HipHeaders {
         ["--no-deps", "--python-version", &self.python, "--dest", &destination, &self.wheel].map(str::to_owned).into()
     }
 
-    pub fn assemble(&self, prefix: &Path) -> Result<()> {
+    pub fn assemble(&self, prefix: &Path, version: Version) -> Result<()> {
         let downloads = prefix.join(DOWNLOADS);
         let wheel = matching(&downloads, "*.whl").pop().ok_or("pip left none").cannot("find a wheel in", &downloads)?;
         self.unpack(&wheel, &prefix.join("include")).cannot("unpack", &wheel)?;
         fs::remove_dir_all(&downloads).cannot("remove", &downloads)?;
-        add_driver(prefix).cannot("write in", prefix)
+        add_driver(prefix, version).cannot("write in", prefix)
     }
 
     fn unpack(&self, wheel: &Path, include: &Path) -> std::io::Result<()> {
@@ -58,7 +59,7 @@ impl HipHeaders {
     }
 }
 
-fn add_driver(prefix: &Path) -> std::io::Result<()> {
+fn add_driver(prefix: &Path, version: Version) -> std::io::Result<()> {
     symlink(Path::new(CONDA).join("lib"), prefix.join("lib"))?;
     fs::create_dir(prefix.join("bin"))?;
     OpenOptions::new()
@@ -66,5 +67,5 @@ fn add_driver(prefix: &Path) -> std::io::Result<()> {
         .create_new(true)
         .mode(0o755)
         .open(prefix.join("bin/hipcc"))?
-        .write_all(DRIVER.as_bytes())
+        .write_all(DRIVER.replace("RELEASE", &version.to_string()).as_bytes())
 }

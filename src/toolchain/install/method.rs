@@ -18,6 +18,7 @@ type Possible<T> = std::result::Result<T, &'static str>;
 
 pub struct Method<'a> {
     recipe: &'a Recipe,
+    version: Option<Version>,
     commands: Vec<Vec<String>>,
     /// Our own folder that it fills; `None` for the system's package manager.
     pub prefix: Option<PathBuf>,
@@ -37,6 +38,7 @@ impl<'a> Method<'a> {
             let commands = [command(&["update"], &[]), command(&["install"], &packages)];
             return Ok(Self {
                 recipe,
+                version,
                 commands: commands.map(|rest| [start.clone(), rest].concat()).into(),
                 prefix: None,
             });
@@ -60,7 +62,7 @@ impl<'a> Method<'a> {
             (None, Manager::Pip) => vec![pip("install", &command(&["--target", &text(&prefix)], &packages))?],
             (None, _) => vec![conda(&prefix)?],
         };
-        Ok(Self { recipe, commands, prefix: Some(prefix) })
+        Ok(Self { recipe, version, commands, prefix: Some(prefix) })
     }
 
     pub fn command_line(&self) -> String {
@@ -84,7 +86,9 @@ impl<'a> Method<'a> {
             }
         }
         if let Some(prefix) = self.prefix.as_ref().filter(|prefix| prefix.is_dir()) {
-            self.recipe.hip_headers.iter().try_for_each(|headers| headers.assemble(prefix))?;
+            if let Some((headers, version)) = self.recipe.hip_headers.as_ref().zip(self.version) {
+                headers.assemble(prefix, version)?;
+            }
             store::mark_complete(prefix)?;
         }
         Ok(None)

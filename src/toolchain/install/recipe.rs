@@ -8,6 +8,7 @@ use super::hip_parts::HipHeaders;
 use crate::diagnostic::Diagnostic;
 use crate::host::environment::Environment;
 use crate::host::process::{ask, shell_line};
+use crate::toolchain::archs::Arch;
 use crate::toolchain::profile::Profile;
 use crate::vocabulary::{Backend, Version};
 
@@ -39,13 +40,26 @@ pub struct Recipe {
     /// The releases that it can give; unasked, the first.
     #[serde(default)]
     pub versions: Vec<Version>,
+    /// The architectures that it builds for, where they are a reason to install it beside another release.
+    #[serde(default)]
+    archs: String,
     /// Set if the packages are only the parts of a HIP compiler.
     pub hip_headers: Option<HipHeaders>,
 }
 
 impl Recipe {
     fn of(manager: Manager, package: &str) -> Self {
-        Self { manager, packages: vec![package.to_owned()], versions: Vec::new(), hip_headers: None }
+        Self {
+            manager,
+            packages: vec![package.to_owned()],
+            versions: Vec::new(),
+            archs: String::new(),
+            hip_headers: None,
+        }
+    }
+
+    pub fn builds_for(&self, archs: &[Arch]) -> bool {
+        !archs.is_empty() && archs.iter().all(|arch| arch.is_among(&self.archs))
     }
 
     pub fn packages(&self, version: Option<Version>) -> Vec<String> {

@@ -118,10 +118,10 @@ fn s14_an_explicit_toolkit_wins_or_fails_loudly() {
     let libraries = GPUS.map(|backend| {
         let wrapper = sandbox.wrap(backend, &format!("touch {}/used-{backend}", sandbox.root.display()));
         let other = toolkit_variable(if backend == "rocm" { "cuda" } else { "rocm" });
-        let library = sandbox.build(backend).through(&wrapper).env(other, "/stale").succeeds().artifact();
-        assert!(sandbox.path(&format!("used-{backend}")).exists());
         sandbox.build(backend).env(wrapper.0, "/stale").exits(1).says("bad-variable", &[wrapper.0, "/stale"]);
         sandbox.build(backend).env(wrapper.0, &sandbox.root).exits(1).says("bad-variable", &[wrapper.0, "has no bin/"]);
+        let library = sandbox.build(backend).through(&wrapper).env(other, "/stale").succeeds().artifact();
+        assert!(sandbox.path(&format!("used-{backend}")).exists());
         (library, wrapper)
     });
     let [rocm, cuda] = [0, 1].map(|index| sandbox.tool("readelf", &["-dSW", &libraries[index].0]));
