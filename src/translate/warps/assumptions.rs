@@ -8,6 +8,7 @@ use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::translate::macro_uses::{macros_leading_to, uses, within};
 
+const ASSUMES_32: &str = "this assumes a warp of 32 lanes, but gfx8 and gfx9 GPUs have 64";
 /// How many definitions a width, or an operation, is followed through.
 const DEFINITIONS: usize = 3;
 
@@ -22,7 +23,7 @@ pub fn idioms(code: &LaneCode<'_>, id: FileId) -> Vec<Assumption> {
         if let Some(name) = fixed_width(file, token) {
             found.push((token, format!("`{}` is fixed at 32, but gfx8 and gfx9 GPUs have 64 lanes", file.name(name))));
         } else if counts_32_lanes(code, id, token) {
-            found.push((token, "this assumes a warp of 32 lanes, but gfx8 and gfx9 GPUs have 64".to_owned()));
+            found.push((token, ASSUMES_32.to_owned()));
         }
     }
     for call in code.words(id, LaneWord::Mask).filter(|&call| is_narrowed(file, call)) {
@@ -78,29 +79,42 @@ pub struct Followers<'a> {
 impl<'a> Followers<'a> {
     pub fn new(code: &LaneCode<'a>, widths: &FxHashSet<&'a [u8]>, is_compiled: impl Fn(FileId, usize) -> bool) -> Self {
         let graph = code.graph;
-        let (mut wide, mut narrow, mut callees) = (widths.clone(), FxHashSet::default(), FxHashSet::default());
-        wide.insert(b"warpSize");
+        let mut narrow = FxHashSet::default();
+        for (id, file) in graph.files() {
+            let is_shared = |&&token: &&usize| is_compiled(id, token) && file.function_around(token).is_none();
+            let numbers = code.facts[id].lane_numbers.iter().filter(is_shared);
+            narrow.extend(numbers.filter_map(|&token| fixed_width(file, token)).map(|name| file.word(name)));
+        }
+        let mut followers = Self { wide: widths.clone(), narrow: &narrow - widths, callees: FxHashSet::default() };
+        followers.wide.insert(b"warpSize");
         for _ in 0..DEFINITIONS {
-            wide.extend(macros_leading_to(graph, |id, define| {
-                define.tokens.clone().skip(1).any(|token| wide.contains(graph[id].word(token)))
+            followers.wide.extend(macros_leading_to(graph, |id, define| {
+                define.tokens.clone().skip(1).any(|token| followers.wide.contains(graph[id].word(token)))
             }));
             for (id, file) in graph.files() {
-                let assigned: Vec<_> =
-                    uses(file, &wide).into_iter().filter_map(|token| assigned_name(file, token)).collect();
-                wide.extend(assigned);
-                let calls = uses(file, &callees)
-                    .into_iter()
-                    .chain(code.operations(id, &(0..file.tokens.len())).iter().copied());
-                let callers: Vec<_> =
-                    calls.filter_map(|token| file.function_around(token)).map(|f| file.word(f.name)).collect();
-                callees.extend(callers);
+                let assigned = uses(file, &followers.wide).into_iter().filter_map(|token| assigned_name(file, token));
+                followers.wide.extend(assigned);
+                let callers = followers.callers(code, id, |token| is_compiled(id, token));
+                followers.callees.extend(callers);
             }
         }
-        for (id, file) in graph.files() {
-            let fixed = code.facts[id].lane_numbers.iter().filter(|&&token| is_compiled(id, token));
-            narrow.extend(fixed.filter_map(|&token| fixed_width(file, token)).map(|name| file.word(name)));
+        followers
+    }
+
+    /// The device functions that reach the whole warp. One whose width is a parameter with a default of 32 does not count.
+    fn callers(&self, code: &LaneCode<'a>, id: FileId, is_compiled: impl Fn(usize) -> bool) -> Vec<&'a [u8]> {
+        let file = &code.graph[id];
+        let mut calls = uses(file, &self.callees);
+        calls.extend(code.operations(id, &(0..file.tokens.len())));
+        let mut names = Vec::new();
+        for function in
+            calls.into_iter().filter(|&token| is_compiled(token)).filter_map(|token| file.function_around(token))
+        {
+            if !function.is_kernel(file) && !function.has_specifier(file, |word| self.narrow.contains(word)) {
+                names.push(file.word(function.name));
+            }
         }
-        Self { narrow: &narrow - widths, wide, callees }
+        names
     }
 
     /// The first place in each function that may be wrong.
@@ -108,26 +122,25 @@ impl<'a> Followers<'a> {
         let file = &code.graph[id];
         let [wide, narrow, calls] = [&self.wide, &self.narrow, &self.callees].map(|names| uses(file, names));
         let mut idioms = idioms(code, id);
-        idioms.retain(|&(token, _)| file.function_around(token).is_some() && is_compiled(token));
+        idioms.retain(|&(token, _)| is_compiled(token));
+        idioms.sort();
         let mut found = Vec::new();
         for function in file.functions() {
             let Some(body) = &function.body else { continue };
-            let whole = function.specifiers.start..body.end;
-            let first = |tokens: &[usize]| {
-                within(tokens, &whole, |&t| t).iter().copied().find(|&t| t != function.name && is_compiled(t))
-            };
-            let (operation, call) = (first(code.operations(id, body)), first(&calls));
-            if operation.or(call).is_none() {
+            let first = |tokens: &[usize]| within(tokens, body, |&t| t).iter().copied().find(|&t| is_compiled(t));
+            let operation = first(code.operations(id, body));
+            if operation.or(first(&calls)).is_none() {
                 continue;
             }
+            let whole = function.specifiers.start..body.end;
+            let follows = !within(&wide, &whole, |&token| token).is_empty();
             let mut numbers = within(&code.facts[id].lane_numbers, body, |&token| token).iter().copied();
             let splits = numbers.find(|&token| words::splits_thread_index(file, token, 32) && is_compiled(token));
-            if let Some(idiom) = idioms.iter().find(|(token, _)| body.contains(token)) {
+            if let Some(idiom) = within(&idioms, body, |(token, _)| *token).first() {
                 found.push(idiom.clone());
-            } else if let Some(token) = splits.or(first(&narrow)) {
-                found.push((token, "this assumes a warp of 32 lanes, but gfx8 and gfx9 GPUs have 64".to_owned()));
-            } else if let Some(token) = operation.filter(|&token| first(&wide).is_none() && !code.is_for_hip(id, token))
-            {
+            } else if let Some(token) = splits.or(first(&narrow).filter(|_| !follows)) {
+                found.push((token, ASSUMES_32.to_owned()));
+            } else if let Some(token) = operation.filter(|&token| !follows && !code.is_for_hip(id, token)) {
                 let name = file.name(token);
                 found.push((
                     token,

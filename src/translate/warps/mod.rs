@@ -16,7 +16,7 @@ use self::lane_code::LaneCode;
 use super::Request;
 use super::facts::Facts;
 use super::survey::{Root, Survey};
-use crate::diagnostic::{Diagnostic, Result, counted};
+use crate::diagnostic::{Diagnostic, Level, Result, counted};
 use crate::sources::graph::FileId;
 use crate::sources::linkage::shared_device_symbol;
 use crate::vocabulary::WarpModel;
@@ -62,7 +62,7 @@ impl Warps {
             None => chooser.follow_the_code(&mut warps)?,
         }
         if !request.has_wide_warps {
-            warps.findings.clear();
+            warps.findings.retain(|finding| finding.level == Level::Note);
         }
         Ok(warps)
     }
