@@ -27,6 +27,7 @@ pub struct FileFacts {
     /// Whether some braces hold a list of values that may narrow.
     pub has_braced_list: bool,
     pub assembly: Vec<usize>,
+    pub launch_bounds: Vec<usize>,
     pub builtin_names: Vec<usize>,
     pub lane_words: Vec<(usize, LaneWord)>,
     /// Numbers that may show an assumption about the warp's size.
@@ -81,6 +82,7 @@ impl FileFacts {
         if matches!(word.first(), Some(b'_' | b'a' | b'c' | b'h' | b'o' | b'C' | b'U')) {
             match word {
                 b"cub" | b"cuda" | b"cuda_cub" => self.namespaces.push(token),
+                b"__launch_bounds__" => self.launch_bounds.push(token),
                 b"asm" | b"__asm" | b"__asm__" => self.assembly.push(token),
                 _ if twins::is_builtin_name(word) => self.builtin_names.push(token),
                 _ if matches!(word[0], b'_' | b'U') && platform::is_hip_macro(word) => {

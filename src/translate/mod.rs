@@ -34,6 +34,7 @@ use crate::vocabulary::{Define, Version, WarpModel};
 pub use self::includes::{FORWARDER_MARK, library_header};
 pub use self::prologue::{COMPAT_FOLDER, opening};
 pub use self::rewrite::translate_define;
+pub use self::warps::{MAY_DIFFER as WARPS_MAY_DIFFER, other_warp_model};
 
 /// What to translate, and for which HIP.
 #[derive(Debug)]

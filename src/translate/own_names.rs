@@ -91,11 +91,15 @@ impl<'a> OwnNames<'a> {
         let mut own = Self::default();
         for (id, file) in graph.files() {
             let is_compiled = |token| survey.is_compiled(id, file.segment_of(token));
-            // A compatibility part is an overload set that a project may add to, so both are renamed alike.
-            let is_plain_rename = |name: &Name| name.hip.is_some_and(|hip| !hip.starts_with("kw_"));
-            for &(token, name) in facts[id].names.iter().filter(|(_, name)| is_plain_rename(name)) {
-                if let Some(declared) = declaration(file, token) {
-                    own.add(id, file, token, name, declared, is_compiled(token));
+            for &(token, name) in facts[id].names.iter().filter(|(_, name)| name.hip.is_some()) {
+                // A compatibility part is an overload set that a project may add to, so both are renamed alike.
+                // Only an alias, by which a port gives the name HIP's own meaning, can take a part's place.
+                let is_parts = name.hip.is_some_and(|hip| hip.starts_with("kw_"));
+                match declaration(file, token) {
+                    Some(declared) if !is_parts || matches!(declared, Declaration::Alias(_)) => {
+                        own.add(id, file, token, name, declared, is_compiled(token));
+                    }
+                    _ => {}
                 }
             }
             for &(token, entry) in facts[id].platform_macros.iter().filter(|(_, entry)| entry.topic != Topic::Setting) {

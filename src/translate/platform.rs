@@ -1,12 +1,13 @@
 //! The macros by which code asks about its compiler, and what each is under HIP.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use crate::sources::file::SourceFile;
 use crate::sources::macros::{Definition, Macros};
 use crate::sources::preprocess::{branches, holds};
 use crate::sources::segments::{Role, Test};
-use crate::vocabulary::Version;
+use crate::vocabulary::{Language, Version};
 
 /// What a macro tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,6 +132,41 @@ pub fn before_hip_branch(file: &SourceFile) -> Vec<usize> {
     }
     earlier.sort_unstable();
     earlier
+}
+
+/// For each segment, whether it is in a file written for HIP, or in a branch that a test of AMD's platform chooses.
+pub fn segments_for_hip(file: &SourceFile) -> Vec<bool> {
+    let includes_hip = file
+        .references
+        .iter()
+        .any(|reference| reference.name.path.starts_with("hip") && !file.is_conditional(reference.segment));
+    let mut enclosing = vec![includes_hip || Language::of(&file.path) == Some(Language::Hip)];
+    let mut marks = Vec::with_capacity(file.segments.len());
+    for segment in &file.segments {
+        let is_inside = enclosing.last() == Some(&true);
+        match segment.role {
+            Role::If(_) => enclosing.push(is_inside || tests_for_amd(file, &segment.tokens)),
+            Role::Else(_) if enclosing.len() > 1 => {
+                enclosing.pop();
+                enclosing.push(is_inside || tests_for_amd(file, &segment.tokens));
+            }
+            Role::EndIf if enclosing.len() > 1 => _ = enclosing.pop(),
+            _ => {}
+        }
+        marks.push(enclosing.last() == Some(&true));
+    }
+    marks
+}
+
+/// Projects have switches of their own, such as `WITH_HIP`, so this goes by the words in a macro's name.
+/// A test for either vendor's compiler does not count.
+fn tests_for_amd(file: &SourceFile, condition: &Range<usize>) -> bool {
+    let mentions = |starts: &[&[u8]]| {
+        let mut parts = condition.clone().flat_map(|token| file.word(token).split(|&byte| byte == b'_'));
+        parts.any(|part| starts.iter().any(|start| part.starts_with(start)))
+    };
+    let is_for_either = mentions(&[b"CUDA", b"NVCC"]) && mentions(&[b"|"]);
+    mentions(&[b"HIP", b"ROCM", b"AMD", b"GFX", b"gfx", b"CDNA", b"GCN"]) && !is_for_either
 }
 
 /// One run of a preprocessor over a unit.

@@ -21,8 +21,8 @@ pub const COMPAT_FOLDER: &str = "kernelwright_compat";
 const FIRST_LINE: &str = "// Translated to HIP by kernelwright. Edit the CUDA source, not this file.";
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
 const PASTED_NAMES: &str = "pasted_names";
-/// The parts that declare nothing. They come last, so that no other part sees them.
-const MACRO_PARTS: [&str; 5] = ["cuda_arch", "cuda_version", "narrowing", "prefer", PASTED_NAMES];
+/// The parts that need none of HIP's headers. They come last, so that no other part sees them.
+const MACRO_PARTS: [&str; 6] = ["cuda_arch", "cuda_version", "launch_bounds", "narrowing", "prefer", PASTED_NAMES];
 /// It must be the first to include the runtime.
 const LEAKED_MACROS: &str = "leaked_macros";
 

@@ -9,7 +9,6 @@ use super::own_names::OwnNames;
 use super::own_types::{self, Construction};
 use super::platform::{self, NVIDIA_ONLY, Topic};
 use super::survey::Survey;
-use super::warps::Rename;
 use super::{Request, includes, leniency, obstacles, prologue, torch_names, twins};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
@@ -37,6 +36,9 @@ pub struct Rewritten {
     /// The half settings that it defines, each with its value, or undefines. They must precede the half types.
     pub half_settings: BTreeSet<(&'static str, Option<String>)>,
 }
+
+/// A token, its new name, and the part that declares that.
+pub type Rename = (usize, &'static str, &'static str);
 
 type Edit = (Range<usize>, Cow<'static, [u8]>);
 
@@ -132,7 +134,9 @@ pub fn rewrite(
         |token| !matches!(file.segments[file.segment_of(token)].role, Role::Include | Role::Error | Role::Other);
     let is_vendors = |token| is_code(token) && !own_names.contains(id, token, &file.joined_word(token));
     // Of two edits to one token, the first counts.
-    for &(token, name, part) in warp_renames.iter().filter(|(token, ..)| is_vendors(*token)) {
+    for (token, name, part) in
+        warp_renames.iter().copied().chain(launch_bounds(file, facts)).filter(|(token, ..)| is_vendors(*token))
+    {
         edits.rename(token, name);
         result.parts.insert(part);
     }
@@ -212,6 +216,22 @@ pub fn rewrite(
     result.edits = edits.list;
     result.edits.sort_by_key(|(bytes, _)| (bytes.start, !bytes.is_empty(), std::cmp::Reverse(bytes.end)));
     result
+}
+
+/// The bounds that are CUDA's. In a project's own code for HIP, the second already counts wavefronts.
+fn launch_bounds(file: &SourceFile, facts: &FileFacts) -> Vec<Rename> {
+    let is_plain = |token: usize| {
+        matches!(file.word_before(token, 1), b"define" | b"undef" | b"ifndef" | b"ifdef")
+            || file.word(token + 1) != b"("
+            || file.tokens.get(token + 2).is_some_and(|first| first.kind == Kind::Number)
+                && file.word(token + 3) == b")"
+    };
+    let mut tokens: Vec<_> = facts.launch_bounds.iter().copied().filter(|&token| !is_plain(token)).collect();
+    if !tokens.is_empty() {
+        let for_hip = platform::segments_for_hip(file);
+        tokens.retain(|&token| !for_hip[file.segment_of(token)]);
+    }
+    tokens.into_iter().map(|token| (token, "KERNELWRIGHT_LAUNCH_BOUNDS", "launch_bounds")).collect()
 }
 
 fn is_in_device_function(file: &SourceFile, token: usize) -> bool {

@@ -169,18 +169,18 @@ impl<'a> Evidence<'a> {
         }
         let is_compiled = |sign: &&Sign| {
             let file = &code.graph[sign.file];
-            let index = file.segment_of(sign.token);
-            // A condition is never listed as compiled, so it counts if any of its branches is.
-            let end = match file.segments[index].role {
-                Role::If(_) | Role::Else(_) => (index + 1..file.segments.len())
-                    .find(|&later| {
-                        file.segments[later].role == Role::EndIf
-                            && file.segments[later].depth <= file.segments[index].depth
-                    })
-                    .unwrap_or(index),
-                _ => index,
-            };
-            (index..=end).any(|segment| compiled.contains(&(sign.file, segment)))
+            let mut segment = file.segment_of(sign.token);
+            // Conditions are not listed as compiled. One counts if it is outermost, or what it guards or follows is.
+            let is_condition =
+                |index: usize| matches!(file.segments[index].role, Role::If(_) | Role::Else(_) | Role::EndIf);
+            if is_condition(segment) && (!file.is_conditional(segment) || compiled.contains(&(sign.file, segment + 1)))
+            {
+                return true;
+            }
+            while segment > 0 && is_condition(segment) {
+                segment -= 1;
+            }
+            compiled.contains(&(sign.file, segment))
         };
         Ok(signs.into_iter().filter(is_compiled).min())
     }

@@ -6,12 +6,10 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::words::{LaneWord, spans_the_warp};
-use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
-use crate::sources::segments::Role;
 use crate::translate::facts::Facts;
 use crate::translate::macro_uses::{macros_leading_to, uses, within};
-use crate::vocabulary::Language;
+use crate::translate::platform::segments_for_hip;
 
 /// Each answer is worked out when it is first asked for, since most trees need none.
 pub struct LaneCode<'a> {
@@ -60,44 +58,9 @@ impl<'a> LaneCode<'a> {
         self.facts[id].lane_words.iter().filter(move |(_, word)| *word == kind).map(|&(token, _)| token)
     }
 
-    /// Whether a token is in a file written for HIP, or in a branch that a test of AMD's platform chooses.
     pub fn is_for_hip(&self, id: FileId, token: usize) -> bool {
         let file = &self.graph[id];
-        let segments = self.hip_segments[id].get_or_init(|| hip_segments(file));
+        let segments = self.hip_segments[id].get_or_init(|| segments_for_hip(file));
         segments.get(file.segment_of(token)).is_some_and(|&is_for_hip| is_for_hip)
     }
-}
-
-fn hip_segments(file: &SourceFile) -> Vec<bool> {
-    let includes_hip = file
-        .references
-        .iter()
-        .any(|reference| reference.name.path.starts_with("hip") && !file.is_conditional(reference.segment));
-    let mut enclosing = vec![includes_hip || Language::of(&file.path) == Some(Language::Hip)];
-    let mut marks = Vec::with_capacity(file.segments.len());
-    for segment in &file.segments {
-        let is_inside = enclosing.last() == Some(&true);
-        match segment.role {
-            Role::If(_) => enclosing.push(is_inside || tests_for_amd(file, &segment.tokens)),
-            Role::Else(_) if enclosing.len() > 1 => {
-                enclosing.pop();
-                enclosing.push(is_inside || tests_for_amd(file, &segment.tokens));
-            }
-            Role::EndIf if enclosing.len() > 1 => _ = enclosing.pop(),
-            _ => {}
-        }
-        marks.push(enclosing.last() == Some(&true));
-    }
-    marks
-}
-
-/// Projects have switches of their own, such as `WITH_HIP`, so this goes by the words in a macro's name.
-/// A test for either vendor's compiler does not count.
-fn tests_for_amd(file: &SourceFile, condition: &Range<usize>) -> bool {
-    let mentions = |starts: &[&[u8]]| {
-        let mut parts = condition.clone().flat_map(|token| file.word(token).split(|&byte| byte == b'_'));
-        parts.any(|part| starts.iter().any(|start| part.starts_with(start)))
-    };
-    let is_for_either = mentions(&[b"CUDA", b"NVCC"]) && mentions(&[b"|"]);
-    mentions(&[b"HIP", b"ROCM", b"AMD", b"GFX", b"gfx", b"CDNA", b"GCN"]) && !is_for_either
 }

@@ -15,13 +15,15 @@ use self::evidence::{Evidence, Sign};
 use self::lane_code::LaneCode;
 use super::Request;
 use super::facts::Facts;
+use super::own_types::is_written_for_cuda;
+use super::prologue::part_path;
+use super::rewrite::Rename;
 use super::survey::{Root, Survey};
 use crate::diagnostic::{Diagnostic, Level, Result, counted};
 use crate::sources::graph::FileId;
 use crate::sources::linkage::shared_device_symbol;
 use crate::vocabulary::WarpModel;
 
-pub use self::respelling::Rename;
 pub use self::words::{LaneWord, may_count_lanes};
 
 /// 1 or 0. Defining it chooses the model, as `--warp` does.
@@ -30,6 +32,13 @@ pub const NATIVE: &str = "KERNELWRIGHT_NATIVE_WARPS";
 pub const MAY_DIFFER: &str = "KERNELWRIGHT_WARP_MODELS_MAY_DIFFER";
 /// With native warps, it keeps the functions that take a mask within 32 lanes.
 const MASKS_OF_32: &str = "KERNELWRIGHT_WARPS_OF_32";
+
+/// Adds the cure to a complaint that code of both models is linked.
+pub fn other_warp_model(complaint: Diagnostic) -> Diagnostic {
+    complaint.hint(format!(
+        "build both with the same --warp; if neither launches the other's kernels or shares its warp code, pass -D{MAY_DIFFER}"
+    ))
+}
 
 #[derive(Debug)]
 pub struct Warps {
@@ -48,12 +57,17 @@ impl Warps {
         let mut warps = Self {
             model: WarpModel::Lanes32,
             exceptions: BTreeSet::new(),
-            renames: respelling::renames(&code),
+            renames: vec![Vec::new(); request.graph.files().len()],
             findings: Vec::new(),
         };
         let defined = request.defines.iter().rfind(|define| define.name() == NATIVE);
         let defined = defined.map(|define| if define.value() == "0" { WarpModel::Lanes32 } else { WarpModel::Native });
+        let is_cuda = is_written_for_cuda(request);
+        if is_cuda {
+            warps.renames = respelling::renames(&code);
+        }
         match defined.or(request.warp) {
+            None if !is_cuda => warps.model = chooser.model_as_written(),
             Some(WarpModel::Native) => {
                 warps.model = WarpModel::Native;
                 warps.findings = chooser.assumptions_of_32();
@@ -88,6 +102,18 @@ impl Chooser<'_> {
     fn first_word(&self, id: FileId, accepts: impl Fn(LaneWord) -> bool) -> Option<usize> {
         let mut words = self.code.facts[id].lane_words.iter();
         words.find(|&&(token, word)| accepts(word) && self.is_compiled(id, token)).map(|&(token, _)| token)
+    }
+
+    /// The model of a tree that is HIP already: the one that its translation recorded, or else HIP's own.
+    fn model_as_written(&self) -> WarpModel {
+        let (graph, layout) = (self.code.graph, self.request.layout);
+        let part =
+            |name| graph.files().find(|(id, _)| layout.home(*id).ends_with(part_path(name))).map(|(_, file)| file);
+        let is_native = match part("warp_model") {
+            Some(file) => memchr::memmem::find(&file.text, format!("#define {NATIVE} 1").as_bytes()).is_some(),
+            None => part("lanes").is_some() || graph.files().any(|(id, _)| self.first_word(id, |_| true).is_some()),
+        };
+        if is_native { WarpModel::Native } else { WarpModel::Lanes32 }
     }
 
     /// Whether the old macro has made the code right, as it does where nothing reads `warpSize`.

@@ -1,4 +1,5 @@
-//! The names of the warp's width, and of the host's questions about it, as the compatibility headers spell them.
+//! Renames what HIP spells as CUDA does but means for a wavefront: the width, the host's questions about it, and the
+//! operations that take no mask.
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
 use crate::translate::macro_uses::uses;
+use crate::translate::rewrite::Rename;
 
 const SIZE: &[u8] = b"warpSize";
 /// A project's branch for HIP spells them HIP's way, and must get the same answers.
@@ -21,11 +23,18 @@ const QUERIES: [(&[u8], &str); 6] = [
     (b"cuDeviceGetAttribute", "kw_hipDeviceGetAttribute"),
     (b"hipDeviceGetAttribute", "kw_hipDeviceGetAttribute"),
 ];
+/// HIP has these too, for a whole wavefront.
+const WITHOUT_A_MASK: [(&[u8], &str); 7] = [
+    (b"__shfl", "kw_shfl"),
+    (b"__shfl_up", "kw_shfl_up"),
+    (b"__shfl_down", "kw_shfl_down"),
+    (b"__shfl_xor", "kw_shfl_xor"),
+    (b"__ballot", "kw_ballot"),
+    (b"__any", "kw_any"),
+    (b"__all", "kw_all"),
+];
 /// How far back the brace that encloses a declaration is looked for, in tokens.
 const SCOPE_LIMIT: usize = 1 << 14;
-
-/// A token, its new name, and the part that declares that.
-pub type Rename = (usize, &'static str, &'static str);
 
 /// For each file.
 pub fn renames(code: &LaneCode<'_>) -> Vec<Vec<Rename>> {
@@ -53,9 +62,12 @@ pub fn renames(code: &LaneCode<'_>) -> Vec<Vec<Rename>> {
                 renames.push((token, "kw_warpSize", "warp_model"));
             }
         }
-        for token in code.words(id, LaneWord::Wavefront) {
-            if file.word(token).starts_with(b"__AMDGCN_WAVEFRONT_SIZE") {
+        for &(token, _) in &code.facts[id].lane_words {
+            let word = file.word(token);
+            if word.starts_with(b"__AMDGCN_WAVEFRONT_SIZE") {
                 renames.push((token, "KERNELWRIGHT_WAVEFRONT_SIZE", "warp_model"));
+            } else if let Some((_, name)) = WITHOUT_A_MASK.iter().find(|(cuda, _)| *cuda == word) {
+                renames.push((token, name, "warp"));
             }
         }
         for token in uses(file, &query_names).into_iter().filter(|&token| file.free_function_named(token).is_none()) {
