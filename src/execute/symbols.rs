@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::plan::Prepared;
 use crate::sources::file::SourceFile;
 use crate::sources::linkage::device_markers;
+use crate::translate::other_warp_model;
 use crate::vendor::names;
 
 static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,6 +23,11 @@ static DUPLICATE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?m)[Mm]ultiple definition of [`'](.+?)'(?:;| in '|$)|duplicate symbol: (.+)$"));
 
 pub fn diagnose(output: &str, prepared: &Prepared) -> Vec<Diagnostic> {
+    // The compatibility header `warp_model.h` defines this symbol so that it clashes.
+    if let Some(objects) = output.lines().find(|line| line.contains("kernelwright_warp_models_differ")) {
+        let message = "some of the objects have warps of 32 lanes, and some native warps";
+        return vec![other_warp_model(Diagnostic::error("warp-model", message).detail(objects))];
+    }
     let named = |pattern: &Regex| -> BTreeSet<String> {
         pattern
             .captures_iter(output)

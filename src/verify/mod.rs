@@ -3,6 +3,7 @@
 mod compiled_out;
 pub mod extension;
 pub mod operators;
+pub mod warps;
 
 use std::collections::BTreeSet;
 use std::path::Path;

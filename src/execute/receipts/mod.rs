@@ -162,6 +162,12 @@ impl<'a> Receipts<'a> {
         self.by_output.contains_key(output)
     }
 
+    /// The files that an output was made from, if it has a receipt.
+    pub fn sources_of(&self, output: &str) -> impl Iterator<Item = PathBuf> {
+        let lists = self.by_output.get(output).into_iter().flat_map(|receipt| &receipt.reads);
+        lists.flat_map(|list| list.iter()).map(|&index| self.files.folder().join(&self.files[index].path))
+    }
+
     /// After every action has succeeded: a file that has changed under one of them.
     pub fn disturbance(&self, plan: &Plan) -> Option<PathBuf> {
         let lacking = plan.actions.iter().find(|action| self.of(action).is_none())?;

@@ -99,6 +99,9 @@ impl Handover<'_> {
         }
         let built = folder.join(&product.built);
         verify::artifact(&built, product, prepared, reporter).inspect_err(|_| discard(&product.built))?;
+        if product.objects.iter().all(|(object, _)| *object != product.built) {
+            reporter.diagnostics(verify::warps::check(self.receipts.sources_of(&product.built), prepared));
+        }
         verify::extension::check(&built, prepared, self.run.environment, reporter)?;
         verify::operators::check(product, &built, prepared)
     }
