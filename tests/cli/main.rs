@@ -16,6 +16,7 @@ mod manifest;
 mod matrix;
 mod operators;
 mod output;
+mod programs;
 mod scenarios;
 mod support;
 mod torch;

@@ -75,6 +75,27 @@ fn every_kernel_matches_its_cpu_version_at_32_and_64_lanes() {
     }
 }
 
+/// Returns the build and run of a program that compares each kernel with its CPU version.
+fn comparison(sandbox: &Sandbox, arch: &str) -> Call {
+    sandbox.tool("cp", &[&in_repository("fixtures/operator-values/compare.cu"), "src/cuda"]);
+    let flags = ["--backend", "rocm", "--arch", arch, "--kind", "executable", "--simulate", "--out", "out"];
+    sandbox.kernelwright(&["run", "src"]).args(&flags)
+}
+
+#[test]
+fn every_kernels_machine_code_matches_its_cpu_version() {
+    let sandbox = kernels();
+    assert_eq!(comparison(&sandbox, "gfx90a").succeeds().stdout, format!("32 lanes\n{}", all_operators(&sandbox)));
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
+fn so_does_their_code_for_gfx942() {
+    let sandbox = kernels();
+    let run = comparison(&sandbox, "gfx942").env("ROCM_PATH", extra("KERNELWRIGHT_TEST_ROCM6")).succeeds();
+    assert_eq!(run.stdout, format!("32 lanes\n{}", all_operators(&sandbox)));
+}
+
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_TORCH"]
 fn every_cpu_version_matches_torch() {
