@@ -5,6 +5,7 @@ mod bench;
 mod corpus;
 mod names;
 mod registry;
+mod simulated;
 mod test;
 mod tools;
 

@@ -3,6 +3,7 @@
 mod builds;
 mod extensions;
 mod translation;
+mod warps;
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,8 @@ enum Suite {
     Builds,
     /// Compiling mmcv's sources, beside torch's cpp_extension
     Extensions,
+    /// Instructions executed with warps of 32 lanes, beside HIP written by hand
+    Warps,
 }
 
 #[derive(clap::Args)]
@@ -40,6 +43,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         Suite::Translation => translation::run(&args.hipify_perl, root),
         Suite::Builds => builds::run(&args.builds, root),
         Suite::Extensions => extensions::run(&args.extensions, root),
+        Suite::Warps => warps::run(root),
     });
     // A suite that fails does not keep the others from running.
     results.collect::<Vec<_>>().into_iter().collect()

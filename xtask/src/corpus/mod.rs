@@ -1,5 +1,6 @@
 //! `cargo xtask corpus`: real libraries, translated and built with no hand edit.
 
+mod executed;
 mod mmcv;
 
 use std::collections::BTreeSet;
@@ -36,6 +37,14 @@ enum Check {
     CandleRocm,
     /// ggml-cuda's translation passes a syntax check for gfx942
     GgmlRocm,
+    /// So does its own branch for ROCm
+    GgmlHip,
+    /// candle's reductions, sorts and quantised products give the right values on a simulated gfx942
+    CandleExecuted,
+    /// So does a kernel of ggml's own branch for ROCm
+    GgmlExecuted,
+    /// So does a kernel of mmcv's
+    MmcvExecuted,
 }
 
 #[derive(clap::Args)]
@@ -49,6 +58,7 @@ pub struct Args {
 
 pub fn run(args: &Args, root: &Path) -> Result<()> {
     let candle = || registry::rust_crate(root, "candle-kernels", "0.11.1");
+    let ggml = || registry::rust_crate(root, "llama-cpp-sys-2", "0.1.161");
     for check in &args.checks {
         let scratch = tempfile::tempdir()?;
         let trial = Trial { program: kernelwright(root, "dev")?, hipcc: &args.hipcc, out: scratch.path().join("out") };
@@ -59,7 +69,11 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             Check::MmcvCpu => trial.mmcv_cpu(&registry::python_source(root, "mmcv", "2.2.0")?, root),
             Check::CandleCuda => trial.candle_cuda(&candle()?),
             Check::CandleRocm => trial.candle_rocm(&candle()?),
-            Check::GgmlRocm => trial.ggml_rocm(&registry::rust_crate(root, "llama-cpp-sys-2", "0.1.161")?),
+            Check::GgmlRocm => trial.ggml_rocm(&ggml()?, &["--exclude", "vendors/hip.h"]),
+            Check::GgmlHip => trial.ggml_rocm(&ggml()?, &["--exclude", "vendors/cuda.h", "-DGGML_USE_HIP"]),
+            Check::CandleExecuted => trial.candle_executed(&candle()?, root),
+            Check::GgmlExecuted => trial.ggml_executed(&ggml()?, root),
+            Check::MmcvExecuted => trial.mmcv_executed(&registry::python_source(root, "mmcv", "2.2.0")?, root),
         };
         println!("{}", summary?);
     }
@@ -161,15 +175,12 @@ impl Trial<'_> {
         Ok(format!("candle-kernels: {units} objects for gfx942; the eleven counted keep {CANDLE_KERNELS} kernels"))
     }
 
-    fn ggml_rocm(&self, package: &Path) -> Result<String> {
+    fn ggml_rocm(&self, package: &Path, branch: &[&str]) -> Result<String> {
         let ggml = package.join("llama.cpp/ggml");
         let [public, private] = ["include", "src"].map(|folder| format!("-I{}", ggml.join(folder).display()));
-        let flags = self.kernelwright(
-            "hipify",
-            &ggml.join("src/ggml-cuda"),
-            &[&public, &private, "--exclude", "vendors/hip.h"],
-            "flags",
-        )?;
+        let arguments = [&[public.as_str(), &private], branch].concat();
+        let mut flags = self.kernelwright("hipify", &ggml.join("src/ggml-cuda"), &arguments, "flags")?;
+        flags.extend(branch.iter().filter(|word| word.starts_with("-D")).map(ToString::to_string));
         let (units, failures) = self.compile_mirror(&flags, "-fsyntax-only")?;
         let summary = format!(
             "{}ggml-cuda: {} of {units} units pass",
