@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Request;
 use super::prologue::{COMPAT_FOLDER, is_translated};
+use super::survey::Survey;
+use super::{Request, platform};
 use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
@@ -19,6 +20,22 @@ pub const FOR_TORCH: &str = "hip_small_floats";
 pub const LEADING: [&str; 4] = [VECTORS, "half", "bf16", FOR_TORCH];
 /// Goes before a vector type's name, and `>` after it, to call what would be HIP's constructor.
 pub const CONSTRUCT: &str = "kernelwright_compat::vectors::construct<";
+
+/// With this macro the parts only add functions to HIP's own types.
+pub const KEEP_HIPS: &str = "KERNELWRIGHT_KEEPS_HIP_TYPES";
+/// The macros that change what the half types offer.
+pub const SWITCHES: [&str; 10] = [
+    "CUDA_NO_HALF",
+    "__CUDA_NO_HALF_OPERATORS__",
+    "__CUDA_NO_HALF_CONVERSIONS__",
+    "__CUDA_NO_HALF2_OPERATORS__",
+    "__CUDA_NO_BFLOAT16_OPERATORS__",
+    "__CUDA_NO_BFLOAT16_CONVERSIONS__",
+    "__CUDA_NO_BFLOAT162_OPERATORS__",
+    "HIP_NO_HALF",
+    "__HIP_NO_HALF_OPERATORS__",
+    "__HIP_NO_HALF_CONVERSIONS__",
+];
 
 /// Whether a tree means by its names what CUDA does. One written for HIP, or translated already, is left as it is.
 pub fn is_written_for_cuda(request: &Request<'_>) -> bool {
@@ -48,8 +65,31 @@ pub fn rules_for(name: &HeaderName) -> RuleSet {
     rules
 }
 
+/// A switch of the half types, by its name in HIP, with its value or `None` where it is undefined.
+pub type Setting = (&'static str, Option<String>);
+
+/// The switches that a file sets in time for the half types. The prologue includes those earlier, so it repeats these.
+pub fn settings(graph: &IncludeGraph, id: FileId, survey: &Survey) -> Vec<Setting> {
+    let file = &graph[id];
+    let mut found = Vec::new();
+    for (index, segment) in file.segments.iter().enumerate() {
+        if !matches!(segment.role, Role::Define | Role::Undefine) {
+            continue;
+        }
+        let Some(name) = SWITCHES.into_iter().find(|name| name.as_bytes() == file.macro_name(segment)) else {
+            continue;
+        };
+        if survey.is_compiled(id, index) && precedes_libraries(graph, id, segment.tokens.start) {
+            let value = segment.tokens.clone().skip(1).map(|token| file.name(token)).collect();
+            let hip = platform::lookup(name.as_bytes()).map_or(name, |entry| entry.value);
+            found.push((hip, (segment.role == Role::Define).then_some(value)));
+        }
+    }
+    found
+}
+
 /// Whether a setting at `token` comes before anything in its file that could include the half types.
-pub fn precedes_libraries(graph: &IncludeGraph, id: FileId, token: usize) -> bool {
+fn precedes_libraries(graph: &IncludeGraph, id: FileId, token: usize) -> bool {
     let is_harmless = |name: &HeaderName| {
         let hip = headers::lookup(&name.path).map(|found| found.hip_name());
         hip.map_or_else(
@@ -76,12 +116,13 @@ pub fn construction(file: &SourceFile, token: usize) -> Option<Construction> {
     let has_arguments = |open| file.word(open) == b"(" && !matches!(file.word(open + 1), b")" | b"*" | b"&");
     if has_arguments(token + 1) {
         let before = file.word_before(token, 1);
-        let starts_a_value = before == b"return" || before.last().is_some_and(|last| b"=(,+-*/?".contains(last));
+        let starts_a_value = before == b"return" || before.last().is_some_and(|last| b"=(,+-*/?~".contains(last));
         let is_macro = file.segments[file.segment_of(token)].role == Role::Define;
         return (starts_a_value && (is_macro || is_in_body())).then_some(Construction::Value);
     }
     let is_variable = file.is_identifier(token + 1) && file.word(token + 1) != b"operator" && has_arguments(token + 2);
-    let starts_a_statement = matches!(file.word_before(token, 1), b";" | b"{" | b"}" | b"const");
+    let starts_a_statement = matches!(file.word_before(token, 1), b";" | b"{" | b"}" | b"const")
+        || file.segments[file.segment_of(token)].tokens.start == token;
     let ends_there =
         || file.closing_parenthesis(token + 2, file.tokens.len()).is_some_and(|end| file.word(end + 1) == b";");
     (is_variable && starts_a_statement && is_in_body() && ends_there()).then_some(Construction::Variable)

@@ -38,8 +38,10 @@ pub fn opening(text: &[u8]) -> Option<String> {
     // What follows the test is not read by the host compiler, whose units are the only ones to have it.
     let mut prologue =
         lines.take_while(|line| is_translated(text) && !matches!(*line, b"#line 1" | b"#ifdef __HIPCC__"));
-    let is_own =
-        |line: &[u8]| line == include(LEAKED_MACROS).as_bytes() || memchr::memmem::find(line, b"_NO_HALF").is_some();
+    let is_own = |line: &[u8]| {
+        line == include(LEAKED_MACROS).as_bytes()
+            || own_types::SWITCHES.iter().chain([&own_types::KEEP_HIPS]).any(|name| line.ends_with(name.as_bytes()))
+    };
     if prologue.clone().any(is_own) {
         return None;
     }
@@ -147,7 +149,9 @@ impl<'a> Prologues<'a> {
         let possible = own_types::leader(files().flat_map(|file| &file.included_parts).copied());
         needs.leader =
             own_types::leader(needs.parts.iter().chain(compiled).copied()).or(possible.map(|_| own_types::VECTORS));
-        if needs.leader.is_some() && needs.parts.contains(LEAKED_MACROS) {
+        if needs.leader.is_some() && !self.is_for_cuda {
+            needs.defaults.insert((own_types::KEEP_HIPS, "1".to_owned()));
+        } else if needs.leader.is_some() && needs.parts.contains(LEAKED_MACROS) {
             needs.defaults.insert(("KERNELWRIGHT_CUDA_VECTORS", "1".to_owned()));
         }
         if needs.leader.is_some_and(|part| part != own_types::VECTORS) {

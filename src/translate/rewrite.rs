@@ -33,8 +33,7 @@ pub struct Rewritten {
     pub compiled_parts: BTreeSet<&'static str>,
     pub tests_rocm_switch: bool,
     pub has_braced_list: bool,
-    /// The half settings that it defines, each with its value, or undefines. They must precede the half types.
-    pub half_settings: BTreeSet<(&'static str, Option<String>)>,
+    pub half_settings: Vec<own_types::Setting>,
 }
 
 /// A token, its new name, and the part that declares that.
@@ -176,20 +175,10 @@ pub fn rewrite(
         match entry.topic {
             Topic::Architecture if uses_value => _ = result.parts.insert("cuda_arch"),
             Topic::Release if uses_value => _ = result.parts.insert("cuda_version"),
-            Topic::Setting
-                if entry.value.contains("HALF") && matches!(file.word_before(token, 1), b"define" | b"undef") =>
-            {
-                let segment = file.segment_of(token);
-                let value = (token + 1..file.segments[segment].tokens.end).map(|token| file.name(token)).collect();
-                if survey.is_compiled(id, segment) && own_types::precedes_libraries(request.graph, id, token) {
-                    result
-                        .half_settings
-                        .insert((entry.value, (file.word_before(token, 1) == b"define").then_some(value)));
-                }
-            }
             _ => {}
         }
     }
+    result.half_settings = own_types::settings(request.graph, id, survey);
     for &token in facts.namespaces.iter().filter(|&&token| is_code(token)) {
         namespace(file, token).into_iter().for_each(|hip| edits.rename(token, hip));
     }

@@ -37,6 +37,14 @@ double inverse_erfc(double y) {
   return y > 0.5 ? inverse_erf(1 - y) : bisect([y](double x) { return erfcl(x) <= y; });
 }
 
+// By its series, whose terms have one sign. Past the limit the result is too large for a double.
+double modified_bessel(int order, double x) {
+  const long double half = (fabs(x) > 720 ? copysign(720, x) : x) / 2.0l;
+  long double term = order == 0 ? 1 : half, sum = term;
+  for (int n = 1; fabsl(term) > fabsl(sum) * 0x1p-70l; ++n) sum += term *= half * half / (n * (n + order));
+  return sum;
+}
+
 double scaled_erfc(double x) {
   if (!(x > 100)) return expl(1.0l * x * x) * erfcl(x);
   const double t = 1 / (2 * x * x);

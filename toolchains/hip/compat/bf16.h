@@ -5,7 +5,9 @@
 
 #include "half.h"
 
-#ifdef _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_
+#if defined(KERNELWRIGHT_KEEPS_HIP_TYPES) && defined(__HIPCC__) && __has_include(<hip/hip_bf16.h>)
+#include <hip/hip_bf16.h>
+#elif defined(_HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_)
 #pragma GCC warning "HIP's bfloat16 differs from CUDA's and came first; include kernelwright_compat/bf16.h before it"
 #else
 #define KERNELWRIGHT_HAS_CUDA_BF16 1

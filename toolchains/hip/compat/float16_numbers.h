@@ -93,19 +93,31 @@ KERNELWRIGHT_ANYWHERE Scalar exact(T value) {
   return from_bits<Scalar>(bit_cast<unsigned>(static_cast<float>(value)) >> 16);
 }
 
+// As a vector, so that an AMD GPU's packed instructions can pick the halves themselves.
 template <class Scalar>
-struct alignas(4) Halves {
-  Scalar low, high;
+struct Halves {
+  using Lane = std::conditional_t<sizeof(typename CodesOf<Scalar>::Number) == 2, typename CodesOf<Scalar>::Number, unsigned short>;
+  typedef Lane Both __attribute__((vector_size(4)));
 };
 
 template <class Scalar, class Pair>
-KERNELWRIGHT_ANYWHERE Scalar low_of(const Pair& pair) { return bit_cast<Halves<Scalar>>(pair).low; }
+KERNELWRIGHT_ANYWHERE Scalar half_of(const Pair& pair, int index) {
+  const typename Halves<Scalar>::Lane lane = bit_cast<typename Halves<Scalar>::Both>(pair)[index];
+  return bit_cast<Scalar>(lane);
+}
 
 template <class Scalar, class Pair>
-KERNELWRIGHT_ANYWHERE Scalar high_of(const Pair& pair) { return bit_cast<Halves<Scalar>>(pair).high; }
+KERNELWRIGHT_ANYWHERE Scalar low_of(const Pair& pair) { return half_of<Scalar>(pair, 0); }
+
+template <class Scalar, class Pair>
+KERNELWRIGHT_ANYWHERE Scalar high_of(const Pair& pair) { return half_of<Scalar>(pair, 1); }
 
 template <class Pair, class Scalar>
-KERNELWRIGHT_ANYWHERE Pair pair_of(Scalar low, Scalar high) { return bit_cast<Pair>(Halves<Scalar>{low, high}); }
+KERNELWRIGHT_ANYWHERE Pair pair_of(Scalar low, Scalar high) {
+  using Lane = typename Halves<Scalar>::Lane;
+  const typename Halves<Scalar>::Both both = {bit_cast<Lane>(low), bit_cast<Lane>(high)};
+  return bit_cast<Pair>(both);
+}
 
 // A NaN loses to a number, and -0 counts as less than +0. An AMD GPU's instructions do the same.
 #ifdef __HIP_DEVICE_COMPILE__
@@ -151,13 +163,19 @@ KERNELWRIGHT_FLOAT16_MATH(exp10, ::pow(10.0, x))
 KERNELWRIGHT_FLOAT16_MATH(log, ::log(x))
 KERNELWRIGHT_FLOAT16_MATH(log2, ::log2(x))
 KERNELWRIGHT_FLOAT16_MATH(log10, ::log10(x))
-KERNELWRIGHT_FLOAT16_MATH(sin, ::sin(x))
 KERNELWRIGHT_FLOAT16_MATH(cos, ::cos(x))
-KERNELWRIGHT_FLOAT16_MATH(tanh, ::tanh(x))
 KERNELWRIGHT_FLOAT16_MATH(ceil, ::ceil(x))
 KERNELWRIGHT_FLOAT16_MATH(floor, ::floor(x))
 KERNELWRIGHT_FLOAT16_MATH(trunc, ::trunc(x))
 KERNELWRIGHT_FLOAT16_MATH(rint, ::rint(x))
+
+// AMD's tanh of a half loses the sign of zero, and HIP 5.2's sine of one is always NaN.
+KERNELWRIGHT_SUPPLY_ANYWHERE float tanh_of(float x) { return ::tanhf(x); }
+#if defined(__HIP_DEVICE_COMPILE__) && HIP_VERSION_MAJOR < 6
+KERNELWRIGHT_ANYWHERE float sin_of(float x) { return ::sinf(x); }
+#else
+KERNELWRIGHT_FLOAT16_MATH(sin, ::sin(x))
+#endif
 #undef KERNELWRIGHT_FLOAT16_MATH
 
 }  // namespace kernelwright_compat

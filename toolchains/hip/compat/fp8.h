@@ -31,8 +31,8 @@ KERNELWRIGHT_ANYWHERE float from_fp8(unsigned code, kw_fp8_interpretation_t kind
 
 }  // namespace kernelwright_compat
 
-KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp8, e4m3, kernelwright_compat::E4m3)
-KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp8, e5m2, kernelwright_compat::E5m2)
+KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp8, e4m3, kernelwright_compat::Saturating<kernelwright_compat::E4m3>)
+KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp8, e5m2, kernelwright_compat::Saturating<kernelwright_compat::E5m2>)
 KERNELWRIGHT_TINY_FLOAT_CONVERSIONS(fp8, 8, kw_saturation_t, kw_fp8_interpretation_t)
 #endif
 

@@ -8,7 +8,9 @@
 #include "atomic_update.h"
 #include "float16_numbers.h"
 
-#ifdef HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H
+#ifdef KERNELWRIGHT_KEEPS_HIP_TYPES
+#include <hip/hip_fp16.h>
+#elif defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H)
 #pragma GCC warning "HIP's half differs from CUDA's and came first; include kernelwright_compat/half.h before it"
 #else
 #define KERNELWRIGHT_HAS_CUDA_HALF 1

@@ -32,6 +32,10 @@ KERNELWRIGHT_INSTEAD unsigned __fns(unsigned mask, unsigned base, int offset) {
   return 0xffffffffu;
 }
 
+KERNELWRIGHT_SUPPLY_ANYWHERE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+KERNELWRIGHT_SUPPLY_ANYWHERE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+KERNELWRIGHT_SUPPLY_ANYWHERE unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
+
 // HIP has the rest as CUDA does.
 KERNELWRIGHT_SUPPLY unsigned long long __brevll(unsigned long long x) {
   unsigned long long reversed = 0;

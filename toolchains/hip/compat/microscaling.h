@@ -61,6 +61,7 @@ KERNELWRIGHT_ANYWHERE unsigned short e8m0_as_bfloat16_bits(unsigned char code) {
 }
 
 struct E8m0Codec {
+  static constexpr int stride = 8;
   template <class T>
   static KERNELWRIGHT_ANYWHERE unsigned encode(T value) {
     // A 64-bit integer just above a power of two would round down to it on the way to double.
@@ -77,15 +78,13 @@ struct E8m0Codec {
 
 }  // namespace kernelwright_compat
 
-KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp4, e2m1, kernelwright_compat::E2m1)
-KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp6, e2m3, kernelwright_compat::E2m3)
-KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp6, e3m2, kernelwright_compat::E3m2)
+KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp4, e2m1, kernelwright_compat::Saturating<kernelwright_compat::E2m1>)
+KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp6, e2m3, kernelwright_compat::Saturating<kernelwright_compat::E2m3>)
+KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp6, e3m2, kernelwright_compat::Saturating<kernelwright_compat::E3m2>)
 KERNELWRIGHT_TINY_FLOAT_CONVERSIONS(fp4, 4, kw_fp4_interpretation_t, kw_round_mode)
 KERNELWRIGHT_TINY_FLOAT_CONVERSIONS(fp6, 8, kw_fp6_interpretation_t, kw_round_mode)
 
-struct kw_fp8_e8m0 : kernelwright_compat::TinyFloat<kernelwright_compat::E8m0Codec> {
-  using TinyFloat::TinyFloat;
-};
+KERNELWRIGHT_TINY_FLOAT_TYPES(kw_fp8, e8m0, kernelwright_compat::E8m0Codec)
 
 #define KERNELWRIGHT_TO_E8M0(...) \
   KERNELWRIGHT_TINY_FLOAT_FROM(e8m0, kw_fp8_storage_t, kw_fp8x2_storage_t, 8, kw_saturation_t, kw_round_mode, __VA_ARGS__)

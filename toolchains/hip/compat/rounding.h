@@ -137,6 +137,19 @@ KERNELWRIGHT_SUPPLY float __fmaf_rn(float a, float b, float c) { return std::fma
 KERNELWRIGHT_SUPPLY float __fmaf_ieee_rn(float a, float b, float c) { return std::fma(a, b, c); }
 KERNELWRIGHT_SUPPLY double __fma_rn(double a, double b, double c) { return std::fma(a, b, c); }
 
+#define KERNELWRIGHT_ON_PAIRS(mode)                                                           \
+  KERNELWRIGHT_SUPPLY float2 __fadd2_##mode(float2 a, float2 b) {                             \
+    return make_float2(__fadd_##mode(a.x, b.x), __fadd_##mode(a.y, b.y));                     \
+  }                                                                                           \
+  KERNELWRIGHT_SUPPLY float2 __fmul2_##mode(float2 a, float2 b) {                             \
+    return make_float2(__fmul_##mode(a.x, b.x), __fmul_##mode(a.y, b.y));                     \
+  }                                                                                           \
+  KERNELWRIGHT_SUPPLY float2 __ffma2_##mode(float2 a, float2 b, float2 c) {                   \
+    return make_float2(__fmaf_##mode(a.x, b.x, c.x), __fmaf_##mode(a.y, b.y, c.y));           \
+  }
+KERNELWRIGHT_ON_PAIRS(rn) KERNELWRIGHT_ON_PAIRS(rz) KERNELWRIGHT_ON_PAIRS(ru) KERNELWRIGHT_ON_PAIRS(rd)
+#undef KERNELWRIGHT_ON_PAIRS
+
 // HIP's is the hardware's estimate.
 KERNELWRIGHT_INSTEAD float __frsqrt_rn(float a) { return static_cast<float>(1 / std::sqrt(static_cast<double>(a))); }
 

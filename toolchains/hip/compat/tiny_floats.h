@@ -88,6 +88,7 @@ struct TinyFloat2 {
 
   explicit KERNELWRIGHT_ANYWHERE operator float2() const { return make_float2(at(0), at(1)); }
   explicit KERNELWRIGHT_ANYWHERE operator __half2() const { return bit_cast<__half2>(as_half2_raw(at(0), at(1))); }
+  explicit KERNELWRIGHT_ANYWHERE operator __hip_bfloat162() const { return __floats2bfloat162_rn(at(0), at(1)); }
 
  private:
   KERNELWRIGHT_ANYWHERE float at(int index) const { return Codec::decode(__x >> index * Codec::stride); }
@@ -116,17 +117,15 @@ struct TinyFloat4 {
 }  // namespace kernelwright_compat
 
 // Classes rather than aliases, because projects declare them with `struct`.
-#define KERNELWRIGHT_TINY_FLOAT_TYPES(family, name, Layout)                                              \
-  struct family##_##name : kernelwright_compat::TinyFloat<kernelwright_compat::Saturating<Layout>> {     \
-    using TinyFloat::TinyFloat;                                                                          \
-  };                                                                                                     \
-  struct family##x2_##name                                                                               \
-      : kernelwright_compat::TinyFloat2<kernelwright_compat::Saturating<Layout>, family##x2_storage_t> { \
-    using TinyFloat2::TinyFloat2;                                                                        \
-  };                                                                                                     \
-  struct family##x4_##name                                                                               \
-      : kernelwright_compat::TinyFloat4<kernelwright_compat::Saturating<Layout>, family##x4_storage_t> { \
-    using TinyFloat4::TinyFloat4;                                                                        \
+#define KERNELWRIGHT_TINY_FLOAT_TYPES(family, name, Codec)                                  \
+  struct family##_##name : kernelwright_compat::TinyFloat<Codec> {                          \
+    using TinyFloat::TinyFloat;                                                             \
+  };                                                                                        \
+  struct family##x2_##name : kernelwright_compat::TinyFloat2<Codec, family##x2_storage_t> { \
+    using TinyFloat2::TinyFloat2;                                                           \
+  };                                                                                        \
+  struct family##x4_##name : kernelwright_compat::TinyFloat4<Codec, family##x4_storage_t> { \
+    using TinyFloat4::TinyFloat4;                                                           \
   };
 
 // Defines the conversions of one number and of two into `target`, from kernelwright_compat::to_<target>. All

@@ -38,6 +38,23 @@ KERNELWRIGHT_VECTORS(longlong, long long, long long)
 KERNELWRIGHT_VECTORS(ulonglong, unsigned long long, unsigned long long)
 KERNELWRIGHT_VECTORS(float, float, float)
 KERNELWRIGHT_VECTORS(double, double, double)
+
+// CUDA 13 lets a program choose the alignment of the largest.
+#define KERNELWRIGHT_ALIGNED_VECTOR(name, T, alignment)                          \
+  typedef struct __attribute__((aligned(alignment))) name { T x, y, z, w; } name; \
+  static inline __host__ __device__ name make_##name(T x, T y, T z, T w) {       \
+    name made = {x, y, z, w};                                                    \
+    return made;                                                                 \
+  }
+#define KERNELWRIGHT_ALIGNED_VECTORS(name, T) \
+  KERNELWRIGHT_ALIGNED_VECTOR(name##4_16a, T, 16) KERNELWRIGHT_ALIGNED_VECTOR(name##4_32a, T, 32)
+KERNELWRIGHT_ALIGNED_VECTORS(long, long)
+KERNELWRIGHT_ALIGNED_VECTORS(ulong, unsigned long)
+KERNELWRIGHT_ALIGNED_VECTORS(longlong, long long)
+KERNELWRIGHT_ALIGNED_VECTORS(ulonglong, unsigned long long)
+KERNELWRIGHT_ALIGNED_VECTORS(double, double)
+#undef KERNELWRIGHT_ALIGNED_VECTORS
+#undef KERNELWRIGHT_ALIGNED_VECTOR
 #undef KERNELWRIGHT_VECTORS
 #undef KERNELWRIGHT_VECTOR
 #undef KERNELWRIGHT_VECTOR_TYPE

@@ -7,6 +7,8 @@
 
 #if defined(KERNELWRIGHT_EMULATOR)
 #include <kernelwright/runtime_types.h>
+#elif defined(KERNELWRIGHT_KEEPS_HIP_TYPES)  // The tree was written for HIP.
+#include <hip/hip_runtime.h>
 #elif defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H)
 #pragma GCC warning "HIP's vector types differ from CUDA's and came first; include kernelwright_compat/vectors.h before them"
 #include <hip/hip_runtime.h>

@@ -1,0 +1,76 @@
+//! The vector and 16-bit types: their layouts, and how they get on with a project's own code.
+
+use super::*;
+
+fn layouts_are_nvccs_on(machines: &[Machine]) {
+    let sandbox = Sandbox::with(&[]);
+    let call = sandbox.build_at(&fixture("layouts"), "cuda").for_one_arch("cuda").args(&["--kind", "executable"]);
+    let wanted = sandbox.tool(call.succeeds().artifact(), &["without-a-gpu"]);
+    assert!(wanted.lines().count() > 800 && wanted.ends_with("\n7654321\n"), "{wanted}");
+    for machine in machines {
+        let got = machine.execute("layouts");
+        let differences: Vec<_> = wanted.lines().zip(got.lines()).filter(|(wanted, got)| wanted != got).collect();
+        assert!(got == wanted, "nvcc's facts and ours: {differences:?}");
+    }
+}
+
+#[test]
+fn layouts_are_nvccs() {
+    layouts_are_nvccs_on(&[OLDEST_HIP, Machine::Emulator]);
+}
+
+#[test]
+fn a_projects_own_code_keeps_its_meaning() {
+    assert_eq!(OLDEST_HIP.execute("own_code"), "");
+}
+
+fn both_hold_on(machine: Machine) {
+    layouts_are_nvccs_on(&[machine]);
+    assert_eq!(machine.execute("own_code"), "");
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
+fn both_hold_on_rocm_6() {
+    both_hold_on(Machine::Amd("gfx90a", Some(ROCM_6)));
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM7"]
+fn both_hold_on_rocm_7() {
+    both_hold_on(Machine::Amd("gfx90a", Some(ROCM_7)));
+}
+
+const USES_TYPES: &str = "__global__ void k(float4* p, __half* h) { *p = float4{1}; *h = __popc(3); }\n";
+
+#[test]
+fn a_tree_written_for_hip_keeps_hips_types() {
+    let source = format!("#include <hip/hip_fp16.h>\n{USES_TYPES}");
+    let sandbox = Sandbox::with(&[("src/a.hip", &source)]);
+    sandbox.hipify().succeeds();
+    assert_eq!(sandbox.read("hip/a.hip"), source);
+    // HIP 5.2 lacks the function, so a part is needed after all.
+    sandbox.append(
+        "src/a.hip",
+        "__global__ void more(float2* p, __half* h) { *p = float2(1, 2), *h = __hmax(*h, *h); }\n",
+    );
+    assert!(!sandbox.build("rocm").arg("--no-link").succeeds().stdout.contains("came first"));
+}
+
+#[test]
+fn the_half_settings_of_a_source_count_where_nvcc_would_see_them() {
+    let asserts = |converts| format!("static_assert(std::is_convertible<float, __half>::value == {converts});\n");
+    let (include, undefine) = ("#include <cuda_fp16.h>\n", "#undef __CUDA_NO_HALF_CONVERSIONS__\n");
+    let sandbox = Sandbox::with(&[
+        ("src/early.cu", &[undefine, include, &asserts(true)].concat()),
+        ("src/late.cu", &[include, undefine, &asserts(false)].concat()),
+    ]);
+    assert_eq!(sandbox.build("rocm").args(&["--no-link", "-D__CUDA_NO_HALF_CONVERSIONS__"]).succeeds().compiled(), 2);
+}
+
+#[test]
+fn code_that_reads_hips_types_first_is_told_so() {
+    let sandbox = Sandbox::with(&[("src/a.cu", &format!("#include <cuda_fp16.h>\n{USES_TYPES}"))]);
+    let run = sandbox.build("rocm").arg("--no-link").env("HIPFLAGS", "-include hip/hip_fp16.h").succeeds();
+    assert!(run.stdout.contains("HIP's half differs from CUDA's and came first"), "{}", run.stdout);
+}
