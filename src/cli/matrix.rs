@@ -102,8 +102,10 @@ pub fn run(
             build(&matrix, annotates.then_some(environment), printer)
         }
         Ok(matrix) => {
-            list(matrix.jobs(), arguments.format, &command, printer);
-            ExitCode::SUCCESS
+            let checked =
+                if arguments.format == Format::Github { matrix::check_for_github(matrix.jobs()) } else { Ok(()) };
+            let listed = checked.map(|()| list(matrix.jobs(), arguments.format, &command, printer));
+            printer.conclude(listed)
         }
         Err(error) => {
             let status = printer.conclude(Err(error));

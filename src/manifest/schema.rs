@@ -202,10 +202,9 @@ impl Manifest {
         self.check_matrix()
     }
 
-    /// Whether `[target.NAME.BACKEND]` is written, even if it is empty.
-    pub fn has_table(&self, target: &str, backend: Backend) -> bool {
-        let all: toml::Table = self.text.parse().unwrap_or_default();
-        all.get("target").and_then(|targets| targets.get(target)?.get(backend.to_string())).is_some()
+    /// The manifest as it is written, where an empty table differs from none. It is parsed anew.
+    pub fn document(&self) -> toml::Table {
+        self.text.parse().unwrap_or_default()
     }
 
     fn check_target(&self, name: &Text, table: &TargetTable) -> Result<()> {

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use object::read::elf::{ElfFile64, ProgramHeader};
 
 use super::build::{BuildFailure, BuildOptions, BuildReport, build};
-use super::simulate::{self, SimulateOptions, SimulateReport, Simulation};
+use super::simulate::{self, Setting, SimulateOptions, SimulateReport, Simulation};
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
-use crate::host::files::parent;
 use crate::toolchain::gpus;
 use crate::vocabulary::{Backend, Kind};
 
@@ -98,14 +97,13 @@ impl RunOptions {
         report.simulated = self.arch_to_simulate(built, environment);
         let Some(arch) = &report.simulated else {
             reporter.status("Running", shown);
-            report.ending.status = simulate::execute(&command, environment, &self.build.interrupt)?;
+            report.ending.status =
+                simulate::execute(&command, environment, &Setting::default(), &self.build.interrupt)?;
             return Ok(report);
         };
         reporter.status("Running", format!("{shown} on a simulated {arch}"));
-        let path = environment.absolute(&self.build.path);
         let options = SimulateOptions {
             simulation: self.simulation.clone(),
-            sources: Some(if path.is_dir() { &path } else { parent(&path) }.to_owned()),
             interrupt: self.build.interrupt.clone(),
             ..SimulateOptions::new(arch, command)
         };
@@ -122,12 +120,12 @@ impl RunOptions {
         if !self.must_simulate() && built.archs.iter().any(is_present) {
             return None;
         }
-        built.archs.iter().find(|arch| simulate::is_simulated(arch)).or(built.archs.first()).cloned()
+        built.archs.iter().find(|arch| simulate::check_arch(arch).is_ok()).or(built.archs.first()).cloned()
     }
 }
 
 /// A library is an ELF file of the same type, but names no loader.
-fn is_program(path: &Path) -> bool {
+pub(super) fn is_program(path: &Path) -> bool {
     let Ok(bytes) = crate::binary::map(path) else { return false };
     ElfFile64::<object::Endianness>::parse(&*bytes).is_ok_and(|elf| {
         let has_loader = elf.elf_program_headers().iter().any(|it| it.p_type(elf.endian()) == object::elf::PT_INTERP);

@@ -18,6 +18,7 @@ mod operators;
 mod output;
 mod programs;
 mod scenarios;
+mod simulator;
 mod support;
 mod torch;
 mod translation;

@@ -7,9 +7,7 @@ use super::status::{Error, Status, require};
 use super::{Handle, modules, streams};
 use crate::machine::allocations;
 
-const TO_DEVICE: c_int = 1;
-const TO_HOST: c_int = 2;
-const ON_DEVICE: c_int = 3;
+/// The last of the usual directions, and one that HIP 6 added.
 const INFERRED: c_int = 4;
 const ON_DEVICE_BY_DMA: c_int = 1024;
 
@@ -96,12 +94,12 @@ also_on_a_stream! {
     fn hipMemcpy | hipMemcpy_spt, hipMemcpyAsync | hipMemcpyAsync_spt | hipMemcpyWithStream(to: u64, from: u64, size: usize, direction: c_int) {
         copy(to, from, size, direction)
     }
-    fn hipMemcpyHtoD, hipMemcpyHtoDAsync(to: u64, from: u64, size: usize) { copy(to, from, size, TO_DEVICE) }
-    fn hipMemcpyDtoH, hipMemcpyDtoHAsync(to: u64, from: u64, size: usize) { copy(to, from, size, TO_HOST) }
-    fn hipMemcpyDtoD, hipMemcpyDtoDAsync(to: u64, from: u64, size: usize) { copy(to, from, size, ON_DEVICE) }
+    fn hipMemcpyHtoD, hipMemcpyHtoDAsync(to: u64, from: u64, size: usize) { copy(to, from, size, INFERRED) }
+    fn hipMemcpyDtoH, hipMemcpyDtoHAsync(to: u64, from: u64, size: usize) { copy(to, from, size, INFERRED) }
+    fn hipMemcpyDtoD, hipMemcpyDtoDAsync(to: u64, from: u64, size: usize) { copy(to, from, size, INFERRED) }
     fn hipMemcpyPeer, hipMemcpyPeerAsync(to: u64, to_device: c_int, from: u64, from_device: c_int, size: usize) {
         require(to_device == 0 && from_device == 0, Error::InvalidDevice)?;
-        copy(to, from, size, ON_DEVICE)
+        copy(to, from, size, INFERRED)
     }
     fn hipMemcpy2D | hipMemcpy2D_spt, hipMemcpy2DAsync | hipMemcpy2DAsync_spt(
         to: u64, to_pitch: usize, from: u64, from_pitch: usize, width: usize, height: usize, direction: c_int

@@ -63,7 +63,8 @@ thread_local! {
 
 pub fn keep(call: impl FnOnce() -> Status) -> c_int {
     let code = call().map_or_else(|error| error as c_int, |()| 0);
-    if code != 0 {
+    // Before HIP 7, the last error is the status of the last call, so a success clears it.
+    if code != 0 || (LAST.get() != 0 && process::hip_major() < 7) {
         LAST.set(code);
     }
     code

@@ -111,6 +111,8 @@ pub struct Block<'a> {
     runners: Vec<Runner>,
     shared: Shared,
     pub executed: u64,
+    /// How many of those instructions went on waiting for other blocks, which have limits of their own.
+    waited: u64,
 }
 
 impl<'a> Block<'a> {
@@ -124,7 +126,7 @@ impl<'a> Block<'a> {
             past: VecDeque::new(),
         };
         let runners = (0..position.threads()).step_by(launch.kernel.metadata.lanes).map(runner).collect();
-        Self { launch, position, runners, shared: Shared::new(launch.shared_size()), executed: 0 }
+        Self { launch, position, runners, shared: Shared::new(launch.shared_size()), executed: 0, waited: 0 }
     }
 
     pub fn wavefronts(&self) -> u64 {
@@ -133,6 +135,7 @@ impl<'a> Block<'a> {
 
     /// Gives each wavefront a turn. A fault ends the process.
     pub fn take_turn(&mut self, context: &mut Context<'_>) -> Progress {
+        let before = self.executed;
         std::mem::swap(&mut context.memory.shared, &mut self.shared);
         for index in 0..self.runners.len() {
             let runner = &mut self.runners[index];
@@ -152,8 +155,9 @@ impl<'a> Block<'a> {
         };
         let progress = self.runners.iter().filter_map(progress).min().unwrap_or_else(|| self.release_barrier());
         let limit = session::settings().instruction_limit;
-        // One that is stuck may be waiting for a slow one, which has a limit of its own.
-        if progress < Progress::Stuck && self.executed > limit {
+        if progress == Progress::Stuck {
+            self.waited += self.executed - before;
+        } else if self.executed - self.waited > limit {
             self.hang(&format!("the block has executed more than {limit} instructions"));
         }
         progress

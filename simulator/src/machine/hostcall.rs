@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::allocations::{self, Kind};
-use super::memory::{Memory, Purpose, Scratch, Space};
+use super::memory::{Cell, Memory, Purpose, Scratch, Space};
 use super::wave::lanes_of;
 use super::{Fault, Outcome, printf};
 use crate::protocol::ProblemKind;
@@ -52,8 +52,9 @@ pub fn serve(memory: &mut Memory) -> Outcome<()> {
     let mut messages = MESSAGES.lock().unwrap_or_else(PoisonError::into_inner);
     let mut scratch = Scratch::new(0, 0);
     let mut update = |address: u64, new: Option<u64>| -> Outcome<u64> {
-        let cell = memory.cell::<8>(&mut scratch, (Space::Global, address), 0, Purpose::Atomic)?;
-        Ok(cell.update(|old| new.unwrap_or(old)))
+        let mut found = 0;
+        let access = |_, cell: Cell<'_, 8>| found = cell.update(|old| new.unwrap_or(old));
+        memory.for_each_cell(&mut scratch, (Space::Global, &[address; 64]), 1, Purpose::Atomic, access).map(|()| found)
     };
     let mut packet = update(base + READY_STACK, Some(0))?;
     while packet != 0 {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use super::wave::lanes_of;
 use super::{Fault, Outcome, POISON, allocations};
 use crate::protocol::ProblemKind;
 
@@ -77,58 +78,103 @@ impl Scratch {
 pub struct Memory {
     /// That of the block that is running.
     pub shared: Shared,
-    /// The allocations that were used last, latest first.
+    /// Allocations that were used lately. The first is the latest.
     recent: [Range<u64>; 8],
 }
 
 /// `N` bytes that have been checked.
 pub struct Cell<'a, const N: usize>(*mut u8, PhantomData<&'a mut u8>);
 
-impl Memory {
+/// A stretch of memory that has been found to exist. The lanes of one access mostly share it.
+struct Window<'a> {
+    start: *mut u8,
+    /// The bits of an address that count, the first address, and the bytes from there.
+    mask: u64,
+    first: u64,
+    size: u64,
+    /// The distance between two lanes' stacks.
+    lane_stride: usize,
+    memory: PhantomData<&'a mut u8>,
+}
+
+impl<'a> Window<'a> {
     #[inline(always)]
-    pub fn cell<'a, const N: usize>(
+    fn cell<const N: usize>(&self, address: u64, lane: usize) -> Option<Cell<'a, N>> {
+        let offset = (address & self.mask).wrapping_sub(self.first);
+        let is_inside = offset < self.size.saturating_sub(N as u64 - 1);
+        is_inside.then(|| Cell(self.start.wrapping_add(offset as usize + lane * self.lane_stride), PhantomData))
+    }
+}
+
+impl Memory {
+    /// The window that holds an access of `size` bytes.
+    fn window<'a>(
         &'a mut self,
         scratch: &'a mut Scratch,
         (space, address): (Space, u64),
-        lane: usize,
+        size: usize,
         purpose: Purpose,
-    ) -> Outcome<Cell<'a, N>> {
-        let space = match (space, (address >> 32) as u32) {
-            (Space::Flat, SHARED_APERTURE) => Space::Shared,
-            (Space::Flat, PRIVATE_APERTURE) => Space::Private,
-            _ => space,
+    ) -> Outcome<Window<'a>> {
+        let (mask, first) = if space == Space::Flat { (u64::MAX, address >> 32 << 32) } else { (u32::MAX.into(), 0) };
+        let local = |words: &mut Vec<u64>, size: u64, lane_stride: usize| Window {
+            start: words.as_mut_ptr().cast(),
+            mask,
+            first,
+            size,
+            lane_stride,
+            memory: PhantomData,
         };
         let offset = address as u32 as usize;
-        let start = match space {
-            Space::Global | Space::Flat => {
-                let latest = &self.recent[0];
-                let is_known = address >= latest.start && address < latest.end && latest.end - address >= N as u64;
-                if !is_known {
-                    self.find(address, N as u64, purpose).map_err(|fault| fault.in_lane(lane))?;
+        match (space, (address >> 32) as u32) {
+            (Space::Shared, _) | (Space::Flat, SHARED_APERTURE) => {
+                let limit = readable(self.shared.size as u64, purpose);
+                if (offset + size) as u64 > limit {
+                    return Err(outside("the block's", "shared memory", self.shared.size, offset, size, purpose));
                 }
-                address as *mut u8
+                Ok(local(&mut self.shared.words, limit, 0))
             }
-            Space::Shared => {
-                if offset + N > readable(self.shared.size as u64, purpose) as usize {
-                    return Err(outside("the block's", "shared memory", self.shared.size, offset, N, purpose, lane));
+            (Space::Private, _) | (Space::Flat, PRIVATE_APERTURE) => {
+                if offset + size > scratch.size {
+                    return Err(outside("the thread's", "stack", scratch.size, offset, size, purpose));
                 }
-                self.shared.words.as_mut_ptr().cast::<u8>().wrapping_add(offset)
+                if offset + size > scratch.stride {
+                    scratch.grow(offset + size);
+                }
+                Ok(local(&mut scratch.words, scratch.stride.min(scratch.size) as u64, scratch.stride))
             }
-            Space::Private => {
-                if offset + N > scratch.size {
-                    return Err(outside("the thread's", "stack", scratch.size, offset, N, purpose, lane));
-                }
-                if offset + N > scratch.stride {
-                    scratch.grow(offset + N);
-                }
-                scratch.words.as_mut_ptr().cast::<u8>().wrapping_add(lane * scratch.stride + offset)
+            (Space::Global | Space::Flat, _) => {
+                self.find(address, size as u64, purpose)?;
+                let Range { start: first, end } = self.recent[0];
+                let size = readable(end, purpose) - first;
+                Ok(Window { start: first as *mut u8, mask: u64::MAX, first, size, lane_stride: 0, memory: PhantomData })
             }
-        };
-        if purpose == Purpose::Atomic && !start.addr().is_multiple_of(N) {
-            let message = format!("an atomic update of {N} bytes at {address:#x} is not aligned");
-            return Err(Fault::new(ProblemKind::Misaligned, message).in_lane(lane));
         }
-        Ok(Cell(start, PhantomData))
+    }
+
+    /// Calls `access` with the bytes that each of some lanes addresses.
+    #[inline(always)]
+    pub fn for_each_cell<const N: usize>(
+        &mut self,
+        scratch: &mut Scratch,
+        (space, addresses): (Space, &[u64; 64]),
+        mut lanes: u64,
+        purpose: Purpose,
+        mut access: impl FnMut(usize, Cell<'_, N>),
+    ) -> Outcome<()> {
+        while let Some(first) = lanes_of(lanes).next() {
+            let window =
+                self.window(scratch, (space, addresses[first]), N, purpose).map_err(|fault| fault.in_lane(first))?;
+            for lane in lanes_of(lanes) {
+                let Some(cell) = window.cell(addresses[lane], lane) else { break };
+                if purpose == Purpose::Atomic && !cell.0.addr().is_multiple_of(N) {
+                    let message = format!("an atomic update of {N} bytes at {:#x} is not aligned", addresses[lane]);
+                    return Err(Fault::new(ProblemKind::Misaligned, message).in_lane(lane));
+                }
+                access(lane, cell);
+                lanes &= lanes - 1;
+            }
+        }
+        Ok(())
     }
 
     /// Loads for the scalar unit. Compilers widen these, so only the first word has to be in bounds.
@@ -142,7 +188,6 @@ impl Memory {
     }
 
     /// Makes the allocation that holds an access the latest.
-    #[inline(never)]
     fn find(&mut self, address: u64, size: u64, purpose: Purpose) -> Outcome<()> {
         let known = self.recent.iter().position(|range| range.contains(&address));
         let range = match known {
@@ -154,9 +199,12 @@ impl Memory {
             let message = format!("{} at {address:#x}, which is {place}", describe(purpose, size as usize));
             return Err(Fault::new(ProblemKind::OutOfBounds, message));
         };
-        let index = known.unwrap_or(self.recent.len() - 1);
-        self.recent[index] = range;
-        self.recent[..=index].rotate_right(1);
+        // A new one pushes the others back, and one that is known changes places with the first.
+        if known.is_none() {
+            self.recent.rotate_right(1);
+        }
+        self.recent.swap(0, known.unwrap_or(0));
+        self.recent[0] = range;
         Ok(())
     }
 }
@@ -176,9 +224,9 @@ fn describe(purpose: Purpose, size: usize) -> String {
 }
 
 #[cold]
-fn outside(owner: &str, area: &str, limit: usize, at: usize, size: usize, purpose: Purpose, lane: usize) -> Box<Fault> {
+fn outside(owner: &str, area: &str, limit: usize, at: usize, size: usize, purpose: Purpose) -> Box<Fault> {
     let message = format!("{} at offset {} of {owner} {limit} bytes of {area}", describe(purpose, size), at as i32);
-    Fault::new(ProblemKind::OutOfBounds, message).in_lane(lane)
+    Fault::new(ProblemKind::OutOfBounds, message)
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -34,6 +34,11 @@ impl Mode {
         )
     }
 
+    /// Whether it rounds to nearest, keeps denormals and lets halves overflow, as the host does.
+    pub fn is_like_the_hosts(self) -> bool {
+        self.0 & (Self::HALF_OVERFLOW | 0xff) == 0xf0
+    }
+
     pub fn rounding(self, precision: Precision) -> Rounding {
         [Rounding::NearestEven, Rounding::Up, Rounding::Down, Rounding::TowardZero]
             [(self.0 >> precision as u32 & 3) as usize]
@@ -55,7 +60,7 @@ impl Mode {
         self.0 & Self::IEEE != 0
     }
 
-    /// Whether an overflow to half or 8-bit precision gives the largest finite value.
+    /// Whether an overflow in half precision gives the largest finite value.
     pub fn saturates_halves(self) -> bool {
         self.0 & Self::HALF_OVERFLOW != 0
     }

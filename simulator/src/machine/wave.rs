@@ -95,18 +95,8 @@ impl Wave {
     /// Copies the lanes of `values` that `mask` has into a register.
     #[inline]
     pub fn write(&mut self, register: usize, values: &Row, mask: u64) {
-        let is_whole = mask == self.all_lanes();
-        let row = &mut self.vectors[register];
-        if is_whole {
-            *row = *values;
-            return;
-        }
-        for (half, bits) in [mask as u32, (mask >> 32) as u32].into_iter().enumerate() {
-            for bit in 0..32 {
-                let lane = half * 32 + bit;
-                row[lane] = if bits & (1 << bit) != 0 { values[lane] } else { row[lane] };
-            }
-        }
+        write_half(&mut self.vectors[register][..32], &values[..32], mask as u32);
+        write_half(&mut self.vectors[register][32..], &values[32..], (mask >> 32) as u32);
     }
 
     /// A hash of all that decides what it does next, apart from the memory that it shares.
@@ -121,6 +111,17 @@ impl Wave {
         }
         let words = columns.iter().map(|&column| u64::from(column)).chain(self.scratch.words().iter().copied());
         words.fold(self.stores, |hash, word| (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29))
+    }
+}
+
+#[inline(always)]
+fn write_half(row: &mut [u32], values: &[u32], mask: u32) {
+    if mask == u32::MAX {
+        row.copy_from_slice(values);
+    } else if mask != 0 {
+        for (lane, (old, &new)) in row.iter_mut().zip(values).enumerate() {
+            *old = if mask & (1 << lane) != 0 { new } else { *old };
+        }
     }
 }
 

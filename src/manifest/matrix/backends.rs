@@ -37,23 +37,27 @@ pub fn of_folder(project: &Project) -> Result<Vec<Backend>> {
     })
 }
 
-/// Whether a target has a table for `backend`, or sources that call for it.
-pub fn is_in(manifest: &Manifest, backend: Backend) -> bool {
-    let has_it = |(name, table): (&Text, &TargetTable)| {
-        let has_table = |backend| manifest.has_table(name.get_ref(), backend);
+/// Those that a target has a table for, or sources that call for them.
+pub fn of_manifest(manifest: &Manifest) -> Vec<Backend> {
+    let document = manifest.document();
+    let mut found = Vec::new();
+    for (name, table) in &manifest.targets {
+        let written = document.get("target").and_then(|targets| targets.get(name.get_ref()));
+        let has_table = |backend: Backend| written.is_some_and(|it| it.get(backend.to_string()).is_some());
         // A glob that is wrong is the build's to report.
         let matches = |glob: &Text| discover::expand_glob(parent(&manifest.path), glob.get_ref()).unwrap_or_default();
-        let by_shared_sources = || called_for(&table.lists().sources.iter().flat_map(matches).collect::<Vec<_>>());
-        has_table(backend)
-            || match backend {
-                Backend::Rocm if !table.backend(Backend::Cuda).sources.is_empty() => true,
-                Backend::Cpu => {
-                    !ALL.into_iter().any(has_table) && by_shared_sources().iter().all(|&other| other == Backend::Cpu)
-                }
-                _ => by_shared_sources().contains(&backend),
+        let by_shared_sources = called_for(&table.lists().sources.iter().flat_map(matches).collect::<Vec<_>>());
+        let has = |backend: Backend| match backend {
+            _ if has_table(backend) => true,
+            Backend::Rocm if !table.backend(Backend::Cuda).sources.is_empty() => true,
+            Backend::Cpu => {
+                !ALL.into_iter().any(has_table) && by_shared_sources.iter().all(|&other| other == Backend::Cpu)
             }
-    };
-    manifest.targets.iter().any(has_it)
+            _ => by_shared_sources.contains(&backend),
+        };
+        found.extend(ALL.into_iter().filter(|&backend| has(backend)));
+    }
+    ALL.into_iter().filter(|backend| found.contains(backend)).collect()
 }
 
 /// The `archs` of the targets that are built for `backend`, if they all agree.

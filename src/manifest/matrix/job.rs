@@ -20,6 +20,9 @@ pub struct Job {
     pub version: Option<String>,
     /// Empty for those that `build` would choose.
     pub archs: Vec<String>,
+    /// For a test job, the command that runs on a simulated GPU after the build; empty for each program that it makes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub simulate: Option<Vec<String>>,
 }
 
 impl Job {
@@ -32,7 +35,12 @@ impl Job {
             name.truncate(NAME_LIMIT);
             name = format!("{name}-{}", short_hash(format!("{version:?}{archs:?}").as_bytes()));
         }
-        Self { name, backend, version, archs: archs.to_vec() }
+        Self { name, backend, version, archs: archs.to_vec(), simulate: None }
+    }
+
+    /// The job that builds as this one does, and then tests.
+    pub(super) fn testing(self, label: &str, command: &[String]) -> Self {
+        Self { name: format!("{}-{label}", self.name), simulate: Some(command.to_vec()), ..self }
     }
 }
 
@@ -46,4 +54,8 @@ pub fn arch_words<'a>(lists: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 pub fn is_arch(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphanumeric())
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "_.:+-".contains(c))
+}
+
+pub fn is_label(word: &str) -> bool {
+    (1..=32).contains(&word.len()) && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }

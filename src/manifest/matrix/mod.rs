@@ -23,6 +23,18 @@ pub struct MatrixTable {
     emulator: Option<Spanned<Axes>>,
     exclude: Vec<Spanned<Rule>>,
     include: Vec<Spanned<Rule>>,
+    simulate: Vec<Spanned<Test>>,
+}
+
+/// `[[matrix.simulate]]`: a test job for each architecture.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Test {
+    archs: Spanned<Value>,
+    version: Option<Text>,
+    name: Option<Text>,
+    #[serde(default)]
+    command: Vec<String>,
 }
 
 /// `[matrix.BACKEND]`: a job for each version with each entry of `archs`.
@@ -102,6 +114,15 @@ impl Expansion<'_> {
         }
         let mut names = rustc_hash::FxHashSet::default();
         jobs.retain(|job| names.insert(job.name.clone()));
+        for test in &self.table.simulate {
+            for job in self.test_jobs(test.get_ref())? {
+                if !names.insert(job.name.clone()) {
+                    let message = format!("there is already a job called `{}`", job.name);
+                    return Err(self.wrong(test, &message, "give this test a `name` of its own"));
+                }
+                jobs.push(job);
+            }
+        }
         if jobs.is_empty() {
             let empty = Diagnostic::error("bad-manifest", "the matrix has no job").in_file(&self.manifest.path);
             return Err(empty.hint("list `backends` under [matrix], or exclude less").misuse());
@@ -109,12 +130,27 @@ impl Expansion<'_> {
         Ok(jobs)
     }
 
+    fn test_jobs(&self, test: &Test) -> Result<Vec<Job>> {
+        let backend = Backend::Rocm;
+        if let Some(name) = test.name.as_ref().filter(|name| !job::is_label(name.get_ref())) {
+            return Err(self.wrong(
+                name,
+                "this cannot be part of a job's name",
+                "use up to 32 letters, digits, `-` and `_`",
+            ));
+        }
+        let label = test.name.as_ref().map_or("simulate", |name| name.get_ref());
+        let version = test.version.as_ref().map(|version| self.version(Some(backend), version)).transpose()?;
+        let job = |arch: String| Job::new(backend, version.clone(), &[arch]).testing(label, &test.command);
+        Ok(self.archs(Some(backend), &test.archs)?.into_iter().map(job).collect())
+    }
+
     /// Those listed; or else those that the targets have, and those with a table here.
     fn backends(&self) -> Result<Vec<Backend>> {
         let Some(listed) = &self.table.backends else {
-            let wanted = |&backend: &Backend| {
-                self.table.axes().any(|(of, _)| of == backend) || backends::is_in(self.manifest, backend)
-            };
+            let of_targets = backends::of_manifest(self.manifest);
+            let wanted =
+                |backend: &Backend| of_targets.contains(backend) || self.table.axes().any(|(of, _)| of == *backend);
             return Ok(backends::ALL.into_iter().filter(wanted).collect());
         };
         let listed: Vec<_> = listed.iter().map(|backend| *backend.get_ref()).collect();

@@ -5,15 +5,37 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Job, JobReport};
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::host::environment::Environment;
 use crate::host::files::canonicalize_existing_part;
+
+/// The most jobs that GitHub makes of one matrix.
+const JOB_LIMIT: usize = 256;
+
+/// Fails if GitHub would refuse a matrix of these jobs, which it does only once the workflow runs.
+pub fn check_for_github(jobs: &[Job]) -> Result<()> {
+    let (message, hint) = match jobs.len() {
+        0 => ("this shard has no job, and GitHub refuses an empty matrix".to_owned(), "use fewer shards".to_owned()),
+        1..=JOB_LIMIT => return Ok(()),
+        count => (
+            format!("the matrix has {count} jobs, and GitHub takes at most {JOB_LIMIT}"),
+            format!(
+                "list it in parts with --shard I/{}, or build several architectures in each job",
+                count.div_ceil(JOB_LIMIT)
+            ),
+        ),
+    };
+    Err(Diagnostic::error("matrix-size", message).hint(hint).misuse())
+}
 
 /// The jobs as `strategy.matrix` takes them from `fromJSON`. `arch` holds `archs` as `--arch` takes them.
 pub fn github_matrix(jobs: &[Job]) -> Value {
     let entry = |job: &Job| {
         let mut entry = json!({ "backend": job.backend, "name": job.name, "version": job.version });
         (entry["archs"], entry["arch"]) = (json!(job.archs), json!(job.archs.join(",")));
+        if job.simulate.is_some() {
+            entry["simulate"] = json!(true);
+        }
         entry
     };
     json!({ "include": jobs.iter().map(entry).collect::<Vec<_>>() })

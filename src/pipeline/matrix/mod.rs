@@ -15,12 +15,14 @@ mod github;
 mod gitlab;
 mod junit;
 mod run;
+#[cfg(feature = "simulator")]
+mod test;
 mod toolkits;
 
 use std::path::PathBuf;
 use std::str::FromStr;
 
-pub use self::github::{github_annotations, github_matrix};
+pub use self::github::{check_for_github, github_annotations, github_matrix};
 pub use self::gitlab::gitlab_pipeline;
 pub use self::run::{JobReport, JobStatus};
 use super::OutFolder;
@@ -115,6 +117,8 @@ impl<'a> Matrix<'a> {
     pub fn open(options: &'a MatrixOptions, environment: &'a Environment) -> Result<Self> {
         let project = Project::open(&options.path, environment)?;
         let mut jobs = project.matrix_jobs()?;
+        #[cfg(feature = "simulator")]
+        test::check(&jobs, &project)?;
         keep_named(&mut jobs, &options.names, "job", |job| job.name.clone())?;
         let backends: Vec<_> = options.backends.iter().map(Backend::to_string).collect();
         keep_named(&mut jobs, &backends, "job for", |job| job.backend.to_string())?;

@@ -16,7 +16,7 @@ use crate::pipeline::build::{BuildOptions, BuildReport, build};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum JobStatus {
-    /// It was built and verified.
+    /// It was built and verified, and passed its tests if it has any.
     Passed,
     /// It was not.
     Failed,
@@ -118,10 +118,27 @@ impl Matrix<'_> {
             torch: given.torch.clone(),
             execution: given.execution.clone(),
             interrupt: given.interrupt.clone(),
+            default_kind: job.simulate.as_ref().filter(|command| command.is_empty()).map(|_| crate::Kind::Executable),
             ..BuildOptions::new(&given.path, job.backend)
         };
         let result = build(&options, &environment, reporter);
         report.build = result.as_ref().unwrap_or_else(|failure| &failure.report).clone();
-        result.map(|_| JobStatus::Passed).map_err(|failure| failure.error)
+        result.map_err(|failure| failure.error)?;
+        if job.simulate.is_some() {
+            self.test(job, &options, &report.build, &environment, reporter)?;
+        }
+        Ok(JobStatus::Passed)
+    }
+
+    #[cfg(not(feature = "simulator"))]
+    fn test(
+        &self,
+        _: &Job,
+        _: &BuildOptions,
+        _: &BuildReport,
+        _: &crate::Environment,
+        _: &mut dyn Reporter,
+    ) -> Result<()> {
+        Err(Diagnostic::error("no-simulator", "a test job needs kernelwright's feature `simulator`").failure())
     }
 }

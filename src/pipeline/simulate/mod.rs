@@ -51,6 +51,15 @@ pub struct SimulateOptions {
     pub sources: Option<PathBuf>,
     /// Stops the command when it is set.
     pub interrupt: Interrupt,
+    pub(crate) setting: Setting,
+}
+
+/// How a command's surroundings differ from ours.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Setting {
+    pub folder: Option<PathBuf>,
+    /// It gets no input, and all its output goes to stderr.
+    pub is_in_background: bool,
 }
 
 impl SimulateOptions {
@@ -62,6 +71,7 @@ impl SimulateOptions {
             simulation: Simulation::default(),
             sources: None,
             interrupt: Interrupt::default(),
+            setting: Setting::default(),
         }
     }
 }
@@ -116,8 +126,10 @@ pub fn simulate(
     inside.set(SETTINGS_VARIABLE, serde_json::to_string(&settings).cannot("name", &settings.folder)?);
     inside.set("LD_PRELOAD", libraries::preload_list(environment, &settings.folder)?);
 
-    let mut report =
-        SimulateReport { status: execute(&options.command, &inside, &options.interrupt)?, ..Default::default() };
+    let mut report = SimulateReport {
+        status: execute(&options.command, &inside, &options.setting, &options.interrupt)?,
+        ..Default::default()
+    };
     let lines = std::fs::read_to_string(&reports).cannot("read", &reports)?;
     // A process that was killed may have left half a line.
     for entry in lines.lines().filter_map(|line| serde_json::from_str(line).ok()) {
@@ -154,9 +166,9 @@ impl SimulateReport {
     }
 }
 
-/// Whether there is a simulated GPU of this architecture.
-pub(super) fn is_simulated(arch: &str) -> bool {
-    model(arch).is_ok()
+/// Fails unless there is a simulated GPU of this architecture.
+pub(super) fn check_arch(arch: &str) -> Result<()> {
+    model(arch).map(drop)
 }
 
 fn model(arch: &str) -> Result<&'static Model> {
@@ -164,13 +176,18 @@ fn model(arch: &str) -> Result<&'static Model> {
     MODELS.iter().find(|model| model.arch == processor).ok_or_else(|| {
         let known: Vec<_> = MODELS.iter().map(|model| model.arch).collect();
         Diagnostic::error("not-simulated", format!("there is no simulator for `{arch}`"))
-            .hint(format!("pass --arch with one of {}", known.join(", ")))
+            .hint(format!("the simulated GPUs are {}", known.join(", ")))
             .misuse()
     })
 }
 
-/// Runs a user's command in the foreground, and returns its status as a shell would.
-pub(super) fn execute(words: &[OsString], environment: &Environment, interrupt: &Interrupt) -> Result<u8> {
+/// Runs a user's command, and returns its status as a shell would.
+pub(super) fn execute(
+    words: &[OsString],
+    environment: &Environment,
+    setting: &Setting,
+    interrupt: &Interrupt,
+) -> Result<u8> {
     let Some((program, arguments)) = words.split_first() else {
         return Err(Diagnostic::error("usage", "there is no command to run").misuse());
     };
@@ -180,7 +197,15 @@ pub(super) fn execute(words: &[OsString], environment: &Environment, interrupt: 
         Some(locale) => command.env("LC_ALL", locale),
         None => command.env_remove("LC_ALL"),
     };
-    let mut child = spawn_attached(command.args(arguments).stdin(Stdio::inherit()))?;
+    if let Some(folder) = &setting.folder {
+        command.current_dir(folder);
+    }
+    if setting.is_in_background {
+        command.stdout(std::io::stderr());
+    } else {
+        command.stdin(Stdio::inherit());
+    }
+    let mut child = spawn_attached(command.args(arguments))?;
     let (mut pause, mut is_told) = (Duration::from_micros(200), false);
     loop {
         if let Some(status) = child.try_wait().cannot("wait for", Path::new(program))? {

@@ -9,7 +9,8 @@ use object::{Object, ObjectSection};
 
 use super::protocol::Thread;
 use crate::host::environment::Environment;
-use crate::host::files::{normalize, parent};
+use crate::host::files::normalize;
+use crate::plan::relocatable_paths::{PathMap, TOOLKIT};
 use crate::translate::COMPAT_FOLDER;
 use crate::translate::layout::{place, rename_file, rename_folder};
 
@@ -24,13 +25,14 @@ const FOREIGN_FOLDERS: [&str; 7] = [
     "/usr/include/",
 ];
 
+const WORDS_SEARCHED: usize = 256;
+
 /// The lines that led to a thread's instruction, innermost first. It is empty without debug information.
 pub fn of(thread: &Thread, sources: Option<&Path>, environment: &Environment) -> Vec<(PathBuf, u32)> {
     let frames = frames(&thread.code_object, &thread.addresses).unwrap_or_default();
-    let compiled = thread.origin.as_deref().map(compiled_beside).unwrap_or_default();
-    let mut roots: Vec<_> =
-        sources.into_iter().chain(compiled.iter().flat_map(|file| file.ancestors().skip(1))).collect();
-    roots.push(environment.working_directory());
+    let mut roots: Vec<_> = sources.map(Path::to_owned).into_iter().collect();
+    roots.extend(thread.origin.as_deref().map(roots_of_build).unwrap_or_default());
+    roots.push(environment.working_directory().to_owned());
     let mut lines = Vec::new();
     for (path, line) in frames.iter().filter(|(path, _)| !is_foreign(path)) {
         let found = roots.iter().find_map(|root| original(root, path));
@@ -50,6 +52,9 @@ fn frames(code_object: &Path, addresses: &[u64]) -> Option<Vec<(PathBuf, u32)>> 
     let context = addr2line::Context::from_dwarf(gimli::Dwarf::load(section).ok()?).ok()?;
     let mut found = Vec::new();
     for &address in addresses {
+        // What the compiler adds, as at the head of a loop, has no line. It belongs with what follows.
+        let has_line = |at: &u64| context.find_location(*at).is_ok_and(|it| it.is_some_and(|it| it.line.is_some()));
+        let address = (address..).step_by(4).take(WORDS_SEARCHED).find(has_line).unwrap_or(address);
         let Ok(mut inlined) = context.find_frames(address).skip_all_loads() else { continue };
         while let Ok(Some(frame)) = inlined.next() {
             if let Some(addr2line::Location { file: Some(file), line: Some(line), .. }) = frame.location {
@@ -64,18 +69,31 @@ fn frames(code_object: &Path, addresses: &[u64]) -> Option<Vec<(PathBuf, u32)>> 
 fn is_foreign(path: &Path) -> bool {
     let text = path.to_string_lossy();
     path.starts_with(COMPAT_FOLDER)
-        || path.starts_with(crate::plan::relocatable_paths::TOOLKIT)
+        || path.starts_with(TOOLKIT)
         || FOREIGN_FOLDERS.iter().any(|folder| path.is_absolute() && text.contains(folder))
 }
 
-/// The sources of the build whose folder a program or library is in.
-fn compiled_beside(binary: &Path) -> Vec<PathBuf> {
+/// The folders that a build left out of its paths, if the program or library is still in that build's folder.
+fn roots_of_build(binary: &Path) -> Vec<PathBuf> {
     #[derive(serde::Deserialize)]
     struct Entry {
-        file: PathBuf,
+        directory: PathBuf,
+        arguments: Vec<String>,
     }
-    let text = std::fs::read(parent(binary).join("compile_commands.json")).unwrap_or_default();
-    serde_json::from_slice::<Vec<Entry>>(&text).unwrap_or_default().into_iter().map(|entry| entry.file).collect()
+    let text =
+        binary.ancestors().skip(1).take(2).find_map(|folder| std::fs::read(folder.join("compile_commands.json")).ok());
+    let mut roots = Vec::new();
+    for Entry { directory, arguments } in
+        serde_json::from_slice::<Vec<Entry>>(&text.unwrap_or_default()).unwrap_or_default()
+    {
+        let map = PathMap::of(&arguments);
+        let omitted = map.folders().filter(|(_, name)| name.is_empty());
+        let folders = omitted.filter_map(|(folder, _)| directory.join(folder).canonicalize().ok());
+        // The mirror is one of them.
+        roots.extend(folders.filter(|folder| !folder.starts_with(&directory)));
+        roots.dedup();
+    }
+    roots
 }
 
 /// The file below `root`, or outside it, whose translation has this path in the mirror.

@@ -103,6 +103,8 @@ fn a_wrong_table_is_reported_at_its_line() {
         ("[matrix.rocm]\narchs = [[]]", 7, "is not an architecture"),
         ("[matrix.rocm]\narchs = [\"gfx942\"]\n[[matrix.exclude]]\narchs = \"gfx924\"", 9, "did you mean `gfx942`"),
         ("[[matrix.exclude]]\nbackend = \"ascend\"", 6, "matches no job"),
+        ("[[matrix.simulate]]\narchs = \"gfx90a\"\nname = \"a b\"", 8, "part of a job's name"),
+        ("[[matrix.simulate]]\narchs = \"gfx90a\"\n[[matrix.simulate]]\narchs = \"gfx90a\"", 8, "already a job"),
         ("[[matrix.exclude]]", 6, "every job"),
         ("[[matrix.include]]\nversion = \"6.4\"", 6, "no backend"),
         ("[[matrix.include]]\nbackend = \"cpu\"\nversion = \"12\"", 8, "no toolkit"),
@@ -113,6 +115,35 @@ fn a_wrong_table_is_reported_at_its_line() {
             [format!("bad-manifest src/kernelwright.toml:{line}")]
         );
     }
+}
+
+#[test]
+fn each_architecture_of_a_test_is_a_job() {
+    let sandbox = project(
+        "[[matrix.simulate]]\narchs = [\"gfx942\", \"gfx1100\"]\n\
+         [[matrix.simulate]]\nname = \"unit\"\nversion = \"6\"\narchs = \"gfx942\"\ncommand = [\"ctest\"]\n",
+    );
+    let run = matrix(&sandbox, "src").args(&["--format", "github"]).succeeds();
+    let jobs = run.records("job");
+    let wanted = ["cuda", "rocm", "rocm-gfx942-simulate", "rocm-gfx1100-simulate", "rocm-6-gfx942-unit"];
+    assert_eq!(field(&jobs, "name"), wanted);
+    assert_eq!(
+        [&jobs[1]["simulate"], &jobs[2]["simulate"], &jobs[4]["simulate"]],
+        [&Value::Null, &json!([]), &json!(["ctest"])]
+    );
+    assert_eq!(run.records("github-matrix")[0]["include"][3]["simulate"], true);
+    matrix(&project("[[matrix.simulate]]\narchs = \"gfx803\""), "src").exits(2).says("not-simulated", &["gfx803"]);
+}
+
+#[test]
+fn a_matrix_that_github_would_refuse_is_an_error() {
+    let versions: Vec<_> = (0..257).map(|minor| format!("6.{minor}")).collect();
+    let sandbox = project(&format!("[matrix]\nbackends = [\"rocm\"]\n[matrix.rocm]\nversions = {versions:?}"));
+    let github = |shard: &str| matrix(&sandbox, "src").args(&["--format", "github", "--shard", shard]);
+    github("1/1").exits(2).says("matrix-size", &["257 jobs", "--shard I/2"]);
+    assert_eq!(names(github("1/2")).len(), 129);
+    github("300/300").exits(2).says("matrix-size", &["empty"]);
+    assert_eq!(names(matrix(&sandbox, "src")).len(), 257);
 }
 
 #[test]

@@ -80,6 +80,20 @@ fn each_job_has_its_own_version_and_folder_under_one_limit() {
 }
 
 #[test]
+fn a_test_job_runs_what_it_built_on_the_simulator() {
+    let manifest = "schema = 1\n[target.a]\nkind = \"executable\"\nsources = [\"a.cu\"]\n[matrix]\nbackends = []\n\
+        [[matrix.simulate]]\narchs = \"gfx90a\"\n\
+        [[matrix.simulate]]\nname = \"script\"\narchs = \"gfx1030\"\ncommand = [\"sh\", \"test.sh\"]\n";
+    let program = "#include <cstdio>\n__global__ void k(int* p, int i) { p[i] = 1; }\n\
+        int main(int n, char**) { int* p; cudaMalloc(&p, 8); k<<<1, 1>>>(p, n); std::puts(\"ran\"); }\n";
+    let script = "\"$KERNELWRIGHT_BUILD_FOLDER/bin/a\" one-too-far";
+    let sandbox = Sandbox::with(&[("src/kernelwright.toml", manifest), ("src/a.cu", program), ("src/test.sh", script)]);
+    let run = matrix(&sandbox, "src").arg("--run").exits(1);
+    assert_eq!(statuses(&run), ["passed", "failed"]);
+    assert!(run.says("out-of-bounds", &["k(int*, int)"]).says("test-failed", &["sh test.sh"]).stderr.contains("ran\n"));
+}
+
+#[test]
 fn a_report_replaces_only_a_report() {
     let sandbox = Sandbox::with(&[("src/a.c", ""), ("notes.xml", "mine")]);
     let run = |file| matrix(&sandbox, "src").args(&["--run", "--junit", file]);

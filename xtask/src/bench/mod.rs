@@ -2,6 +2,7 @@
 
 mod builds;
 mod extensions;
+mod simulator;
 mod translation;
 mod warps;
 
@@ -22,12 +23,14 @@ enum Suite {
     Extensions,
     /// Instructions executed with warps of 32 lanes, beside HIP written by hand
     Warps,
+    /// A matrix product on the simulator, beside another interpreter of AMD's machine code
+    Simulator,
 }
 
 #[derive(clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["translation", "builds", "extensions"])]
+    #[arg(default_values = ["translation", "builds", "extensions", "simulator"])]
     suites: Vec<Suite>,
     /// AMD's hipify-perl
     #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
@@ -36,6 +39,8 @@ pub struct Args {
     builds: builds::Args,
     #[command(flatten)]
     extensions: extensions::Args,
+    #[command(flatten)]
+    simulator: simulator::Args,
 }
 
 pub fn run(args: &Args, root: &Path) -> Result<()> {
@@ -44,6 +49,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         Suite::Builds => builds::run(&args.builds, root),
         Suite::Extensions => extensions::run(&args.extensions, root),
         Suite::Warps => warps::run(root),
+        Suite::Simulator => simulator::run(&args.simulator, root),
     });
     // A suite that fails does not keep the others from running.
     results.collect::<Vec<_>>().into_iter().collect()

@@ -26,6 +26,10 @@ pub struct Targets {
     pub dropped: u64,
 }
 
+impl Targets {
+    pub const NONE: Self = Self { space: Space::Global, addresses: [0; 64], lanes: 0, dropped: 0 };
+}
+
 impl Address {
     pub fn shared(register: usize, offset: i64) -> Self {
         let uniform = Uniform::Constant(0);
@@ -61,11 +65,11 @@ impl Address {
     }
 
     #[inline]
-    pub fn targets(&self, wave: &Wave, size: usize) -> Outcome<Targets> {
-        let mut targets = Targets { space: self.space, addresses: [0; 64], lanes: wave.exec(), dropped: 0 };
+    pub fn aim(&self, wave: &Wave, size: usize, targets: &mut Targets) -> Outcome<()> {
+        (targets.space, targets.lanes) = (self.space, wave.exec());
         let mut base = self.uniform.read(wave);
         if let Some(descriptor) = self.descriptor {
-            base = self.enter_buffer(wave, descriptor, size, &mut targets)?;
+            base = self.enter_buffer(wave, descriptor, size, targets)?;
         }
         let base = base.wrapping_add_signed(self.offset);
         match self.varying {
@@ -73,12 +77,12 @@ impl Address {
             Some((register, is_wide)) => {
                 let (low, high) =
                     (&wave.vectors[register], if is_wide { &wave.vectors[register + 1] } else { &[0; 64] });
-                for (lane, address) in targets.addresses.iter_mut().enumerate() {
+                for (lane, address) in targets.addresses.iter_mut().enumerate().take(wave.lanes) {
                     *address = base.wrapping_add(join(low[lane], high[lane]));
                 }
             }
         }
-        Ok(targets)
+        Ok(())
     }
 
     /// Returns the address that the lanes' offsets are added to.

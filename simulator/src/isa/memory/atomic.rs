@@ -2,11 +2,12 @@
 
 use half::{bf16, f16};
 
-use super::address::Address;
+use super::address::{Address, Targets};
 use crate::isa::vector::real::{Real, maximum, minimum};
 use crate::isa::{Action, Flow, action, low_bits, signed};
-use crate::machine::memory::Purpose;
-use crate::machine::wave::{join, lanes_of};
+use crate::machine::Outcome;
+use crate::machine::memory::{Cell, Memory, Purpose};
+use crate::machine::wave::{Wave, join};
 
 #[derive(Clone, Copy)]
 struct Inputs {
@@ -80,28 +81,37 @@ impl Atomic {
         self.bits as usize / 32
     }
 
-    pub fn at(self, address: Address, [data, second]: [usize; 2], result: Option<usize>) -> Option<Action> {
-        let Self { change, bits, takes_second } = self;
+    pub fn at(self, address: Address, data: [usize; 2], result: Option<usize>) -> Option<Action> {
+        let update = if self.bits == 32 { Self::update::<4> } else { Self::update::<8> };
         action(move |wave, context| {
-            let targets = address.targets(wave, 4 * self.words())?;
-            for lane in lanes_of(targets.lanes | targets.dropped) {
-                let value = |register: usize| {
-                    low_bits(join(wave.vectors[register][lane], wave.vectors[register + self.words() - 1][lane]), bits)
-                };
-                let (data, second) = (value(data), if takes_second { value(second) } else { 0 });
-                let change = |old: u64| low_bits(change(Inputs { old, data, second, bits }), bits);
-                let (memory, place) = (&mut context.memory, (targets.space, targets.addresses[lane]));
-                let old = match bits {
-                    _ if targets.dropped >> lane & 1 == 1 => 0,
-                    32 => memory.cell::<4>(&mut wave.scratch, place, lane, Purpose::Atomic)?.update(change),
-                    _ => memory.cell::<8>(&mut wave.scratch, place, lane, Purpose::Atomic)?.update(change),
-                };
-                wave.stores += u64::from(change(old) != old);
-                for (word, register) in result.into_iter().flat_map(|first| first..first + self.words()).enumerate() {
-                    wave.vectors[register][lane] = (old >> (32 * word)) as u32;
-                }
+            let mut targets = Targets::NONE;
+            address.aim(wave, 4 * self.words(), &mut targets)?;
+            let found = update(self, wave, &mut context.memory, &targets, data)?;
+            for (word, register) in result.into_iter().flat_map(|first| first..first + self.words()).enumerate() {
+                wave.write(register, &found.map(|old| (old >> (32 * word)) as u32), wave.exec());
             }
             Ok(Flow::Next)
         })
+    }
+
+    /// Returns what each lane found.
+    fn update<const N: usize>(
+        self,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        targets: &Targets,
+        [data, second]: [usize; 2],
+    ) -> Outcome<[u64; 64]> {
+        let (Wave { vectors, scratch, stores, .. }, bits, mut found) = (wave, self.bits, [0; 64]);
+        let access = |lane: usize, cell: Cell<'_, N>| {
+            let value =
+                |register: usize| low_bits(join(vectors[register][lane], vectors[register + N / 4 - 1][lane]), bits);
+            let (data, second) = (value(data), if self.takes_second { value(second) } else { 0 });
+            let change = |old: u64| low_bits((self.change)(Inputs { old, data, second, bits }), bits);
+            found[lane] = cell.update(change);
+            *stores += u64::from(change(found[lane]) != found[lane]);
+        };
+        memory.for_each_cell(scratch, (targets.space, &targets.addresses), targets.lanes, Purpose::Atomic, access)?;
+        Ok(found)
     }
 }

@@ -60,7 +60,8 @@ impl Transfer {
 
     fn once(self, run: Move, address: Address) -> Option<Action> {
         action(move |wave, context| {
-            let targets = address.targets(wave, self.bytes)?;
+            let mut targets = Targets::NONE;
+            address.aim(wave, self.bytes, &mut targets)?;
             run(&self, wave, &mut context.memory, &targets).map(|()| Flow::Next)
         })
     }
@@ -69,9 +70,10 @@ impl Transfer {
     pub fn load_two(self, [first, second]: [Address; 2]) -> Option<Action> {
         let (read, next) = (self.moves().0, Self { register: self.register + self.bytes / 4, ..self });
         action(move |wave, context| {
-            let (first, second) = (first.targets(wave, self.bytes)?, second.targets(wave, self.bytes)?);
-            read(&self, wave, &mut context.memory, &first)?;
-            read(&next, wave, &mut context.memory, &second).map(|()| Flow::Next)
+            let [mut low, mut high] = [Targets::NONE; 2];
+            first.aim(wave, self.bytes, &mut low).and_then(|()| second.aim(wave, self.bytes, &mut high))?;
+            read(&self, wave, &mut context.memory, &low)?;
+            read(&next, wave, &mut context.memory, &high).map(|()| Flow::Next)
         })
     }
 
@@ -88,24 +90,24 @@ impl Transfer {
                 row[lane] = u32::from_le_bytes(*word);
             }
         };
-        for lane in lanes_of(targets.lanes) {
-            let place = (targets.space, targets.addresses[lane]);
-            put(lane, memory.cell(&mut wave.scratch, place, lane, Purpose::Read)?.read());
-        }
+        let places = (targets.space, &targets.addresses);
+        memory.for_each_cell(&mut wave.scratch, places, targets.lanes, Purpose::Read, |lane, cell| {
+            put(lane, cell.read())
+        })?;
         lanes_of(targets.dropped).for_each(|lane| put(lane, [0; N]));
         Ok(())
     }
 
     fn write<const N: usize>(&self, wave: &mut Wave, memory: &mut Memory, targets: &Targets) -> Outcome<()> {
         let (rows, shift) = (&wave.vectors[self.register..][..N.div_ceil(4)], self.half.unwrap_or(0));
-        for lane in lanes_of(targets.lanes) {
+        let places = (targets.space, &targets.addresses);
+        memory.for_each_cell(&mut wave.scratch, places, targets.lanes, Purpose::Write, |lane, cell| {
             let mut bytes = [0; N];
             for (part, row) in bytes.chunks_mut(4).zip(rows) {
                 part.copy_from_slice(&(row[lane] >> shift).to_le_bytes()[..part.len()]);
             }
-            let place = (targets.space, targets.addresses[lane]);
-            memory.cell(&mut wave.scratch, place, lane, Purpose::Write)?.write(bytes);
-        }
+            cell.write(bytes);
+        })?;
         wave.stores += u64::from(targets.space != Space::Private);
         Ok(())
     }

@@ -5,6 +5,7 @@ mod convert;
 mod division;
 mod dot;
 mod dpp;
+mod eight_bit;
 mod float;
 mod integer;
 mod lane;
@@ -67,6 +68,7 @@ fn operation(name: &str, statement: &Statement<'_>) -> Option<Operation> {
         .or_else(|| integer::operation(name, statement.has("clamp")))
         .or_else(|| float::operation(name))
         .or_else(|| convert::operation(name))
+        .or_else(|| eight_bit::operation(name).filter(|_| statement.model.arch == "gfx942"))
         .or_else(|| dot::operation(name, statement))
 }
 
@@ -144,7 +146,7 @@ fn destination(name: &str, target: &Operand, kind: Kind, statement: &Statement<'
         // gfx9 clears the high half, except in the instructions that it gave `op_sel`.
         let is_selectable = !name.contains("legacy")
             && (statement.operands.len() == 4 && !name.starts_with("madak") && !name.starts_with("madmk")
-                || matches!(name, "add_i16" | "sub_i16"));
+                || matches!(name, "add_i16" | "sub_i16" | "cvt_pk_fp8_f32" | "cvt_pk_bf8_f32"));
         let keeps = statement.model.generation() >= 10 || is_selectable;
         (Field::half(target.is_high_half == Some(true) || is_selected), if keeps { Rest::Kept } else { Rest::Zero })
     } else {

@@ -120,7 +120,8 @@ impl Source {
             }
             Origin::Mask(uniform) => {
                 let mask = uniform.read(wave);
-                for (half, bits) in low.as_chunks_mut::<32>().0.iter_mut().zip([mask as u32, (mask >> 32) as u32]) {
+                let halves = low.as_chunks_mut::<32>().0.iter_mut().take(wave.lanes / 32);
+                for (half, bits) in halves.zip([mask as u32, (mask >> 32) as u32]) {
                     *half = std::array::from_fn(|lane| bits >> lane & 1);
                 }
             }

@@ -26,9 +26,11 @@ impl Step {
     #[inline]
     pub fn compute(&self, wave: &Wave, room: &mut [[Row; 2]; 4], results: &mut Results) -> Outcome<u64> {
         let (operation, mode, mut lanes) = (&self.operation, wave.mode, wave.exec());
+        let minds_mode = !mode.is_like_the_hosts() || operation.flushes == Some(true);
         let mut inputs: Inputs<'_> = [[&[0; 64]; 2]; 4];
         for (index, (source, room)) in self.sources.iter().zip(room).enumerate() {
-            let flushes = precision(source.kind).is_some_and(|it| operation.flushes.unwrap_or(mode.flushes_inputs(it)));
+            let flushes = minds_mode
+                && precision(source.kind).is_some_and(|it| operation.flushes.unwrap_or(mode.flushes_inputs(it)));
             let dpp = self.dpp.as_ref().filter(|_| index == 0);
             if let Origin::Vector(register) = source.origin
                 && !(flushes || source.is_modified() || dpp.is_some())
@@ -52,7 +54,9 @@ impl Step {
             inputs[index] = [low, high];
         }
         (operation.compute)(&inputs, results, wave.lanes);
-        if let Some((kind, precision)) = operation.result.and_then(|kind| Some((kind, precision(kind)?))) {
+        if (minds_mode || self.finish.is_some())
+            && let Some((kind, precision)) = operation.result.and_then(|kind| Some((kind, precision(kind)?)))
+        {
             if mode.rounding(precision) != Rounding::NearestEven {
                 self.round(kind, mode.rounding(precision), &inputs, results)?;
             }
@@ -91,7 +95,8 @@ impl Step {
         }
         if self.operation.has_flag {
             let bits = |half: &[u32]| half.iter().enumerate().fold(0, |bits, (lane, flag)| bits | flag << lane);
-            let mask = join(bits(&results.flag[..32]), bits(&results.flag[32..])) & lanes;
+            let high = if wave.lanes == 64 { bits(&results.flag[32..]) } else { 0 };
+            let mask = join(bits(&results.flag[..32]), high) & lanes;
             if let Some(register) = self.flags {
                 wave.set_mask(register, mask);
             }

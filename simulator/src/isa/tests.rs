@@ -1,1 +1,0 @@
-//! Instructions against host arithmetic.
