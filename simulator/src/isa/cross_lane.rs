@@ -2,7 +2,6 @@
 
 use super::syntax::{Kind, Statement};
 use super::{Action, on_registers};
-use crate::machine::POISON_WORD;
 use crate::machine::wave::{ACCUMULATORS, M0, Row, Wave, lanes_of};
 
 pub fn decode(statement: &Statement<'_>) -> Option<Action> {
@@ -43,7 +42,7 @@ pub fn decode(statement: &Statement<'_>) -> Option<Action> {
             let (to, from) = (statement.vector(0)?, statement.vector(1)?);
             on_registers(move |wave| {
                 if wave.lanes == 64 {
-                    wave.write(to, &std::array::from_fn(|lane| wave.vectors[from][lane ^ 32]), wave.exec());
+                    wave.write(to, &Row::from_fn(|lane| wave.vectors[from][lane ^ 32]), wave.exec());
                 }
             })
         }
@@ -56,7 +55,7 @@ pub fn decode(statement: &Statement<'_>) -> Option<Action> {
 /// A lane that is not active gives zero.
 fn gather(wave: &Wave, register: usize, source_of: impl Fn(usize) -> usize) -> Row {
     let (exec, row) = (wave.exec(), &wave.vectors[register]);
-    std::array::from_fn(|lane| {
+    Row::from_fn(|lane| {
         let source = source_of(lane) & 63;
         if exec >> source & 1 == 1 { row[source] } else { 0 }
     })
@@ -71,7 +70,7 @@ fn permute(statement: &Statement<'_>) -> Option<Action> {
     on_registers(move |wave| {
         let other =
             |lane: usize| (lane & !(span - 1)) | ((wave.vectors[addresses][lane] as usize + offset) >> 2 & (span - 1));
-        let mut values = [0; 64];
+        let mut values = Row::ZERO;
         if pulls {
             values = gather(wave, from, other);
         } else {
@@ -105,7 +104,7 @@ fn permute_rows(statement: &Statement<'_>, cross: usize) -> Option<Action> {
     let [fetches_inactive, writes_zero] = [0, 1].map(|index| statement.bit("op_sel", index) == Some(true));
     on_registers(move |wave| {
         let (selectors, exec) = (low.read(wave) | high.read(wave) << 32, wave.exec());
-        let (mut values, mut written) = ([0; 64], exec);
+        let (mut values, mut written) = (Row::ZERO, exec);
         for lane in lanes_of(exec) {
             let source = ((lane & !15) ^ cross) | (selectors >> (4 * (lane & 15)) & 15) as usize;
             if fetches_inactive || exec >> source & 1 == 1 {
@@ -139,12 +138,12 @@ fn move_relative(statement: &Statement<'_>) -> Option<Action> {
         let moved = |register: usize, moves: bool| register + if moves { wave.scalar(M0) as usize } else { 0 };
         let values = match (from, constant) {
             (Some(from), _) => wave.vectors.get(moved(from, moves_source)).copied(),
-            (None, constant) => constant.map(|constant| [constant.read(wave) as u32; 64]),
+            (None, constant) => constant.map(|constant| Row::all(constant.read(wave) as u32)),
         };
         let to = moved(to, moves_destination);
         if to < ACCUMULATORS {
             wave.reserve_vectors(to + 1);
-            wave.write(to, &values.unwrap_or([POISON_WORD; 64]), wave.exec());
+            wave.write(to, &values.unwrap_or(Row::POISON), wave.exec());
         }
     })
 }

@@ -6,7 +6,7 @@ use half::{bf16, f16};
 
 use super::syntax::{Kind, Statement};
 use super::{Action, low_bits, on_registers, signed};
-use crate::machine::wave::{Wave, join};
+use crate::machine::wave::{Row, Wave, join};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Element {
@@ -111,7 +111,7 @@ pub fn decode(statement: &Statement<'_>) -> Option<Action> {
         (statement.vector(3), statement.uniform(3, if words == 2 { Kind::Double } else { Kind::Single }));
     let saturates = statement.has("clamp");
     on_registers(move |wave| {
-        let mut results = vec![[0; 64]; positions * words];
+        let mut results = vec![Row::ZERO; positions * words];
         for (lane, position) in (0..lanes).flat_map(|lane| (0..positions).map(move |position| (lane, position))) {
             let (row, column) = (layout.row(lane, position, lanes), lane % layout.size);
             let mut total = match c {

@@ -16,7 +16,7 @@ use crate::session;
 /// A turn ends at the first backward jump after this many instructions.
 const TURN: u64 = 4096;
 /// A loop that waits is recognised if it has no more backward jumps than this.
-const REMEMBERED_STATES: usize = 16;
+const REMEMBERED_STATES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {

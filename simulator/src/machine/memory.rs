@@ -1,6 +1,7 @@
 //! A kernel's view of memory. Every access is checked here, and made here.
 
 use std::marker::PhantomData;
+use std::mem::transmute_copy;
 use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -23,6 +24,18 @@ pub enum Space {
     Private,
     /// Any of the others, as the address says.
     Flat,
+}
+
+impl Space {
+    /// The one that an address in this space leads to.
+    pub fn of(self, address: u64) -> Self {
+        match (self, (address >> 32) as u32) {
+            (Self::Flat, SHARED_APERTURE) => Self::Shared,
+            (Self::Flat, PRIVATE_APERTURE) => Self::Private,
+            (Self::Flat, _) => Self::Global,
+            _ => self,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,15 +138,15 @@ impl Memory {
             memory: PhantomData,
         };
         let offset = address as u32 as usize;
-        match (space, (address >> 32) as u32) {
-            (Space::Shared, _) | (Space::Flat, SHARED_APERTURE) => {
+        match space.of(address) {
+            Space::Shared => {
                 let limit = readable(self.shared.size as u64, purpose);
                 if (offset + size) as u64 > limit {
                     return Err(outside("the block's", "shared memory", self.shared.size, offset, size, purpose));
                 }
                 Ok(local(&mut self.shared.words, limit, 0))
             }
-            (Space::Private, _) | (Space::Flat, PRIVATE_APERTURE) => {
+            Space::Private => {
                 if offset + size > scratch.size {
                     return Err(outside("the thread's", "stack", scratch.size, offset, size, purpose));
                 }
@@ -142,7 +155,7 @@ impl Memory {
                 }
                 Ok(local(&mut scratch.words, scratch.stride.min(scratch.size) as u64, scratch.stride))
             }
-            (Space::Global | Space::Flat, _) => {
+            Space::Global | Space::Flat => {
                 self.find(address, size as u64, purpose)?;
                 let Range { start: first, end } = self.recent[0];
                 let size = readable(end, purpose) - first;
@@ -164,15 +177,19 @@ impl Memory {
         while let Some(first) = lanes_of(lanes).next() {
             let window =
                 self.window(scratch, (space, addresses[first]), N, purpose).map_err(|fault| fault.in_lane(first))?;
-            for lane in lanes_of(lanes) {
-                let Some(cell) = window.cell(addresses[lane], lane) else { break };
+            // A plain count through each run of lanes is quicker than finding them one by one.
+            let end = first + (lanes >> first).trailing_ones() as usize;
+            let mut reached = first;
+            for (lane, &address) in addresses.iter().enumerate().take(end).skip(first) {
+                let Some(cell) = window.cell(address, lane) else { break };
                 if purpose == Purpose::Atomic && !cell.0.addr().is_multiple_of(N) {
-                    let message = format!("an atomic update of {N} bytes at {:#x} is not aligned", addresses[lane]);
+                    let message = format!("an atomic update of {N} bytes at {address:#x} is not aligned");
                     return Err(Fault::new(ProblemKind::Misaligned, message).in_lane(lane));
                 }
                 access(lane, cell);
-                lanes &= lanes - 1;
+                reached = lane + 1;
             }
+            lanes &= u64::MAX.unbounded_shl(reached as u32);
         }
         Ok(())
     }
@@ -234,18 +251,22 @@ type Quad = std::arch::x86_64::__m128i;
 #[cfg(not(target_arch = "x86_64"))]
 type Quad = u128;
 
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Unaligned<T: Copy>(T);
+
 // Other workers may use the same global memory, as other blocks do on a GPU. So accesses are volatile, and an
 // aligned one is made in one piece: kernels publish a flag and a value together that way.
 impl<const N: usize> Cell<'_, N> {
     #[inline(always)]
     pub fn read(&self) -> [u8; N] {
-        // SAFETY: the cell's bytes are allocated, and each typed read is aligned and of `N` bytes.
+        // SAFETY: the cell's bytes are allocated, and each type has `N` bytes and is aligned.
         unsafe {
-            match (N, self.0.addr().is_multiple_of(N)) {
-                (2, true) => std::mem::transmute_copy(&self.0.cast::<u16>().read_volatile()),
-                (4, true) => std::mem::transmute_copy(&self.0.cast::<u32>().read_volatile()),
-                (8, true) => std::mem::transmute_copy(&self.0.cast::<u64>().read_volatile()),
-                (16, true) => std::mem::transmute_copy(&self.0.cast::<Quad>().read_volatile()),
+            match N {
+                2 => transmute_copy(&self.0.cast::<Unaligned<u16>>().read_volatile()),
+                4 => transmute_copy(&self.0.cast::<Unaligned<u32>>().read_volatile()),
+                8 => transmute_copy(&self.0.cast::<Unaligned<u64>>().read_volatile()),
+                16 if self.0.cast::<Quad>().is_aligned() => transmute_copy(&self.0.cast::<Quad>().read_volatile()),
                 _ => self.0.cast::<[u8; N]>().read(),
             }
         }
@@ -255,11 +276,13 @@ impl<const N: usize> Cell<'_, N> {
     pub fn write(&self, bytes: [u8; N]) {
         // SAFETY: as for `read`.
         unsafe {
-            match (N, self.0.addr().is_multiple_of(N)) {
-                (2, true) => self.0.cast::<u16>().write_volatile(std::mem::transmute_copy(&bytes)),
-                (4, true) => self.0.cast::<u32>().write_volatile(std::mem::transmute_copy(&bytes)),
-                (8, true) => self.0.cast::<u64>().write_volatile(std::mem::transmute_copy(&bytes)),
-                (16, true) => self.0.cast::<Quad>().write_volatile(std::mem::transmute_copy(&bytes)),
+            match N {
+                2 => self.0.cast::<Unaligned<u16>>().write_volatile(transmute_copy(&bytes)),
+                4 => self.0.cast::<Unaligned<u32>>().write_volatile(transmute_copy(&bytes)),
+                8 => self.0.cast::<Unaligned<u64>>().write_volatile(transmute_copy(&bytes)),
+                16 if self.0.cast::<Quad>().is_aligned() => {
+                    self.0.cast::<Quad>().write_volatile(transmute_copy(&bytes))
+                }
                 _ => self.0.cast::<[u8; N]>().write(bytes),
             }
         }

@@ -61,11 +61,11 @@ pub struct Results {
 
 impl<'a> Context<'a> {
     pub fn new(grid_arrivals: &'a AtomicU64) -> Self {
-        let results = Results { low: [0; 64], high: [0; 64], flag: [0; 64] };
+        let results = Results { low: Row::ZERO, high: Row::ZERO, flag: Row::ZERO };
         Self {
             memory: Memory::default(),
             grid_arrivals,
-            operands: Box::new([[[0; 64]; 2]; 4]),
+            operands: Box::new([[Row::ZERO; 2]; 4]),
             results: Box::new([results; 2]),
         }
     }

@@ -1,11 +1,42 @@
 //! One wavefront's registers.
 
+use std::ops::{Deref, DerefMut};
+
 use super::POISON_WORD;
 use super::memory::Scratch;
 use super::mode::Mode;
 
 /// A vector register. A wavefront of 32 lanes uses the first half.
-pub type Row = [u32; 64];
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Row([u32; 64]);
+
+impl Row {
+    pub const ZERO: Self = Self::all(0);
+    pub const POISON: Self = Self::all(POISON_WORD);
+
+    pub const fn all(value: u32) -> Self {
+        Self([value; 64])
+    }
+
+    pub fn from_fn(value_of: impl FnMut(usize) -> u32) -> Self {
+        Self(std::array::from_fn(value_of))
+    }
+}
+
+impl Deref for Row {
+    type Target = [u32; 64];
+
+    fn deref(&self) -> &[u32; 64] {
+        &self.0
+    }
+}
+
+impl DerefMut for Row {
+    fn deref_mut(&mut self) -> &mut [u32; 64] {
+        &mut self.0
+    }
+}
 
 // Places among the scalar registers. Each that can be a pair is followed by its high half.
 pub const VCC: u8 = 106;
@@ -46,7 +77,7 @@ impl Wave {
     #[inline]
     pub fn reserve_vectors(&mut self, count: usize) {
         if self.vectors.len() < count {
-            self.vectors.resize(count, [POISON_WORD; 64]);
+            self.vectors.resize(count, Row::POISON);
         }
     }
 
@@ -93,7 +124,7 @@ impl Wave {
     }
 
     /// Copies the lanes of `values` that `mask` has into a register.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, register: usize, values: &Row, mask: u64) {
         write_half(&mut self.vectors[register][..32], &values[..32], mask as u32);
         write_half(&mut self.vectors[register][32..], &values[32..], (mask >> 32) as u32);
@@ -102,9 +133,9 @@ impl Wave {
     /// A hash of all that decides what it does next, apart from the memory that it shares.
     pub fn fingerprint(&self) -> u64 {
         const MULTIPLIER: u32 = 0x9e37_79b1;
-        let mut columns: Row = [0; 64];
+        let mut columns = [0_u32; 64];
         let (scalars, _) = self.scalars.as_chunks::<64>();
-        for row in scalars.iter().chain(&self.vectors) {
+        for row in scalars.iter().chain(self.vectors.iter().map(Row::deref)) {
             for (column, value) in columns.iter_mut().zip(row) {
                 *column = (*column ^ value).wrapping_mul(MULTIPLIER).rotate_left(13);
             }

@@ -2,7 +2,7 @@
 
 use crate::isa::syntax::{Kind, Place, Statement, Uniform};
 use crate::machine::memory::{SCRATCH_BUFFER_BASE, Space};
-use crate::machine::wave::{Wave, join, lanes_of};
+use crate::machine::wave::{Row, Wave, join, lanes_of};
 use crate::machine::{Fault, Outcome};
 use crate::protocol::ProblemKind;
 
@@ -18,9 +18,10 @@ pub struct Address {
 }
 
 /// Where each lane's access goes.
+#[repr(C, align(64))]
 pub struct Targets {
-    pub space: Space,
     pub addresses: [u64; 64],
+    pub space: Space,
     pub lanes: u64,
     /// Active lanes that are beyond a buffer's end. They read zero and write nothing.
     pub dropped: u64,
@@ -28,6 +29,11 @@ pub struct Targets {
 
 impl Targets {
     pub const NONE: Self = Self { space: Space::Global, addresses: [0; 64], lanes: 0, dropped: 0 };
+
+    /// Whether the first lane's is on its own stack.
+    pub fn are_private(&self) -> bool {
+        lanes_of(self.lanes).next().is_none_or(|lane| self.space.of(self.addresses[lane]) == Space::Private)
+    }
 }
 
 impl Address {
@@ -76,9 +82,9 @@ impl Address {
             None => targets.addresses.fill(base),
             Some((register, is_wide)) => {
                 let (low, high) =
-                    (&wave.vectors[register], if is_wide { &wave.vectors[register + 1] } else { &[0; 64] });
-                for (lane, address) in targets.addresses.iter_mut().enumerate().take(wave.lanes) {
-                    *address = base.wrapping_add(join(low[lane], high[lane]));
+                    (&wave.vectors[register], if is_wide { &wave.vectors[register + 1] } else { &Row::ZERO });
+                for lane in 0..wave.lanes.min(64) & !31 {
+                    targets.addresses[lane] = base.wrapping_add(join(low[lane], high[lane]));
                 }
             }
         }

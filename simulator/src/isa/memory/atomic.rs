@@ -7,7 +7,7 @@ use crate::isa::vector::real::{Real, maximum, minimum};
 use crate::isa::{Action, Flow, action, low_bits, signed};
 use crate::machine::Outcome;
 use crate::machine::memory::{Cell, Memory, Purpose};
-use crate::machine::wave::{Wave, join};
+use crate::machine::wave::{Row, Wave, join};
 
 #[derive(Clone, Copy)]
 struct Inputs {
@@ -88,7 +88,7 @@ impl Atomic {
             address.aim(wave, 4 * self.words(), &mut targets)?;
             let found = update(self, wave, &mut context.memory, &targets, data)?;
             for (word, register) in result.into_iter().flat_map(|first| first..first + self.words()).enumerate() {
-                wave.write(register, &found.map(|old| (old >> (32 * word)) as u32), wave.exec());
+                wave.write(register, &Row::from_fn(|lane| (found[lane] >> (32 * word)) as u32), wave.exec());
             }
             Ok(Flow::Next)
         })

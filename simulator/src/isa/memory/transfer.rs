@@ -4,7 +4,7 @@ use super::address::{Address, Targets};
 use crate::isa::syntax::Operand;
 use crate::isa::{Action, Flow, action, signed};
 use crate::machine::Outcome;
-use crate::machine::memory::{Memory, Purpose, Space};
+use crate::machine::memory::{Memory, Purpose};
 use crate::machine::wave::{Wave, lanes_of};
 
 #[derive(Clone, Copy)]
@@ -108,7 +108,7 @@ impl Transfer {
             }
             cell.write(bytes);
         })?;
-        wave.stores += u64::from(targets.space != Space::Private);
+        wave.stores += u64::from(!targets.are_private());
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::{Flow, Instruction, Listed};
 use crate::machine::mode::Mode;
-use crate::machine::wave::{EXEC, Wave, join};
+use crate::machine::wave::{EXEC, Row, Wave, join};
 use crate::machine::{Context, Outcome};
 use crate::protocol::{MODELS, Model};
 
@@ -50,7 +50,7 @@ impl Machine {
     }
 
     fn set(&mut self, register: usize, value: impl Fn(usize) -> u32) -> &mut Self {
-        self.wave.vectors[register] = std::array::from_fn(value);
+        self.wave.vectors[register] = Row::from_fn(value);
         self
     }
 

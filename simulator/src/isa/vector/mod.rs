@@ -104,7 +104,7 @@ fn single(name: &str, statement: &Statement<'_>) -> Option<Step> {
         return None;
     }
     let (dpp, finish) = (Dpp::of(statement).map(Box::new), finish(&operation, statement));
-    Some(Step { operation, sources, dpp, finish, destination, flags, writes_exec })
+    Some(Step { operation, sources, dpp, finish, destination, flags, writes_exec, plain: None }.prepared())
 }
 
 /// In gfx11's short encodings, a 16-bit operand's top bit picks the high half. LLVM before 20 prints it as a number.

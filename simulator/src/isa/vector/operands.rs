@@ -113,9 +113,9 @@ impl Source {
             }
             Origin::Uniform(uniform) => {
                 let value = uniform.read(wave);
-                *low = [value as u32; 64];
+                *low = Row::all(value as u32);
                 if is_wide {
-                    *high = [(value >> 32) as u32; 64];
+                    *high = Row::all((value >> 32) as u32);
                 }
             }
             Origin::Mask(uniform) => {
@@ -125,8 +125,8 @@ impl Source {
                     *half = std::array::from_fn(|lane| bits >> lane & 1);
                 }
             }
-            Origin::LaneIndex => *low = std::array::from_fn(|lane| lane as u32),
-            Origin::IeeeMode => *low = [wave.mode.is_ieee().into(); 64],
+            Origin::LaneIndex => *low = Row::from_fn(|lane| lane as u32),
+            Origin::IeeeMode => *low = Row::all(wave.mode.is_ieee().into()),
         }
     }
 
@@ -160,7 +160,7 @@ pub fn flush(kind: Kind, low: &mut Row, high: &mut Row) {
 }
 
 fn change<T: Lane>(low: &mut Row, high: &mut Row, function: impl Fn(T) -> T) {
-    for (low, high) in low.iter_mut().zip(high) {
+    for (low, high) in low.iter_mut().zip(high.iter_mut()) {
         let bits = function(T::from_bits(join(*low, *high))).bits();
         (*low, *high) = (bits as u32, (bits >> 32) as u32);
     }
@@ -216,12 +216,12 @@ pub struct Destination {
 }
 
 impl Destination {
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, wave: &mut Wave, results: &mut Results, lanes: u64) {
         if self.field != Field::WHOLE {
             let Field { shift, bits } = self.field;
             let kept = if self.rest == Rest::Kept { !self.field.mask() } else { 0 };
-            for (new, old) in results.low.iter_mut().zip(&wave.vectors[self.register]) {
+            for (new, old) in results.low.iter_mut().zip(wave.vectors[self.register].iter()) {
                 *new = Field { shift: 0, bits }.extract(*new, self.rest == Rest::Sign) << shift | (old & kept);
             }
         }

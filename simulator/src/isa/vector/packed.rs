@@ -17,7 +17,10 @@ fn step(
     let finish = finish(&operation, statement);
     let is_whole = sources.len() == operation.sources.len();
     let destination = Some(destination);
-    is_whole.then_some(Step { operation, sources, dpp: None, finish, destination, flags: None, writes_exec: false })
+    is_whole.then_some(
+        Step { operation, sources, dpp: None, finish, destination, flags: None, writes_exec: false, plain: None }
+            .prepared(),
+    )
 }
 
 /// The steps that give the low and the high value.

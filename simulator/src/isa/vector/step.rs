@@ -3,7 +3,7 @@
 use super::dpp::Dpp;
 use super::lane::{Inputs, Operation, Rounds};
 use super::operands::{Destination, Finish, Origin, Source, flush, precision};
-use crate::isa::syntax::Kind;
+use crate::isa::syntax::{Kind, Uniform};
 use crate::machine::mode::Rounding;
 use crate::machine::wave::{ACCUMULATORS, EXEC, M0, Row, Wave, join};
 use crate::machine::{Fault, Outcome, Results};
@@ -19,34 +19,74 @@ pub struct Step {
     /// The scalar register that takes the flags.
     pub flags: Option<u8>,
     pub writes_exec: bool,
+    /// Its sources, if it only has to fetch them and compute, as most do in the usual mode.
+    pub plain: Option<Vec<Fetch>>,
+}
+
+/// How to get at a source with the least work.
+#[derive(Clone)]
+pub enum Fetch {
+    Registers(usize, usize),
+    Constant(Box<[Row; 2]>),
+    Copy(Source),
+}
+
+impl Fetch {
+    fn of(source: &Source) -> Self {
+        match source.origin {
+            _ if source.is_modified() => Self::Copy(*source),
+            Origin::Vector(register) => Self::Registers(register, register + usize::from(source.kind.bits() == 64)),
+            Origin::Uniform(Uniform::Constant(value)) => {
+                Self::Constant(Box::new([Row::all(value as u32), Row::all((value >> 32) as u32)]))
+            }
+            _ => Self::Copy(*source),
+        }
+    }
 }
 
 impl Step {
+    pub fn prepared(self) -> Self {
+        let is_plain = self.dpp.is_none() && self.finish.is_none() && self.operation.flushes != Some(true);
+        Self { plain: is_plain.then(|| self.sources.iter().map(Fetch::of).collect()), ..self }
+    }
+
     /// Fills `results`, and returns the lanes that are to be written.
-    #[inline]
+    #[inline(always)]
     pub fn compute(&self, wave: &Wave, room: &mut [[Row; 2]; 4], results: &mut Results) -> Outcome<u64> {
+        let Some(fetches) = self.plain.as_ref().filter(|_| wave.mode.is_like_the_hosts()) else {
+            return self.compute_in_full(wave, room, results);
+        };
+        let mut inputs: Inputs<'_> = [[&Row::ZERO; 2]; 4];
+        for ((input, fetch), room) in inputs.iter_mut().zip(fetches).zip(room) {
+            *input = match fetch {
+                Fetch::Registers(low, high) => [&wave.vectors[*low], &wave.vectors[*high]],
+                Fetch::Constant(rows) => rows.each_ref(),
+                Fetch::Copy(source) => {
+                    source.load(wave, room);
+                    if source.is_modified() {
+                        source.modify(room);
+                    }
+                    room.each_ref()
+                }
+            };
+        }
+        (self.operation.compute)(&inputs, results, wave.lanes);
+        Ok(wave.exec())
+    }
+
+    #[inline(never)]
+    fn compute_in_full(&self, wave: &Wave, room: &mut [[Row; 2]; 4], results: &mut Results) -> Outcome<u64> {
         let (operation, mode, mut lanes) = (&self.operation, wave.mode, wave.exec());
-        let minds_mode = !mode.is_like_the_hosts() || operation.flushes == Some(true);
-        let mut inputs: Inputs<'_> = [[&[0; 64]; 2]; 4];
+        let mut inputs: Inputs<'_> = [[&Row::ZERO; 2]; 4];
         for (index, (source, room)) in self.sources.iter().zip(room).enumerate() {
-            let flushes = minds_mode
-                && precision(source.kind).is_some_and(|it| operation.flushes.unwrap_or(mode.flushes_inputs(it)));
+            let flushes = precision(source.kind).is_some_and(|it| operation.flushes.unwrap_or(mode.flushes_inputs(it)));
             let dpp = self.dpp.as_ref().filter(|_| index == 0);
-            if let Origin::Vector(register) = source.origin
-                && !(flushes || source.is_modified() || dpp.is_some())
-            {
-                let last = register + usize::from(source.kind.bits() == 64);
-                inputs[index] = [&wave.vectors[register], &wave.vectors[last]];
-                continue;
-            }
             source.load(wave, room);
             if let Some(dpp) = dpp {
                 dpp.apply(&mut room[1], lanes);
                 lanes = dpp.apply(&mut room[0], lanes);
             }
-            if source.is_modified() {
-                source.modify(room);
-            }
+            source.modify(room);
             let [low, high] = room;
             if flushes {
                 flush(source.kind, low, high);
@@ -54,9 +94,7 @@ impl Step {
             inputs[index] = [low, high];
         }
         (operation.compute)(&inputs, results, wave.lanes);
-        if (minds_mode || self.finish.is_some())
-            && let Some((kind, precision)) = operation.result.and_then(|kind| Some((kind, precision(kind)?)))
-        {
+        if let Some((kind, precision)) = operation.result.and_then(|kind| Some((kind, precision(kind)?))) {
             if mode.rounding(precision) != Rounding::NearestEven {
                 self.round(kind, mode.rounding(precision), &inputs, results)?;
             }
@@ -80,7 +118,7 @@ impl Step {
             Rounds::OnlyToNearest => return Err(unsupported("this instruction with directed rounding")),
             Rounds::As(directed) => directed,
         };
-        for (lane, (low, high)) in results.low.iter_mut().zip(&mut results.high).enumerate() {
+        for (lane, (low, high)) in results.low.iter_mut().zip(results.high.iter_mut()).enumerate() {
             let operands = std::array::from_fn(|index| join(inputs[index][0][lane], inputs[index][1][lane]));
             let bits = directed.apply(self.operation.sources[0], kind, operands, rounding);
             (*low, *high) = (bits as u32, (bits >> 32) as u32);
@@ -88,7 +126,7 @@ impl Step {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn commit(&self, wave: &mut Wave, results: &mut Results, lanes: u64) {
         if let Some(destination) = &self.destination {
             destination.write(wave, results, lanes);
@@ -119,7 +157,7 @@ impl Step {
         if let Some(destination) = &mut step.destination {
             destination.register += index * (operands as usize >> 3 & 1);
         }
-        step
+        step.prepared()
     }
 }
 
