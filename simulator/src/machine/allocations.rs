@@ -22,6 +22,8 @@ pub enum Kind {
     Pinned,
     /// The program's own memory, after `hipHostRegister`.
     Registered,
+    /// What `malloc` in kernels hands out in pieces.
+    Heap,
     /// A code object, with its variables.
     Module,
     /// Kernel arguments and the like.
@@ -67,7 +69,7 @@ pub fn allocate(size: usize, alignment: usize, kind: Kind, flags: u32) -> Option
     let mut map = MmapOptions::new().len(length).no_reserve_swap().map_anon().ok()?;
     let base = map.as_mut_ptr() as usize;
     let start = (base + MARGIN).next_multiple_of(alignment);
-    if matches!(kind, Kind::Device | Kind::Managed | Kind::Pinned) {
+    if matches!(kind, Kind::Device | Kind::Managed | Kind::Pinned | Kind::Heap) {
         map[start - base..][..size.min(POISON_LIMIT)].fill(POISON);
     }
     let allocation = Allocation { start: start as u64, size: size as u64, kind, flags };

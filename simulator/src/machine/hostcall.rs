@@ -86,10 +86,10 @@ pub fn serve(memory: &mut Memory) -> Outcome<()> {
 
 fn manage_memory(address: u64, size: u64) -> u64 {
     if address != 0 {
-        allocations::free(address, &[Kind::Device]);
+        allocations::free(address, &[Kind::Heap]);
         return 0;
     }
-    allocations::allocate(size as usize, SLAB_ALIGNMENT, Kind::Device, 0).unwrap_or(0)
+    allocations::allocate(size as usize, SLAB_ALIGNMENT, Kind::Heap, 0).unwrap_or(0)
 }
 
 /// A message comes seven words at a time, each time after a descriptor.
