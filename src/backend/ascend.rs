@@ -86,7 +86,12 @@ impl Dialect for Bisheng {
             Generation::Cce => {
                 flags.insert(0, "-xcce".to_owned());
                 // Without it, nothing orders a kernel's pipelines where the source leaves that to the compiler.
-                if !options.device_flags.iter().chain(&self.user_flags).any(|flag| flag.starts_with(AUTO_SYNC)) {
+                if !options
+                    .device_flags
+                    .iter()
+                    .chain(&self.user_flags)
+                    .any(|flag| flag.split('=').next() == Some(AUTO_SYNC))
+                {
                     flags.push(AUTO_SYNC.to_owned());
                 }
                 flags.push(format!("-std={}", options.standard.replace("c++", "gnu++")));

@@ -80,6 +80,8 @@ impl Dialect for Hipcc {
         if self.assumes_set_arguments {
             flags.extend(["-Xclang", "-no-enable-noundef-analysis"]);
         }
+        // nvcc saturates a cast of any float to an integer, where clang would take an overflow for unreachable code.
+        flags.extend(["-Xarch_device", "-fno-strict-float-cast-overflow"]);
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
         let movable =
             [options.common_flags(), options.device_flags.clone(), self.user_flags.clone(), self.own_headers()]

@@ -7,6 +7,10 @@ use crate::host::environment::Environment;
 use crate::host::files::parent;
 use crate::pipeline::build::BuildReport;
 
+/// These serve only a link in the build folder.
+const OWN_LINK_FLAGS: [&str; 4] =
+    ["-Wl,--push-state,--as-needed", "-Wl,--pop-state", "-Wl,@linked/", "-Wl,-rpath-link,linked/"];
+
 pub fn of(report: &BuildReport, is_whole: bool, environment: &Environment) -> Result<Vec<String>> {
     let mut link = Link::default();
     let mut archives = None;
@@ -105,7 +109,7 @@ impl Link {
             if !word.ends_with(".a") {
                 self.run_path(text(parent(&file))?);
             }
-        } else if !matches!(word, "-Wl,--push-state,--as-needed" | "-Wl,--pop-state") {
+        } else if !OWN_LINK_FLAGS.iter().any(|flag| word.starts_with(flag)) {
             self.lines.push(format!("cargo:rustc-link-arg={word}"));
         }
         Ok(())

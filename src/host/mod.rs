@@ -5,6 +5,7 @@ pub mod environment;
 pub mod files;
 pub mod ledger;
 pub mod observed;
+mod output_folder;
 pub mod owned_tree;
 pub mod packed;
 pub mod process;

@@ -1,9 +1,7 @@
 //! Brings an output folder up to date without harming any file that we did not write.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::files::{is_executable, parent, remove_if_present};
 use super::ledger::{LEDGER_FILE, Ledger, State};
 use super::observed::{self, Seen};
+use super::output_folder::{Folder, file_state, link_state};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 
 /// Every file is written here and then renamed, so that a killed run leaves none half written.
@@ -96,7 +95,7 @@ impl<'a> Update<'a> {
     /// Likewise, but a file of ours that is not in `outputs` is stale only if `is_in_scope`.
     pub fn compare_within(root: &'a Path, outputs: &'a [Output], is_in_scope: impl Fn(&Path) -> bool) -> Result<Self> {
         let before = Ledger::read(root)?;
-        let mut folder = Folder { root, real_folders: FxHashMap::default() };
+        let mut folder = Folder::at(root);
         let mut after = Ledger::default();
         let (mut changes, mut alike) = (Vec::new(), Vec::new());
         for Output { path, content } in outputs {
@@ -261,7 +260,7 @@ pub fn make_way(root: &Path, paths: &[PathBuf]) -> Result<()> {
 /// Gives up the claimed names that no tool has written, so that a file which is put there later is not taken for ours.
 pub fn release_unused(root: &Path) -> Result<()> {
     let mut update = Update::compare_within(root, &[], |_| false)?;
-    let mut folder = Folder { root, real_folders: FxHashMap::default() };
+    let mut folder = Folder::at(root);
     for (path, states) in update.before.entries() {
         if states == [State::Produced] && !folder.holds(path) {
             update.after.remove(path);
@@ -335,57 +334,6 @@ fn wanted_state(content: &Content) -> Result<State> {
         Content::LinkTo(target) => link_state(target),
         Content::Produced => State::Produced,
     })
-}
-
-fn file_state(path: &Path) -> Result<State> {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update_reader(fs::File::open(path).cannot("read", path)?).cannot("read", path)?;
-    Ok(State::Written(hasher.finalize()))
-}
-
-fn link_state(target: &Path) -> State {
-    State::Written(blake3::derive_key("kernelwright link", target.as_os_str().as_bytes()).into())
-}
-
-/// Looks at an output folder without following links.
-struct Folder<'a> {
-    root: &'a Path,
-    real_folders: FxHashMap<OsString, bool>,
-}
-
-impl Folder<'_> {
-    fn is_real_folder(&mut self, folder: &Path) -> bool {
-        if folder.as_os_str().is_empty() {
-            return true;
-        }
-        if let Some(&known) = self.real_folders.get(folder.as_os_str()) {
-            return known;
-        }
-        let is_real = self.is_real_folder(parent(folder))
-            && fs::symlink_metadata(self.root.join(folder)).is_ok_and(|found| found.is_dir());
-        self.real_folders.insert(folder.into(), is_real);
-        is_real
-    }
-
-    fn metadata(&mut self, path: &Path) -> Option<fs::Metadata> {
-        let found = self.is_real_folder(parent(path)).then(|| fs::symlink_metadata(self.root.join(path)));
-        found?.ok().filter(|found| found.is_file() || found.is_symlink())
-    }
-
-    fn holds(&mut self, path: &Path) -> bool {
-        self.metadata(path).is_some()
-    }
-
-    fn state_of(&mut self, path: &Path) -> Result<Option<State>> {
-        let Some(found) = self.metadata(path) else { return Ok(None) };
-        let full = self.root.join(path);
-        if found.is_file() {
-            observed::output(&full, || Seen::of(&found));
-            return file_state(&full).map(Some);
-        }
-        observed::output(&full, || Seen::at(&full));
-        Ok(Some(link_state(&fs::read_link(&full).cannot("read", &full)?)))
-    }
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
 use super::operators::OperatorTable;
 use super::schema::{Manifest, Text};
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
@@ -53,14 +55,16 @@ impl Manifest {
     pub(super) fn check_layouts(&self) -> Result<()> {
         let operators: Vec<_> = self.targets.values().flat_map(|target| &target.operators).collect();
         let keys: Vec<_> = operators.iter().map(|operator| operator.name()).chain([DEFAULT_KEY]).collect();
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        operators.iter().for_each(|&operator| by_name.entry(operator.name()).or_default().push(operator));
         for (backend, table) in &self.layouts {
             self.check_word("backend", backend, &BACKENDS)?;
             for (key, word) in table {
                 // Operators that are registered in the sources, as a torch extension's are, cannot be known here.
-                if !operators.is_empty() {
+                if !operators.is_empty() && !by_name.contains_key(key.get_ref().as_str()) {
                     self.check_word("operator", key, &keys)?;
                 }
-                let named = || operators.iter().filter(|operator| operator.name() == key.get_ref());
+                let named = || by_name.get(key.get_ref().as_str()).into_iter().flatten();
                 self.check_spelling(word, named().find_map(|operator| operator.rank()))?;
                 named().try_for_each(|operator| self.check_rank(operator, word, false))?;
             }

@@ -1,9 +1,11 @@
 //! Offline translation: a complete HIP mirror of a tree, made with no toolchain.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use rustix::fs::{XattrFlags, getxattr, setxattr};
 
 use super::mirror_tree::{self, Tree};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
@@ -19,6 +21,10 @@ use crate::toolchain::torch::Torch;
 use crate::translate;
 use crate::vendor::torch::is_gpu_header;
 use crate::vocabulary::Language;
+
+/// The mirror's folder knows its sources by this extended attribute, since its files must be the same in any checkout.
+const SOURCE_ATTRIBUTE: &str = "user.kernelwright.source";
+const LONGEST_PATH: usize = 4096;
 
 /// What to translate, and where to.
 #[derive(Clone, Debug)]
@@ -179,15 +185,33 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         if options.force {
             update.adopt_alike();
         } else {
+            if update.changes.iter().any(|change| change.content.is_none()) {
+                refuse_another_trees(&out, &project.root)?;
+            }
             update.refuse_to_harm("move the change to the CUDA source, under `#ifdef __HIP_PLATFORM_AMD__` if need be; --force discards it")?;
         }
         update.apply()?;
+        // Some file systems have no attributes, and then the folder is taken for the mirror of whatever is given.
+        let _ = setxattr(&out, SOURCE_ATTRIBUTE, project.root.as_os_str().as_bytes(), XattrFlags::empty());
     }
     let in_out = |folders: &[PathBuf]| {
         folders.iter().map(|folder| out.join(folder).components().collect()).collect::<Vec<PathBuf>>()
     };
     let quote_include = [in_out(&layout.search.quoted), vec![out.clone()]].concat();
     Ok(HipifyReport { files: outputs.len(), changes, quote_include, include: in_out(&layout.search.all) })
+}
+
+/// A file whose source is not in this tree is no stale one if the folder mirrors another tree, which still exists.
+fn refuse_another_trees(out: &Path, root: &Path) -> Result<()> {
+    let mut buffer = [0; LONGEST_PATH];
+    let length = getxattr(out, SOURCE_ATTRIBUTE, &mut buffer).unwrap_or(0);
+    let earlier = Path::new(OsStr::from_bytes(&buffer[..length]));
+    if earlier == root || !earlier.is_dir() {
+        return Ok(());
+    }
+    let message = format!("this folder holds the translation of {}, which would be removed", earlier.display());
+    let hint = "give each tree an --out of its own, or translate a folder that holds both; --force replaces it";
+    Err(Diagnostic::error("another-mirror", message).in_file(out).hint(hint).failure())
 }
 
 fn overlap(out: &Path, source: &Path) -> Error {

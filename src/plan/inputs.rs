@@ -169,7 +169,7 @@ fn header_names(folder: &Path) -> String {
     // A toolkit's folder is large, and changes only with its release.
     if !is_system_folder(folder) {
         for path in discover::files_below(folder) {
-            if is_header(&path) {
+            if is_header(&path) || path.extension().is_none() {
                 hasher.update(path.as_os_str().as_bytes());
             }
         }

@@ -11,6 +11,7 @@ use super::discover;
 use super::file::{HeaderName, Reference, SourceFile, is_header};
 use super::folder_index::FolderIndex;
 use super::segments::Role;
+use super::sole_values::SoleValues;
 use crate::diagnostic::Result;
 use crate::host::files::{joined, normalize, parent};
 use crate::host::observed::{self, Seen};
@@ -190,9 +191,27 @@ impl IncludeGraph {
             }
             let values = self.included_macros(&given);
             if values == computed.values {
+                if !computed.in_reach.is_empty() {
+                    self.narrow_possible_headers(&given);
+                }
                 return Ok(());
             }
             computed.values = values;
+        }
+    }
+
+    /// Once every file in reach is loaded, most includes that were open turn out to have one meaning.
+    fn narrow_possible_headers(&mut self, given: &SourceFile) {
+        let values = SoleValues::of(self.files().map(|(_, file)| file).chain([given]));
+        let mut narrowed = Vec::new();
+        for (id, file) in self.files().filter(|(id, _)| !self.nodes[*id].possible.is_empty()) {
+            let includes = (0..file.segments.len()).filter(|&index| file.segments[index].role == Role::Include);
+            let computed = includes.filter(|&index| self.edge_at(id, index).is_none());
+            let headers: Option<Rc<_>> = computed.map(|index| self.find(id, &values.header(file, index)?)).collect();
+            narrowed.extend(headers.map(|headers| (id, headers)));
+        }
+        for (id, headers) in narrowed {
+            self.nodes[id].possible = vec![headers];
         }
     }
 

@@ -13,6 +13,7 @@ pub mod linkage;
 pub mod macros;
 pub mod preprocess;
 pub mod segments;
+mod sole_values;
 pub mod spelling;
 pub mod system_headers;
 pub mod walk;

@@ -17,6 +17,9 @@ pub const ALLOW_ANY_HOST: &str = "allow-unsupported-compiler";
 /// nvcc flags that turn its test of the host compiler off, or name another compiler.
 const HOST_OVERRIDES: [&str; 3] = [ALLOW_ANY_HOST, "ccbin", "compiler-bindir"];
 
+/// The ways in which an Ascend C kernel states its type.
+const KERNEL_TYPE_WORDS: [&str; 4] = ["KERNEL_TASK_TYPE", "__vector__", "__cube__", "__mix__"];
+
 /// The cheap checks that precede a build. `torch` is set if it builds an extension.
 pub fn before_build(
     toolchain: &Toolchain,
@@ -82,18 +85,19 @@ pub fn of_release(compiler: &DeviceCompiler) -> Vec<Diagnostic> {
 
 /// Warnings for the Ascend C kernels that do not state their type, on an SoC for which it is not deduced.
 pub fn of_kernel_types(target: &Target, archs: &[Arch]) -> Vec<Diagnostic> {
-    let needs_type = |arch: &&Arch| socs::lookup(&arch.name).is_some_and(|(_, family)| family.needs_kernel_type);
-    let Some(soc) = archs.iter().find(needs_type) else { return Vec::new() };
+    let with_type = |arch| Some((arch, socs::lookup(&Arch::to_string(arch))?.1.kernel_type.as_ref()?));
+    let Some((soc, usual)) = archs.iter().find_map(with_type) else { return Vec::new() };
     let (graph, mut warnings) = (&target.graph, Vec::new());
     for unit in target.device_units() {
-        let states_type = |id| memchr::memmem::find(&graph[id].text, b"KERNEL_TASK_TYPE").is_some();
+        let states_type =
+            |id| KERNEL_TYPE_WORDS.iter().any(|word| memchr::memmem::find(&graph[id].text, word.as_bytes()).is_some());
         let file = &graph[unit.file];
         if let Some(kernel) = file.functions().iter().find(|function| function.is_kernel(file))
             && !graph.closure(unit.file).into_iter().any(states_type)
         {
             let message =
                 format!("`{}` does not state its type, which is not deduced for {soc}", file.name(kernel.name));
-            let hint = "start its body with `KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AICORE);`";
+            let hint = format!("start its body with `KERNEL_TASK_TYPE_DEFAULT({usual});`, or the type that it needs");
             warnings.push(file.locate(Diagnostic::warning("kernel-type", message).hint(hint), kernel.name));
         }
     }

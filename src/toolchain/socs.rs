@@ -22,9 +22,8 @@ pub struct Family {
     aicore_arch: String,
     /// What the older one passes with `-mllvm`.
     pub llvm_options: Vec<String>,
-    /// Whether the newer one cannot tell by itself which kind of core a kernel is for.
-    #[serde(default)]
-    pub needs_kernel_type: bool,
+    /// The usual type of its kernels, if the newer one cannot deduce their type and they must state it.
+    pub kernel_type: Option<String>,
 }
 
 impl Family {

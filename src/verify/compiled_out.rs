@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use super::{has_a_kernel, kernels};
 use crate::binary::summary::Summary;
 use crate::binary::{self, Depth};
@@ -26,7 +28,7 @@ pub fn lost_kernels(plan: &Plan, targets: &[Prepared], build_folder: &Path) -> V
             continue;
         }
         let message = format!(
-            "`{}` has no kernels: this one, `{}`, is left out by a test of {}",
+            "`{}` has no kernels: this one, `{}`, stands under a test of {}",
             prepared.target.name,
             file.name(kernel),
             quoted_list(macros)
@@ -43,22 +45,28 @@ fn may_hold_kernels(product: &Product, prepared: &Prepared, build_folder: &Path,
         // No list of kernels can be read, but each has a symbol.
         return memchr::memmem::find(&bytes, name).is_some();
     }
+    // The symbol of a kernel's launcher spares unpacking the device code.
+    if memchr::memmem::find(&bytes, b"__device_stub__").is_some() {
+        return true;
+    }
     binary::read(&bytes, None, Depth::Everything).map_or(true, |(_, members)| !Summary::of(&members).kernels.is_empty())
 }
 
 /// Its file, the token of its name, and the macros that decide whether it is compiled.
 fn first_conditional_kernel(graph: &IncludeGraph) -> Option<(&SourceFile, usize, Vec<String>)> {
+    let mut includes = FxHashMap::default();
+    for (id, file) in graph.files() {
+        for (reference, target) in graph.edges(id) {
+            includes.entry(target).or_insert((file, reference.segment));
+        }
+    }
     for (id, file) in graph.files() {
         // A header may be included under a condition, instead of holding one.
-        let around_includes = || {
-            let includes = graph.files().flat_map(|(other, _)| graph.edges(other).map(move |edge| (other, edge)));
-            let mut own = includes.filter(|(_, (_, target))| *target == Some(id));
-            own.next().map_or_else(Vec::new, |(other, (reference, _))| tested_macros(&graph[other], reference.segment))
-        };
+        let around_includes = includes.get(&Some(id)).map(|&(includer, segment)| tested_macros(includer, segment));
         for kernel in kernels(file) {
             let mut macros = tested_macros(file, file.segment_of(kernel.name));
             if macros.is_empty() && !kernel.has_specifier(file, |word| word == b"template") {
-                macros = around_includes();
+                macros = around_includes.clone().unwrap_or_default();
             }
             if !macros.is_empty() {
                 return Some((file, kernel.name, macros));

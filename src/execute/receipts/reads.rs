@@ -57,8 +57,10 @@ impl Reads {
                 let listed =
                     depfile::of_linker(&listing, &folder).into_iter().filter(|path| folder.join(path).exists());
                 reads.files.extend(listed.map(|path| files.look_at(&path)));
-                reads.files.extend(words.library_candidates(&toolchain.library_path).map(|path| files.look_at(&path)));
             }
+        }
+        if !matches!(action.report, Report::Compiler(_)) {
+            reads.files.extend(words.library_candidates(&toolchain.library_path).map(|path| files.look_at(&path)));
         }
         let mentioned = words.mentioned_paths().map(|path| files.look_at(path)).collect::<Vec<_>>();
         reads.mentioned = mentioned.into_iter().filter(|&index| files[index].seen != Seen::Nothing).collect();

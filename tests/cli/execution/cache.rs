@@ -112,11 +112,12 @@ fn whatever_changes_the_object_changes_the_key() {
     let sandbox = Sandbox::with(&[("src/a.cpp", source), ("system/other.h", "")]);
     let (sccache, wrapper) = (Sccache::on_disk(&sandbox), sandbox.wrap("cpu", ""));
     let count = std::cell::Cell::new(0);
-    let build = |flags: &str| {
+    let run = |flags: &str| {
         let out = format!("out-{}", count.replace(count.get() + 1));
         let call = sandbox.build("cpu").args(&["--out", &out]).through(&wrapper).env("CPATH", sandbox.path("system"));
-        lookups(&sccache.serve(call.env("CXXFLAGS", flags).env("CARGO_INCREMENTAL", "1")).succeeds())
+        sccache.serve(call.env("CXXFLAGS", flags).env("CARGO_INCREMENTAL", "1")).succeeds()
     };
+    let build = |flags: &str| lookups(&run(flags));
     assert_eq!([build("-DVALUE=1"), build("-DVALUE=1")], [[0, 1, 0], [1, 0, 0]]);
     assert_eq!(build("-DVALUE=1 -O1"), [0, 1, 0], "a flag");
     sandbox.write("system/optional.h", "");
@@ -139,7 +140,7 @@ fn whatever_changes_the_object_changes_the_key() {
         ),
     );
     sandbox.write("once", "");
-    build("-DVALUE=1");
+    assert_eq!(run("-DVALUE=1").compiled(), 2, "the build starts over");
     sandbox.write("src/a.cpp", source);
     assert_eq!(build("-DVALUE=1"), [0, 1, 0], "an edit during the compile");
 }

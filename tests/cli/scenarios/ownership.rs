@@ -63,6 +63,12 @@ fn hipify_keeps_other_translations_and_adopts_nothing() {
     sandbox.hipify().succeeds();
     assert_eq!(sandbox.read("hip/notes"), "1");
     sandbox.tool("test", &["-x", "hip/run.sh"]);
+
+    sandbox.write("other/c.cu", KERNEL);
+    let other = || sandbox.kernelwright(&["hipify", "other", "--out", "hip"]);
+    assert!(other().exits(1).stderr.contains("another-mirror") && sandbox.path("hip/a.hip").exists());
+    other().arg("--force").succeeds();
+    assert!(!sandbox.path("hip/a.hip").exists());
 }
 
 #[test]
