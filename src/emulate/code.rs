@@ -1,5 +1,6 @@
 //! A file's code, or one macro's, as a row of words to look around in.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use super::edits::Edits;
@@ -13,34 +14,55 @@ pub const ELSE: &[u8] = b"#else";
 pub const END_IF: &[u8] = b"#endif";
 pub const PRAGMA: &[u8] = b"#pragma";
 
+/// Twelve bytes, since a source at the size limit has tens of millions.
 #[derive(Clone, Copy)]
-struct Word<'a> {
-    text: &'a [u8],
+struct Word {
     /// For a directive, its last token.
-    token: usize,
-    /// The other bracket of a pair.
-    partner: Option<usize>,
+    token: u32,
+    /// One more than the place of the other bracket of a pair.
+    partner: Option<NonZeroU32>,
+    role: Role,
+}
+
+impl Word {
+    fn new(token: usize, role: Role) -> Self {
+        Self { token: token as u32, partner: None, role }
+    }
+
+    fn text(self, file: &SourceFile) -> &[u8] {
+        match self.role {
+            Role::If(_) => IF,
+            Role::Else(_) => ELSE,
+            Role::EndIf => END_IF,
+            Role::Pragma => PRAGMA,
+            _ => file.word(self.token as usize),
+        }
+    }
+
+    fn pair_with(&mut self, at: usize) {
+        self.partner = self.partner.or(NonZeroU32::new(at as u32 + 1));
+    }
 }
 
 pub struct Code<'a> {
     pub file: &'a SourceFile,
     /// Set if this is a macro's replacement.
     pub macro_name: Option<&'a [u8]>,
-    words: Vec<Word<'a>>,
+    words: Vec<Word>,
 }
 
 impl<'a> Code<'a> {
     /// The code outside directives, then each macro's.
     pub fn all_in(file: &'a SourceFile) -> Vec<Self> {
-        let word = |token| Word { text: file.word(token), token, partner: None };
+        let word = |token| Word::new(token, Role::Code);
         let (mut words, mut macros, mut resumes_at) = (Vec::new(), Vec::new(), 0);
         for (index, segment) in file.segments.iter().enumerate() {
-            let directive = |text| Word { text, token: segment.tokens.end - 1, partner: None };
+            let directive = || Word::new(segment.tokens.end - 1, segment.role);
             match segment.role {
                 _ if index < resumes_at => {}
                 Role::Code => words.extend(segment.tokens.clone().map(word)),
                 Role::If(test) => {
-                    words.push(directive(IF));
+                    words.push(directive());
                     if test == Test::Expression && segment.tokens.len() == 1 && file.word(segment.tokens.start) == b"0"
                     {
                         let is_last =
@@ -48,9 +70,7 @@ impl<'a> Code<'a> {
                         resumes_at = segment.next_branch + usize::from(!is_last);
                     }
                 }
-                Role::Else(_) => words.push(directive(ELSE)),
-                Role::EndIf => words.push(directive(END_IF)),
-                Role::Pragma => words.push(directive(PRAGMA)),
+                Role::Else(_) | Role::EndIf | Role::Pragma => words.push(directive()),
                 Role::Define => {
                     let replacement = parts(file, segment).1.map(word).collect();
                     macros.push(Self::new(file, Some(file.macro_name(segment)), replacement));
@@ -63,7 +83,7 @@ impl<'a> Code<'a> {
     }
 
     /// Pairs the brackets. Each branch of a conditional starts from the same open ones, and the first decides the rest.
-    fn new(file: &'a SourceFile, macro_name: Option<&'a [u8]>, mut words: Vec<Word<'a>>) -> Self {
+    fn new(file: &'a SourceFile, macro_name: Option<&'a [u8]>, mut words: Vec<Word>) -> Self {
         let mut open: Vec<Vec<usize>> = Vec::new();
         let mut conditionals: Vec<[Option<Vec<Vec<usize>>>; 2]> = Vec::new();
         let merge = |first: Option<Vec<Vec<usize>>>, later: Vec<Vec<usize>>| match first {
@@ -76,12 +96,12 @@ impl<'a> Code<'a> {
             }
         };
         for at in 0..words.len() {
-            match words[at].text {
+            match words[at].text(file) {
                 b"(" | b"[" | b"{" => open.push(vec![at]),
                 b")" | b"]" | b"}" => {
                     for opener in open.pop().unwrap_or_default() {
-                        words[opener].partner.get_or_insert(at);
-                        words[at].partner.get_or_insert(opener);
+                        words[opener].pair_with(at);
+                        words[at].pair_with(opener);
                     }
                 }
                 IF => conditionals.push([Some(open.clone()), None]),
@@ -104,7 +124,7 @@ impl<'a> Code<'a> {
 
     /// Empty past either end.
     pub fn word(&self, at: usize) -> &'a [u8] {
-        self.words.get(at).map_or(&[], |word| word.text)
+        self.words.get(at).map_or(&[], |word| word.text(self.file))
     }
 
     pub fn word_before(&self, at: usize) -> &'a [u8] {
@@ -112,11 +132,11 @@ impl<'a> Code<'a> {
     }
 
     pub fn token(&self, at: usize) -> usize {
-        self.words[at].token
+        self.words[at].token as usize
     }
 
     pub fn partner(&self, at: usize) -> Option<usize> {
-        self.words.get(at)?.partner
+        Some(self.words.get(at)?.partner?.get() as usize - 1)
     }
 
     pub fn is_directive(&self, at: usize) -> bool {

@@ -12,39 +12,55 @@ enum Side {
     Over,
 }
 
+/// Small, and with no allocation of its own, since a large source gets millions.
 #[derive(Clone)]
 struct Edit {
-    bytes: Range<usize>,
+    bytes: Range<u32>,
     side: Side,
-    text: Vec<u8>,
+    /// In [`Edits::texts`].
+    text: Range<u32>,
 }
 
 #[derive(Clone)]
 pub struct Edits<'a> {
     file: &'a SourceFile,
     list: Vec<Edit>,
+    texts: Vec<u8>,
+}
+
+fn widened(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
 }
 
 impl<'a> Edits<'a> {
     pub fn new(file: &'a SourceFile) -> Self {
-        Self { file, list: Vec::new() }
+        Self { file, list: Vec::new(), texts: Vec::new() }
     }
 
-    pub fn before(&mut self, token: usize, text: impl Into<Vec<u8>>) {
+    fn add(&mut self, bytes: Range<usize>, side: Side, text: &[u8]) {
+        let start = self.texts.len() as u32;
+        self.texts.extend(text);
+        self.list.push(Edit {
+            bytes: bytes.start as u32..bytes.end as u32,
+            side,
+            text: start..self.texts.len() as u32,
+        });
+    }
+
+    pub fn before(&mut self, token: usize, text: impl AsRef<[u8]>) {
         let at = self.file.tokens[token].range().start;
-        self.list.push(Edit { bytes: at..at, side: Side::Before, text: text.into() });
+        self.add(at..at, Side::Before, text.as_ref());
     }
 
-    pub fn after(&mut self, token: usize, text: impl Into<Vec<u8>>) {
+    pub fn after(&mut self, token: usize, text: impl AsRef<[u8]>) {
         let at = self.file.tokens[token].range().end;
-        self.list.push(Edit { bytes: at..at, side: Side::After, text: text.into() });
+        self.add(at..at, Side::After, text.as_ref());
     }
 
     /// The line breaks within the token stay, as splices.
-    pub fn replace(&mut self, token: usize, text: impl Into<Vec<u8>>) {
-        let mut text = text.into();
-        text.extend(b"\\\n".repeat(memchr::memchr_iter(b'\n', self.file.word(token)).count()));
-        self.list.push(Edit { bytes: self.file.tokens[token].range(), side: Side::Over, text });
+    pub fn replace(&mut self, token: usize, text: impl AsRef<[u8]>) {
+        let splices = b"\\\n".repeat(memchr::memchr_iter(b'\n', self.file.word(token)).count());
+        self.add(self.file.tokens[token].range(), Side::Over, &[text.as_ref(), &splices].concat());
     }
 
     pub fn count(&self) -> usize {
@@ -52,20 +68,23 @@ impl<'a> Edits<'a> {
     }
 
     pub fn extend(&mut self, other: Self) {
-        self.list.extend(other.list);
+        for edit in &other.list {
+            self.add(widened(&edit.bytes), edit.side, &other.texts[widened(&edit.text)]);
+        }
     }
 
     /// The text of some bytes, with the edits that lie within them. Of two replacements the first wins.
     pub fn apply(&self, bytes: Range<usize>) -> Vec<u8> {
-        let is_within = |edit: &&Edit| bytes.start <= edit.bytes.start && edit.bytes.end <= bytes.end;
+        let is_within = |edit: &&Edit| bytes.start <= edit.bytes.start as usize && edit.bytes.end as usize <= bytes.end;
         let mut edits: Vec<_> = self.list.iter().filter(is_within).collect();
         edits.sort_by_key(|edit| (edit.bytes.start, edit.side));
         let (mut text, mut done) = (Vec::with_capacity(bytes.len()), bytes.start);
         for edit in edits {
-            if done <= edit.bytes.start {
-                text.extend(&self.file.text[done..edit.bytes.start]);
-                text.extend(&edit.text);
-                done = edit.bytes.end;
+            let replaced = widened(&edit.bytes);
+            if done <= replaced.start {
+                text.extend(&self.file.text[done..replaced.start]);
+                text.extend(&self.texts[widened(&edit.text)]);
+                done = replaced.end;
             }
         }
         text.extend(&self.file.text[done..bytes.end]);
