@@ -60,11 +60,50 @@
 
 BEGIN_HIPCUB_NAMESPACE
 
-template <class T, int Lanes = 32, int Arch = HIPCUB_ARCH>
-using WarpReduce = WavefrontReduce<T, Lanes, Arch>;
+// A width that is no power of 2 means the first lanes of each warp. hipCUB counts them from the wavefront's start, so
+// these two work on the whole warp instead, and have only the calls that can leave its other lanes out.
+
+template <class T, int Lanes>
+class FirstLanesReduce {
+ public:
+  using TempStorage = typename WavefrontReduce<T, 32>::TempStorage;
+  KERNELWRIGHT_DEVICE FirstLanesReduce(TempStorage& storage) : whole(storage) {}
+
+  KERNELWRIGHT_DEVICE T Sum(T value, int valid = Lanes) { return whole.Sum(value, valid < Lanes ? valid : Lanes); }
+  template <class Combine>
+  KERNELWRIGHT_DEVICE T Reduce(T value, Combine combine, int valid = Lanes) {
+    return whole.Reduce(value, combine, valid < Lanes ? valid : Lanes);
+  }
+
+ private:
+  WavefrontReduce<T, 32> whole;
+};
+
+template <class T>
+class FirstLanesScan {
+ public:
+  using TempStorage = typename WavefrontScan<T, 32>::TempStorage;
+  KERNELWRIGHT_DEVICE FirstLanesScan(TempStorage& storage) : whole(storage) {}
+
+  KERNELWRIGHT_DEVICE T Broadcast(T value, unsigned lane) { return whole.Broadcast(value, lane); }
+  KERNELWRIGHT_DEVICE void InclusiveSum(T value, T& total) { whole.InclusiveSum(value, total); }
+  KERNELWRIGHT_DEVICE void ExclusiveSum(T value, T& total) { whole.ExclusiveSum(value, total); }
+  template <class Combine>
+  KERNELWRIGHT_DEVICE void InclusiveScan(T value, T& total, Combine combine) { whole.InclusiveScan(value, total, combine); }
+  template <class Combine>
+  KERNELWRIGHT_DEVICE void ExclusiveScan(T value, T& total, T first, Combine combine) {
+    whole.ExclusiveScan(value, total, first, combine);
+  }
+
+ private:
+  WavefrontScan<T, 32> whole;
+};
 
 template <class T, int Lanes = 32, int Arch = HIPCUB_ARCH>
-using WarpScan = WavefrontScan<T, Lanes, Arch>;
+using WarpReduce = std::conditional_t<(Lanes & (Lanes - 1)) == 0, WavefrontReduce<T, Lanes, Arch>, FirstLanesReduce<T, Lanes>>;
+
+template <class T, int Lanes = 32, int Arch = HIPCUB_ARCH>
+using WarpScan = std::conditional_t<(Lanes & (Lanes - 1)) == 0, WavefrontScan<T, Lanes, Arch>, FirstLanesScan<T>>;
 
 template <class T, int Items, WarpLoadAlgorithm Algorithm = WARP_LOAD_DIRECT, int Lanes = 32, int Arch = HIPCUB_ARCH>
 using WarpLoad = WavefrontLoad<T, Items, Algorithm, Lanes, Arch>;
