@@ -122,7 +122,7 @@ impl Facts {
                 return FileFacts::default();
             }
             let facts = FileFacts::of(file);
-            FileFacts { obstacles: obstacles::find(graph, id, &facts, request.hip_version), ..facts }
+            FileFacts { obstacles: obstacles::find(graph, id, &facts, request.hip()), ..facts }
         };
         let mut all: Vec<_> = graph.files().map(of).collect();
         let risky = macro_uses::macros_leading_to(graph, |id, define| {

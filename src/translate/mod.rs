@@ -48,12 +48,19 @@ pub struct Request<'a> {
     pub cuda_arch: Option<u32>,
     /// `None` lets the code decide.
     pub warp: Option<WarpModel>,
-    /// `None` assumes the newest.
+    /// `None` if no compiler is at hand.
     pub hip_version: Option<Version>,
     /// Whether any target has 64 lanes.
     pub has_wide_warps: bool,
     /// Also renames torch's own headers and names, for a ROCm torch that this hipify made.
     pub torch: Option<Hipify>,
+}
+
+impl Request<'_> {
+    /// With no compiler at hand, the oldest release that has HIP's libraries and today's GPUs.
+    fn hip(&self) -> Version {
+        self.hip_version.unwrap_or(Version(6, 4))
+    }
 }
 
 /// Something that translation could not make right.

@@ -80,13 +80,9 @@ impl Obstacle {
 }
 
 /// A file's obstacles in every branch, sorted by token.
-pub fn find(graph: &IncludeGraph, id: FileId, facts: &FileFacts, hip_version: Option<Version>) -> Vec<Obstacle> {
+pub fn find(graph: &IncludeGraph, id: FileId, facts: &FileFacts, hip_version: Version) -> Vec<Obstacle> {
     let file = &graph[id];
-    let is_lacking = |support| match support {
-        Support::Always => false,
-        Support::Since(needed) => hip_version.is_some_and(|version| version < needed),
-        Support::Never => true,
-    };
+    let is_lacking = |support: Support| !support.includes(hip_version);
     let mut found = Vec::new();
     for &(token, name) in facts.names.iter().filter(|(_, name)| is_lacking(name.support)) {
         if !is_presence_test(file, token)
@@ -132,7 +128,7 @@ fn missing_header(graph: &IncludeGraph, includer: &SourceFile, reference: &Refer
     Some(Obstacle { token: reference.tokens.start, cause: Cause::MissingHeader { is_projects } })
 }
 
-/// `case CODE: return "…";` for a status that HIP never returns. It is dropped, so it is no obstacle.
+/// `case CODE: return "…";`. For a status that this HIP lacks it is dropped, so it is no obstacle.
 pub fn is_lone_case(file: &SourceFile, token: usize) -> bool {
     file.word_before(token, 1) == b"case"
         && matches!(file.word_before(token, 2), b";" | b"{")
@@ -141,7 +137,6 @@ pub fn is_lone_case(file: &SourceFile, token: usize) -> bool {
             .iter()
             .all(|&(offset, word)| file.word(token + offset) == word)
         && file.tokens[token + 3].kind == Kind::Literal
-        && crate::vendor::names::lookup(file.word(token)).is_some_and(|name| name.support == Support::Never)
 }
 
 /// The first PTX instruction in the `asm` statement at `keyword`, if that is what it holds.

@@ -151,6 +151,9 @@ pub fn rewrite(
         }
         result.enables.add(name.enables);
         match name.hip {
+            _ if !name.support.includes(request.hip()) && obstacles::is_lone_case(file, token) => {
+                (token - 1..token + 5).for_each(|token| edits.rename(token, ""))
+            }
             Some(hip) => {
                 edits.rename(token, hip);
                 let is_elaborated = matches!(file.word_before(token, 1), b"struct" | b"enum")
@@ -158,9 +161,6 @@ pub fn rewrite(
                 if is_elaborated && names::is_typedef_only(hip) {
                     edits.rename(token - 1, "");
                 }
-            }
-            None if obstacles::is_lone_case(file, token) => {
-                (token - 1..token + 5).for_each(|token| edits.rename(token, ""))
             }
             None if own_types::is_vector_type(file.word(token)) && may_hold_hip() => edits.construct_vector(token),
             None => {}

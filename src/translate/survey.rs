@@ -20,7 +20,7 @@ use crate::sources::preprocess::{self, Observer};
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_header;
 use crate::vendor::{headers, torch};
-use crate::vocabulary::{Language, Version};
+use crate::vocabulary::Language;
 
 /// Values of `__CUDA_ARCH__`, best first.
 pub const LEVELS: [u32; 13] = [1200, 1000, 900, 890, 860, 800, 750, 700, 610, 600, 530, 500, 350];
@@ -29,7 +29,6 @@ pub const RELEASES: [u32; 13] =
     [12090, 12060, 12040, 12030, 12020, 12000, 11080, 11070, 11030, 11020, 11000, 10020, 9020];
 /// Releases are compared at a level that switches on little else.
 const MODEST_LEVEL: u32 = 600;
-const NEWEST_HIP: Version = Version(6, 4);
 
 /// A file, and the token of an obstacle in it.
 type Place = (FileId, usize);
@@ -160,7 +159,7 @@ fn roots(request: &Request<'_>) -> Vec<Root> {
     let mut reached = graph.included_files();
     let root = |file, is_device_unit| {
         let pass = Pass {
-            hip: Some(request.hip_version.unwrap_or(NEWEST_HIP)),
+            hip: Some(request.hip()),
             has_rocm_switch: true,
             is_device_unit,
             is_device_pass: is_device_unit,

@@ -26,6 +26,9 @@ pub struct Args {
     /// HIP 5.2's hipcc
     #[arg(long, value_name = "PATH")]
     old_hipcc: PathBuf,
+    /// ROCm 7.2's hipcc, for the names that 6.4 lacks
+    #[arg(long, value_name = "PATH")]
+    new_hipcc: PathBuf,
     /// Write nothing, and fail if the committed table differs
     #[arg(long)]
     check: bool,
@@ -46,15 +49,13 @@ pub fn run(args: &Args, rules: &Rules, table_path: &Path) -> Result<()> {
     let hipcc = Hipcc::open_version(&args.hipcc, HipVersion::CURRENT)?;
     let old_hipcc = Hipcc::open_version(&args.old_hipcc, HipVersion::OLD)?;
     let proposals = propose_all(&args.cuda_include, rules, &hipcc.declarations(rules)?)?;
-    let probes = proposals
-        .values()
-        .filter_map(|proposal| Some(Probe { library: proposal.library, name: proposal.hip_name.as_deref()? }))
-        .collect();
+    let probes = probes_for(&proposals);
     let missing = Missing { current: hipcc.missing(rules, &probes)?, old: old_hipcc.missing(rules, &probes)? };
     check_irregular_names(rules, &proposals, &missing)?;
 
-    let table: Table =
+    let mut table: Table =
         proposals.iter().filter_map(|(name, proposal)| Some((name.clone(), row(name, proposal, &missing)?))).collect();
+    add_new_targets(&mut table, args, rules)?;
     if args.check {
         check_unchanged(&table, table_path)?;
     } else {
@@ -63,6 +64,26 @@ pub fn run(args: &Args, rules: &Rules, table_path: &Path) -> Result<()> {
     }
     let unmapped = table.values().filter(|row| row.target.is_none()).count();
     println!("{} names, of which {unmapped} have no HIP equivalent", table.len());
+    Ok(())
+}
+
+fn probes_for<'a>(proposals: &'a BTreeMap<String, Proposal>) -> BTreeSet<Probe<'a>> {
+    let probe = |proposal: &'a Proposal| Some(Probe { library: proposal.library, name: proposal.hip_name.as_deref()? });
+    proposals.values().filter_map(probe).collect()
+}
+
+/// Gives a target to each row that has none, if the newest HIP does.
+fn add_new_targets(table: &mut Table, args: &Args, rules: &Rules) -> Result<()> {
+    let hipcc = Hipcc::open_version(&args.new_hipcc, HipVersion::NEW)?;
+    let mut proposals = propose_all(&args.cuda_include, rules, &hipcc.declarations(rules)?)?;
+    proposals.retain(|name, _| table.get(name).is_some_and(|row| row.target.is_none()));
+    let missing = hipcc.missing(rules, &probes_for(&proposals))?;
+    for (cuda_name, row) in table {
+        let found = proposals.remove(cuda_name).and_then(|proposal| proposal.hip_name);
+        if let Some(name) = found.filter(|name| !missing.contains(name)) {
+            row.target = Some(Target { name, since: HipVersion::NEW });
+        }
+    }
     Ok(())
 }
 

@@ -81,7 +81,10 @@ impl Hipcc {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         let file = folder.path().join("names.hip");
         std::fs::write(&file, source).with_context(|| format!("cannot write {}", file.display()))?;
-        run(Command::new(&self.path).args([OFFLOAD_ARCH, "-std=c++17"]).args(options).arg(file))
+        let mut command = Command::new(&self.path);
+        // AMD's own driver finds its device libraries by this variable.
+        command.envs(self.path.ancestors().nth(2).map(|root| ("ROCM_PATH", root)));
+        run(command.args([OFFLOAD_ARCH, "-std=c++17"]).args(options).arg(file))
     }
 }
 

@@ -39,6 +39,7 @@ pub struct HipVersion {
 impl HipVersion {
     pub const OLD: Self = Self { major: 5, minor: 2 };
     pub const CURRENT: Self = Self { major: 6, minor: 4 };
+    pub const NEW: Self = Self { major: 7, minor: 2 };
 }
 
 impl FromStr for HipVersion {
