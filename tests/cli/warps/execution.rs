@@ -41,3 +41,11 @@ fn the_wavefronts_width_is_a_constant_on_rocm_7_too() {
         .succeeds()
         .says("warp-model", &["__AMDGCN_WAVEFRONT_SIZE"]);
 }
+
+#[test]
+fn the_readmes_example_prints_what_the_readme_says() {
+    let sandbox = Sandbox::with(&[]);
+    let printed = run(&sandbox, "../../examples/sum.cu", "rocm", "gfx90a").arg("--simulate").succeeds().stdout;
+    assert_eq!(printed, "1 + 2 + ... + 1000 = 500500\n");
+    assert!(include_str!("../../../README.md").contains(&printed));
+}
