@@ -30,7 +30,7 @@ enum Suite {
 #[derive(clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["translation", "builds", "extensions", "simulator"])]
+    #[arg(default_values = ["translation", "builds", "extensions", "warps", "simulator"])]
     suites: Vec<Suite>,
     /// AMD's hipify-perl
     #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
