@@ -79,6 +79,8 @@ pub struct Prologues<'a> {
     warps: &'a Warps,
     needs: Vec<Needs>,
     is_for_cuda: bool,
+    /// By file: whether any unit that reads it has CUDA's names. Plain C++ may have a `float3` of its own.
+    meets_toolkit: Vec<bool>,
 }
 
 impl<'a> Prologues<'a> {
@@ -92,7 +94,12 @@ impl<'a> Prologues<'a> {
         warps: &'a Warps,
     ) -> Self {
         let is_for_cuda = own_types::is_written_for_cuda(request);
-        let mut prologues = Self { request, survey, rewritten, pasted, warps, needs: Vec::new(), is_for_cuda };
+        let mut meets_toolkit = vec![false; rewritten.len()];
+        for root in survey.roots.iter().filter(|root| root.pass.is_device_unit || root.uses_toolkit) {
+            root.closure.iter().for_each(|&id| meets_toolkit[id] = true);
+        }
+        let mut prologues =
+            Self { request, survey, rewritten, pasted, warps, needs: Vec::new(), is_for_cuda, meets_toolkit };
         let graph = request.graph;
         let needs_of = |id: FileId| {
             let closure = if rewritten[id].needs == RuleSet::default() { vec![id] } else { graph.closure(id) };
@@ -135,10 +142,11 @@ impl<'a> Prologues<'a> {
                 self.pasted.aliases.values().for_each(|name| rules.add(name.needs));
             }
         }
+        let is_corrected = self.is_for_cuda && files.iter().all(|&id| self.meets_toolkit[id]);
         let applies = |index, rule: &compat::Rule| {
             rules.contains(index)
                 && (rule.when.is_empty() || enabled.contains(index))
-                && (self.is_for_cuda || !rule.corrects)
+                && (is_corrected || !rule.corrects)
         };
         needs.parts.extend(
             RULES.iter().enumerate().filter(|(index, rule)| applies(*index, rule)).map(|(_, rule)| rule.name.as_str()),

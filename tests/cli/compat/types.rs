@@ -24,21 +24,26 @@ fn a_projects_own_code_keeps_its_meaning() {
     assert_eq!(OLDEST_HIP.execute("own_code"), "");
 }
 
-fn both_hold_on(machine: Machine) {
+#[test]
+fn plain_casts_saturate() {
+    assert_eq!(OLDEST_HIP.execute("casts"), "");
+}
+
+fn all_hold_on(machine: Machine) {
     layouts_are_nvccs_on(&[machine]);
-    assert_eq!(machine.execute("own_code"), "");
+    assert_eq!([machine.execute("own_code"), machine.execute("casts")], ["", ""]);
 }
 
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
-fn both_hold_on_rocm_6() {
-    both_hold_on(Machine::Amd("gfx90a", Some(ROCM_6)));
+fn all_hold_on_rocm_6() {
+    all_hold_on(Machine::Amd("gfx90a", Some(ROCM_6)));
 }
 
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_ROCM7"]
-fn both_hold_on_rocm_7() {
-    both_hold_on(Machine::Amd("gfx90a", Some(ROCM_7)));
+fn all_hold_on_rocm_7() {
+    all_hold_on(Machine::Amd("gfx90a", Some(ROCM_7)));
 }
 
 const USES_TYPES: &str = "__global__ void k(float4* p, __half* h) { *p = float4{1}; *h = __popc(3); }\n";
@@ -55,6 +60,14 @@ fn a_tree_written_for_hip_keeps_hips_types() {
         "__global__ void more(float2* p, __half* h) { *p = float2(1, 2), *h = __hmax(*h, *h); }\n",
     );
     assert!(!sandbox.build("rocm").arg("--no-link").succeeds().stdout.contains("came first"));
+}
+
+#[test]
+fn plain_code_keeps_a_vector_type_of_its_own() {
+    let (header, source) = ("struct float3 { float x, y, z; };\n", "#include \"mesh.h\"\nfloat3 origin;\n");
+    let sandbox = Sandbox::with(&[("src/mesh.h", header), ("src/mesh.cpp", source), ("src/a.cu", KERNEL)]);
+    sandbox.hipify().succeeds();
+    assert_eq!([sandbox.read("hip/mesh.h"), sandbox.read("hip/mesh.cpp")], [header, source]);
 }
 
 #[test]
