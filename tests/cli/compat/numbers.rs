@@ -41,7 +41,7 @@ fn the_references_agree_with_cuda() {
     let (sandbox, nvcc) = (Sandbox::with(&[]), extra("KERNELWRIGHT_TEST_CUDA12").join("bin/nvcc"));
     let files = files_in("fixtures/compat/numbers");
     let with_suffix = |suffix| files.iter().filter_map(move |path| path.to_str().filter(|path| path.ends_with(suffix)));
-    let common = ["-std=c++17", "-w", "-arch=compute_100"];
+    let common = ["-std=c++17", "-w", "--expt-relaxed-constexpr", "-arch=compute_100"];
     for source in with_suffix(".cu") {
         // The front end checks the types, and this stops after it.
         sandbox.tool(&nvcc, &[&common[..], &["-fdevice-syntax-only", "-ptx", source]].concat());
