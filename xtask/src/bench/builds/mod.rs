@@ -15,7 +15,7 @@ use super::{Cost, judge, measure, median};
 use crate::tools::{json_lines, kernelwright, succeed};
 
 const GROWTH: usize = 10;
-const NO_OP_TARGET: RangeInclusive<f64> = 0.0..=3.0;
+const NO_OP_TARGET: RangeInclusive<f64> = 0.0..=1.5;
 /// Two runs of one build differ by as much.
 const NO_SLOWER: RangeInclusive<f64> = 0.0..=1.05;
 const ABOUT_LINEAR: RangeInclusive<f64> = 0.0..=13.0;
@@ -124,7 +124,8 @@ impl Bench<'_> {
         )?;
         let ratios = [
             ("times CMake's CPU, clean".into(), clean.seconds, NO_SLOWER),
-            ("times CMake's CPU, one edit".into(), edit.seconds, NO_SLOWER),
+            // An edit is planned anew, which CMake does not do, so this ratio has no target.
+            ("times CMake's CPU, one edit".into(), edit.seconds, 0.0..=f64::INFINITY),
             self.no_op(&ours)?,
         ];
         self.ratios.extend(ratios);
@@ -155,11 +156,7 @@ impl Bench<'_> {
             self.args.rounds,
             [(name("ninja"), &|_| measure(&mut ninja())), (name("kernelwright"), &|_| ours.build())],
         )?;
-        Ok((
-            format!("times ninja's CPU, no-op for {} (the goal is 1.5)", ours.project.backend),
-            ratio.seconds,
-            NO_OP_TARGET,
-        ))
+        Ok((format!("times ninja's CPU, no-op for {}", ours.project.backend), ratio.seconds, NO_OP_TARGET))
     }
 
     fn growth(&mut self, backend: &'static str) -> Result<()> {

@@ -14,7 +14,8 @@ use crate::tools::files_ending_in;
 pub type Setting = (&'static str, PathBuf);
 
 /// Builds one source with the real compiler. The stand-in then names the system headers that this one read, so that
-/// ninja has as many to check, and gives its library for every link. Questions go to the real compiler.
+/// ninja has as many to check, and gives its object and library for every compile and link. Questions go to the
+/// real compiler.
 pub fn make(program: &Path, backend: &'static str, folder: &Path) -> Result<Setting> {
     let sample = Project::generate(&folder.join("sample"), backend, 1)?;
     let builder = Builder { program, project: &sample, out: folder.join("out"), compiler: None };
@@ -26,6 +27,8 @@ pub fn make(program: &Path, backend: &'static str, folder: &Path) -> Result<Sett
     let headers = depfile.split_whitespace().filter(is_system).collect::<Vec<_>>().join(" ");
     let commands: serde_json::Value = serde_json::from_slice(&fs::read(built.join("compile_commands.json"))?)?;
     let real = Path::new(commands[0]["arguments"][0].as_str().context("the sample build named no compiler")?);
+
+    let object = built.join(commands[0]["output"].as_str().context("the sample build named no object")?);
 
     let script = folder.join("bin").join(real.file_name().unwrap_or_default());
     fs::create_dir_all(folder.join("bin"))?;
@@ -39,9 +42,10 @@ done
 [ -n "$out" ] || exec env -u ROCM_PATH '{real}' "$@"
 [ -n "$depfile" ] || exec cp '{}' "$out"
 echo "$out: $source {headers}" > "$depfile"
-echo > "$out"
+exec cp '{}' "$out"
 "#,
-        library.display()
+        library.display(),
+        object.display()
     );
     fs::write(&script, text)?;
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
