@@ -11,7 +11,7 @@ use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
 use crate::translate::Request;
-use crate::translate::macro_uses::uses;
+use crate::translate::macro_uses::{uses, within};
 use crate::translate::own_names::declaration;
 use crate::translate::platform::Pass;
 use crate::translate::survey::{Root, Walker};
@@ -50,6 +50,7 @@ impl<'a> Evidence<'a> {
             evidence.add_words(code, id);
             evidence.add_numbers(code, id);
         }
+        evidence.add_names(code);
         evidence.add_options(request, code);
         evidence.add_torch(code);
         evidence
@@ -80,15 +81,6 @@ impl<'a> Evidence<'a> {
         let file = &code.graph[id];
         for &token in &code.facts[id].lane_numbers {
             let value = words::number(file, token);
-            if let Some(name) = words::name_given_to(file, token).filter(|_| value == Some(64)) {
-                let is_width = words::names_the_width(file.word(name))
-                    || (code.is_for_hip(id, token) && is_used_as_a_width(code, file.word(name)));
-                if is_width {
-                    self.widths.insert(file.word(name));
-                    self.add(id, token, false, format!("`{}` is 64 here", file.name(name)));
-                    continue;
-                }
-            }
             let counts_64_lanes = match value {
                 Some(6 | 63 | 64) if words::splits_thread_index(file, token, 64) => {
                     code.is_for_hip(id, token) && (is_in_macro(file, token) || code.is_among_operations(id, token))
@@ -103,6 +95,38 @@ impl<'a> Evidence<'a> {
                 self.add(id, token, false, "this branch for HIP counts 64 lanes".to_owned());
             } else if value == Some(u64::MAX) && code.is_for_hip(id, token) && is_lane_mask(code, id, token) {
                 self.add(id, token, true, "this branch for HIP has a mask of 64 lanes".to_owned());
+            }
+        }
+    }
+
+    /// The names that are given the value 64, and that say, or are used as if, they were the width.
+    fn add_names(&mut self, code: &LaneCode<'a>) {
+        let graph = code.graph;
+        let named = |value| {
+            graph.files().flat_map(move |(id, file)| {
+                let numbers =
+                    code.facts[id].lane_numbers.iter().filter(move |&&token| words::number(file, token) == Some(value));
+                numbers.filter_map(move |&token| Some((id, token, file.word(words::name_given_to(file, token)?))))
+            })
+        };
+        let unclear: FxHashSet<_> = named(64)
+            .filter(|&(id, token, name)| !words::names_the_width(name) && code.is_for_hip(id, token))
+            .map(|(_, _, name)| name)
+            .collect();
+        let also_32: FxHashSet<_> = named(32).map(|(_, _, name)| name).collect();
+        let mut used_as_width = FxHashSet::default();
+        for (id, file) in graph.files() {
+            for token in uses(file, &unclear) {
+                let follows_the_vendor = also_32.contains(file.word(token)) && code.is_among_operations(id, token);
+                if follows_the_vendor || counts_lanes(code, id, token) {
+                    used_as_width.insert(file.word(token));
+                }
+            }
+        }
+        for (id, token, name) in named(64) {
+            if words::names_the_width(name) || used_as_width.contains(name) && code.is_for_hip(id, token) {
+                self.widths.insert(name);
+                self.add(id, token, false, format!("`{}` is 64 here", String::from_utf8_lossy(name)));
             }
         }
     }
@@ -221,22 +245,20 @@ fn bounds_a_shuffle(file: &SourceFile, token: usize) -> bool {
         && (token..token + REACH / 2).any(|t| is_shuffle(&t))
 }
 
-/// Whether a name of the project's own choosing is used as a number of lanes.
-fn is_used_as_a_width(code: &LaneCode<'_>, name: &[u8]) -> bool {
-    let names = FxHashSet::from_iter([name]);
-    code.graph.files().any(|(id, file)| {
-        uses(file, &names).into_iter().any(|token| {
-            let splits = file.word_before(token, 1) == b"%" && words::is_thread_index(file, token, 2)
-                || file.word_before(token, 2) == b"&" && words::is_thread_index(file, token, 3);
-            splits && code.is_among_operations(id, token) || bounds_a_shuffle(file, token)
-        })
-    })
+/// Whether the name at `token` splits a thread's index among warp operations, or bounds a loop of shuffles.
+fn counts_lanes(code: &LaneCode<'_>, id: FileId, token: usize) -> bool {
+    let file = &code.graph[id];
+    let splits = matches!(file.word_before(token, 1), b"%" | b"/") && words::is_thread_index(file, token, 2)
+        || file.word_before(token, 2) == b"&" && words::is_thread_index(file, token, 3);
+    splits && code.is_among_operations(id, token) || bounds_a_shuffle(file, token)
 }
 
 /// Whether the 64 set bits at `token` are an operation's first argument, or have a mask's name.
 fn is_lane_mask(code: &LaneCode<'_>, id: FileId, token: usize) -> bool {
     let file = &code.graph[id];
-    let is_argument = code.facts[id].lane_words.iter().any(|&(call, word)| word.is_operation() && call + 2 == token);
+    let is_argument = within(&code.facts[id].lane_words, &(token.saturating_sub(2)..token), |&(call, _)| call)
+        .iter()
+        .any(|(_, word)| word.is_operation());
     let name = words::name_given_to(file, token).map(|name| file.name(name).to_ascii_lowercase());
     is_argument
         || name.is_some_and(|name| {

@@ -36,7 +36,8 @@ const MASKS_OF_32: &str = "KERNELWRIGHT_WARPS_OF_32";
 /// Adds the cure to a complaint that code of both models is linked.
 pub fn other_warp_model(complaint: Diagnostic) -> Diagnostic {
     complaint.hint(format!(
-        "build both with the same --warp; if neither launches the other's kernels or shares its warp code, pass -D{MAY_DIFFER}"
+        "build both with the same --warp; if neither launches the other's kernels or shares its warp code, \
+         pass -D{MAY_DIFFER}"
     ))
 }
 
@@ -195,15 +196,13 @@ impl Chooser<'_> {
         for (id, sign) in native_files {
             let cause = &graph[sign.file];
             let cure = format!(
-                "warps are native here because of {}:{}; give the width explicitly, or move this to a source that does not read that line",
+                "warps are native here because of {}:{}; give the width explicitly, or move this to a source \
+                 that does not read that line",
                 cause.path.file_name().unwrap_or_default().display(),
                 cause.line(sign.token)
             );
-            warps.findings.extend(self.warn(
-                id,
-                followers.strays(self.code, id, |token| self.is_compiled(id, token)),
-                &cure,
-            ));
+            let strays = followers.strays(self.code, id, |token| self.is_compiled(id, token));
+            warps.findings.extend(self.warn(id, strays, &cure));
         }
         Ok(())
     }

@@ -35,6 +35,7 @@ fn code_for_hip_that_counts_on_wavefronts_gets_them() {
             "#ifdef USE_ROCM\n#define W 64\n#endif\n__device__ int f(int v) { for (int d = W / 2; d; d /= 2) v += __shfl_xor(v, d); }",
         ),
         (2, "#ifdef USE_ROCM\n__device__ int f(int v) { return __popcll(__ballot(v)); }\n#endif"),
+        (2, "#ifdef USE_ROCM\n#define N 64\n#else\n#define N 32\n#endif\nvoid f() { v = __shfl(v, N - 1); }"),
         (2, "#include <ATen/cuda/DeviceUtils.cuh>\n__device__ int f(int v) { return WARP_SHFL_DOWN(v, 1); }"),
         (2, "#include <torch/extension.h>\nint lanes() { return at::cuda::getCurrentDeviceProperties()->warpSize; }"),
     ] {

@@ -100,7 +100,8 @@ class FirstLanesScan {
 };
 
 template <class T, int Lanes = 32, int Arch = HIPCUB_ARCH>
-using WarpReduce = std::conditional_t<(Lanes & (Lanes - 1)) == 0, WavefrontReduce<T, Lanes, Arch>, FirstLanesReduce<T, Lanes>>;
+using WarpReduce =
+    std::conditional_t<(Lanes & (Lanes - 1)) == 0, WavefrontReduce<T, Lanes, Arch>, FirstLanesReduce<T, Lanes>>;
 
 template <class T, int Lanes = 32, int Arch = HIPCUB_ARCH>
 using WarpScan = std::conditional_t<(Lanes & (Lanes - 1)) == 0, WavefrontScan<T, Lanes, Arch>, FirstLanesScan<T>>;
@@ -121,12 +122,14 @@ using WarpMergeSort = WavefrontMergeSort<Key, Items, Lanes, Value, Arch>;
 template <class T, int X, int Items, BlockLoadAlgorithm Algorithm = BLOCK_LOAD_DIRECT, int Y = 1, int Z = 1,
           int Arch = HIPCUB_ARCH>
 using BlockLoad = WavefrontBlockLoad<
-    T, X, Items, Algorithm == BLOCK_LOAD_WARP_TRANSPOSE && X * Y * Z % 64 != 0 ? BLOCK_LOAD_TRANSPOSE : Algorithm, Y, Z, Arch>;
+    T, X, Items, Algorithm == BLOCK_LOAD_WARP_TRANSPOSE && X * Y * Z % 64 != 0 ? BLOCK_LOAD_TRANSPOSE : Algorithm,
+    Y, Z, Arch>;
 
 template <class T, int X, int Items, BlockStoreAlgorithm Algorithm = BLOCK_STORE_DIRECT, int Y = 1, int Z = 1,
           int Arch = HIPCUB_ARCH>
 using BlockStore = WavefrontBlockStore<
-    T, X, Items, Algorithm == BLOCK_STORE_WARP_TRANSPOSE && X * Y * Z % 64 != 0 ? BLOCK_STORE_TRANSPOSE : Algorithm, Y, Z, Arch>;
+    T, X, Items, Algorithm == BLOCK_STORE_WARP_TRANSPOSE && X * Y * Z % 64 != 0 ? BLOCK_STORE_TRANSPOSE : Algorithm,
+    Y, Z, Arch>;
 
 // Where an item of a thread lies, when each warp strides through a run of its own.
 template <int Items>

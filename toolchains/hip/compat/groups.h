@@ -39,7 +39,8 @@ class thread_group {
  protected:
   enum class Kind { lanes, block, grid };
 
-  KERNELWRIGHT_DEVICE explicit thread_group(Kind kind, kernelwright_compat::LaneSet lanes = 0) : kind_(kind), lanes_(lanes) {}
+  KERNELWRIGHT_DEVICE explicit thread_group(Kind kind, kernelwright_compat::LaneSet lanes = 0)
+      : kind_(kind), lanes_(lanes) {}
 
   static KERNELWRIGHT_DEVICE unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
   static KERNELWRIGHT_DEVICE unsigned long long grid_size() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }

@@ -52,7 +52,9 @@ KERNELWRIGHT_DEVICE Warp<WarpMask> warp_of(const Mask& mask) {
   // A wide mask with an empty upper half may be the result of a ballot within 32 lanes, so it is read as one.
   // For the lanes that it names the two readings agree.
   const bool spans_wavefront = is_wide ? bits >> 32 != 0 : bits == 0xffffffffu;
-  if (sizeof(WarpMask) > 4 && warp_size() == 64 && spans_wavefront) return {64, static_cast<WarpMask>(is_wide ? bits : ~0ull)};
+  if (sizeof(WarpMask) > 4 && warp_size() == 64 && spans_wavefront) {
+    return {64, static_cast<WarpMask>(is_wide ? bits : ~0ull)};
+  }
   return {32, static_cast<unsigned>(bits)};
 }
 

@@ -4,7 +4,9 @@
 #ifdef __HIPCC__
 namespace kernelwright_compat {
 
-constexpr unsigned most_threads(unsigned threads, unsigned /* blocks */ = 0, unsigned /* in a cluster */ = 0) { return threads; }
+constexpr unsigned most_threads(unsigned threads, unsigned /* blocks */ = 0, unsigned /* in a cluster */ = 0) {
+  return threads;
+}
 
 // A compute unit spreads its wavefronts over four SIMD units, each of which holds eight or more. Zero asks for nothing.
 constexpr unsigned least_wavefronts(unsigned threads, unsigned blocks = 0, unsigned /* in a cluster */ = 0) {
