@@ -73,7 +73,7 @@ impl Dialect for Hipcc {
         // Until AMD's hipcc has seen `-x`, it puts one before any word that ends as a source does, a folder's included.
         let mut flags = vec!["-x", "hip", &standard, "-D__HIP_PLATFORM_AMD__=1"];
         // nvcc lets a call's status be ignored.
-        flags.push("-Wno-unused-result");
+        flags.extend(["-Wno-unused-result", "-Wno-unused-value"]);
         // The step of a template's backtrace that is in the user's file must not be the one left out.
         flags.push("-ftemplate-backtrace-limit=0");
         // CUDA code passes values that only one lane has set to functions that shuffle them.

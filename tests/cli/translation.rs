@@ -242,3 +242,31 @@ struct cudaGraphicsResource* shared_buffer;
 bool both() { struct cudaDeviceProp p; return failed(cudaGetDeviceProperties(&p, 0)) || failed(cuInit(0)); }"#;
     compiles(&[("src/a.cu", source)], &["--strict"]);
 }
+
+#[test]
+fn the_second_launch_bound_counts_blocks_so_nothing_spills() {
+    // Eight blocks of 64 threads leave each thread 128 registers. Eight wavefronts on a SIMD unit leave 64.
+    let source = "template <int A, int B> constexpr int product = A * B;\n\
+        __global__ void __launch_bounds__(product<8, 8>, 8, 1) churn(float* values, int rounds) {\n\
+          float kept[80];\n\
+          for (int i = 0; i < 80; ++i) kept[i] = values[i * 64 + threadIdx.x];\n\
+          while (rounds--) _Pragma(\"unroll\") for (int i = 0; i < 80; ++i) kept[i] = kept[i] * kept[(i + 7) % 80] + 1;\n\
+          for (int i = 0; i < 80; ++i) values[i * 64 + threadIdx.x] = kept[i];\n}\n";
+    let sandbox = Sandbox::with(&[("src/a.cu", source)]);
+    let spills =
+        || !holds(&sandbox.build("rocm").args(&["--kind", "device-code"]).succeeds().artifact(), ".vgpr_spill_count\0");
+    assert!(!spills());
+    // In a project's own branch for HIP the bound means what HIP says.
+    sandbox.write("src/a.cu", format!("#ifdef USE_ROCM\n{}#endif\n", source.replace("product<8, 8>, 8, 1", "64, 8")));
+    assert!(spills());
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM7"]
+fn a_name_that_is_new_in_rocm_7_builds_there_and_is_explained_elsewhere() {
+    let source = "void identify(cudaStream_t stream, unsigned long long* id) {\n  cudaStreamGetId(stream, id);\n}\n";
+    let sandbox = Sandbox::with(&[("src/a.cu", source)]);
+    let build = || sandbox.build("rocm").arg("--no-link");
+    assert_eq!(build().exits(1).says("hip-too-old", &["7.2"]).places("error"), ["hip-too-old src/a.cu:2"]);
+    assert!(build().env("ROCM_PATH", extra("KERNELWRIGHT_TEST_ROCM7")).succeeds().records("diagnostic").is_empty());
+}
