@@ -122,6 +122,7 @@ mod tests {
     const FRAGMENTS: &str = "cudaMalloc|cudaError_t|cudaError|cuda|cub|::|thrust|__CUDA_ARCH__|__CUDACC__|__HIPCC__|CUDA_VERSION|defined|\
         \n#if |\n#ifdef |\n#elif |\n#else\n|\n#endif\n|\n#define |\n#include |<cuda_fp16.h>|\"a_cuda.h\"|__has_include|\
         __global__|__device__|__shfl_sync|atomicAdd|asm|\"mov.b32\"|struct|using|typedef|case|return|operator|int|x|A|\
+        warpSize|WARP_SIZE|__ballot_sync|threadIdx|.|%|&|64|31|for|__launch_bounds__|float4|\
         <<<|>>>|<|>|(|)|{|}|;|:|,|=|#|##|&&|!|-|/|?|32|800|0|\"|'|R\"(|)\"|//|/*|*/|\\\n|\\|\r\n|\n| | | ";
 
     fn cuda_like() -> impl Strategy<Value = Vec<u8>> {

@@ -47,9 +47,9 @@ fn ascend(npu_smi: impl Fn(&[&str]) -> String) -> Vec<String> {
         let (Some(id), Some(name)) = (cells.next().filter(|id| id.parse::<u32>().is_ok()), cells.next()) else {
             continue;
         };
-        if let Some((soc, _)) = socs::lookup(name) {
-            found.push(soc);
-        } else if name.starts_with("Ascend") && !found.iter().any(|soc| soc.starts_with(name)) {
+        if !name.starts_with("Ascend") {
+            found.extend(socs::lookup(name).map(|(soc, _)| soc));
+        } else if !found.iter().any(|soc| soc.starts_with(name)) {
             // An A3 has two chips, and wants to be told which; a 950 does not.
             let boards = [&["info", "-t", "board", "-i", id, "-c", "0"][..], &["info", "-t", "board", "-i", id]];
             found.push(

@@ -155,6 +155,6 @@ impl<'a> Followers<'a> {
 /// The constant outside functions whose initialiser holds `token`.
 fn assigned_name(file: &SourceFile, token: usize) -> Option<&[u8]> {
     let statement = (1..token).rev().take(16).take_while(|&t| !matches!(file.word(t), b";" | b"{" | b"}"));
-    let equals = statement.into_iter().find(|&t| file.word(t) == b"=" && file.is_identifier(t - 1))?;
+    let equals = statement.into_iter().find(|&t| file.word(t) == b"=" && file.is_identifier(t.wrapping_sub(1)))?;
     file.function_around(token).is_none().then(|| file.word(equals - 1))
 }

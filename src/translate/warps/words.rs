@@ -130,7 +130,7 @@ pub fn name_given_to(file: &SourceFile, token: usize) -> Option<usize> {
         match file.word(before) {
             b";" => break,
             b"return" => return file.function_around(token).map(|function| function.name),
-            b"=" if file.is_identifier(before - 1) => return Some(before - 1),
+            b"=" if file.is_identifier(before.wrapping_sub(1)) => return Some(before - 1),
             _ if file.word_before(before, 1) == b"define" || file.word(before + 1) == b"{" && !is_arm => {
                 return file.is_identifier(before).then_some(before);
             }
