@@ -62,7 +62,7 @@ fn their_uses_compile_on_the_oldest_hip() {
         call = call.arg("--exclude").arg(source.file_name().unwrap());
     }
     assert!(call.succeeds().compiled() > 10);
-    assert_eq!(compile(&sandbox, "without_values").args(&["--arch", "gfx90a"]).succeeds().compiled(), 2);
+    assert_eq!(compile(&sandbox, "without_values").args(&["--arch", "gfx1030"]).succeeds().compiled(), 2);
 }
 
 #[test]
