@@ -6,6 +6,7 @@ use std::process::Command;
 
 use regex::Regex;
 
+use super::archs::PORTABLE_AMD_ARCH;
 use super::locate::{Located, matching};
 use super::probes::Probes;
 use super::profile::Profile;
@@ -208,13 +209,10 @@ impl DeviceCompiler {
 
     pub(super) fn plan_for(&self, archs: &[&str], probes: &mut Probes<'_>) -> Result<Option<String>> {
         let mut command = self.command(probes.environment);
-        command.args(archs.iter().map(|arch| format!("--offload-arch={arch}"))).args([
-            "-###",
-            "-fsyntax-only",
-            "-x",
-            "hip",
-            "/dev/null",
-        ]);
+        command.args(archs.iter().map(|arch| format!("--offload-arch={arch}")));
+        // The SPIR-V translator runs only when code is generated.
+        let stage = if archs.contains(&PORTABLE_AMD_ARCH) { "-c" } else { "-fsyntax-only" };
+        command.args(["-###", stage, "-x", "hip", "/dev/null"]);
         Ok(probes.ask(&self.identity, &mut command)?.map(|reply| reply.text))
     }
 
