@@ -4,15 +4,14 @@
 
 #![expect(clippy::disallowed_methods, reason = "variables are how cargo speaks to a build script")]
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 const ENGINE: &str = "libkernelwright_simulator.so";
 const RUNTIME_NAMES: [&str; 4] = ["libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7", "libamdhip64.so"];
 const SOURCES: [&str; 4] =
-    ["simulator/src", "simulator/Cargo.toml", "src/binary/amd_layout.rs", "src/pipeline/simulate/protocol.rs"];
+    ["simulator/src", "simulator/Cargo.toml", "src/binary/amd_layout.rs", "src/simulate/protocol.rs"];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

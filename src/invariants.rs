@@ -13,7 +13,8 @@ use crate::sources::lexer::{Kind, Lexer, Token};
 use crate::sources::macros::{Definition, Macros};
 use crate::sources::segments::Role;
 use crate::toolchain::signatures;
-use crate::translate::{self, layout::Layout};
+use crate::translate::layout::Layout;
+use crate::translate::{self};
 
 /// The tokens cover the input exactly, in order, and the lexer's short cuts find the same ones.
 pub fn lexer_round_trips(bytes: &[u8]) {
@@ -53,11 +54,13 @@ fn translated(name: &str, bytes: &[u8]) -> Option<Vec<u8>> {
     graph[unit].references.iter().all(|reference| reference.name.path.is_relative()).then_some(())?;
     graph.link(&SearchPath::default(), &[]).ok()?;
     let layout = Layout::without_collisions(root, &graph);
-    let request = translate::Request {
+    let request = translate::TranslationInput {
         graph: &graph,
         layout: &layout,
         units: &[unit],
         defines: &[],
+        standard: Default::default(),
+        archs: &[],
         cuda_arch: None,
         warp: None,
         hip_version: None,

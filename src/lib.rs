@@ -21,11 +21,14 @@ mod event;
 mod vocabulary;
 
 mod host;
+mod options;
 mod vendor;
 
 mod binary;
 
 mod sources;
+
+mod unit;
 
 mod manifest;
 mod toolchain;
@@ -35,7 +38,7 @@ mod emulate;
 mod extension;
 mod operators;
 
-mod shortcuts;
+mod header_reuse;
 
 mod backend;
 
@@ -45,7 +48,22 @@ mod execute;
 
 mod verify;
 
-mod pipeline;
+mod out_folder;
+
+// The verbs.
+mod build;
+mod clean;
+pub mod doctor;
+mod hipify;
+mod init;
+pub mod inspect;
+pub mod install;
+pub mod matrix;
+pub mod ops;
+#[cfg(feature = "simulator")]
+mod run;
+#[cfg(feature = "simulator")]
+mod simulate;
 
 pub mod build_script;
 
@@ -55,20 +73,19 @@ pub mod invariants;
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use build::{BuildFailure, BuildOptions, BuildReport, build};
+pub use clean::clean;
 pub use diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 pub use event::{Event, Reporter};
 pub use execute::options::Execution;
+pub use hipify::{ChangedFile, HipifyOptions, HipifyReport, hipify};
 pub use host::environment::Environment;
 pub use host::process::Interrupt;
+pub use init::init;
 pub use manifest::SourceOptions;
-pub use pipeline::OutFolder;
-pub use pipeline::build::{BuildFailure, BuildOptions, BuildReport, build};
-pub use pipeline::clean::clean;
-pub use pipeline::hipify::{ChangedFile, HipifyOptions, HipifyReport, hipify};
-pub use pipeline::init::init;
+pub use out_folder::OutFolder;
 #[cfg(feature = "simulator")]
-pub use pipeline::run::{RunOptions, RunReport, run};
+pub use run::{RunOptions, RunReport, run};
 #[cfg(feature = "simulator")]
-pub use pipeline::simulate::{KernelStats, SimulateOptions, SimulateReport, Simulation, simulate};
-pub use pipeline::{doctor, inspect, install, matrix, ops};
+pub use simulate::{KernelStats, SimulateOptions, SimulateReport, Simulation, simulate};
 pub use vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};

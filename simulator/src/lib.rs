@@ -5,7 +5,7 @@
 // kernelwright and this library are built apart, and each compiles what they must agree on.
 #[path = "../../src/binary/amd_layout.rs"]
 mod amd_layout;
-#[path = "../../src/pipeline/simulate/protocol.rs"]
+#[path = "../../src/simulate/protocol.rs"]
 mod protocol;
 
 mod session;

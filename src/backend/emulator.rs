@@ -3,7 +3,6 @@
 use super::cpu::HostLinker;
 use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, words};
-use crate::emulate::NVCC_MACROS;
 use crate::toolchain::Toolchain;
 
 /// Kernels pun types and overflow integers freely, and results must not depend on whether the host can fuse.
@@ -28,7 +27,6 @@ pub fn dialect(toolchain: &Toolchain, _paths: &mut PlainPaths) -> Box<dyn Dialec
 impl Dialect for Emulator {
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
         let mut own = words(&GPU_SEMANTICS);
-        own.extend(NVCC_MACROS.map(|define| format!("-D{define}")));
         // -O3 takes much longer, and gains nothing on code that stops for other threads so often.
         own.extend((!options.is_debug).then(|| "-O2".to_owned()));
         // Or two libraries in one process would share their templates' shared variables, but not their runtimes.

@@ -4,21 +4,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use super::link_lines::text;
+use crate::build::BuildOptions;
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
 use crate::host::observed;
 use crate::host::owned_tree::Output;
 use crate::manifest::{Given, Project, Target};
-use crate::pipeline::build::BuildOptions;
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct BindingsInput {
     pub header: PathBuf,
     pub adjust: fn(bindgen::Builder) -> bindgen::Builder,
 }
 
-pub fn generate(requests: &[Request], options: &BuildOptions, environment: &Environment) -> Result<Vec<Output>> {
+pub fn generate(requests: &[BindingsInput], options: &BuildOptions, environment: &Environment) -> Result<Vec<Output>> {
     if requests.is_empty() {
         return Ok(Vec::new());
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Build, Output, cargo_variables, device_code, gate, link_lines, listed_files, rerun_lines};
+use crate::build::{BuildOptions, build};
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::event::{Event, Reporter};
 use crate::host::environment::Environment;
@@ -10,8 +11,7 @@ use crate::host::files::canonicalize_existing_part;
 use crate::host::observed;
 use crate::host::owned_tree::{self, Update};
 use crate::manifest::{MANIFEST_FILE, Project};
-use crate::pipeline::OutFolder;
-use crate::pipeline::build::{BuildOptions, build};
+use crate::out_folder::OutFolder;
 use crate::vocabulary::{Backend, Kind};
 
 pub const WARNING: &str = "cargo:warning=";

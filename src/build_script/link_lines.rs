@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use crate::build::BuildReport;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
-use crate::pipeline::build::BuildReport;
 
 /// These serve only a link in the build folder.
 const OWN_LINK_FLAGS: [&str; 4] =

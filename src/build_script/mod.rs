@@ -55,7 +55,7 @@ pub struct Build {
     hides_warnings: bool,
     environment: Option<Environment>,
     #[cfg(feature = "bindgen")]
-    bindings: Vec<bindings::Request>,
+    bindings: Vec<bindings::BindingsInput>,
 }
 
 /// What was built.
@@ -209,7 +209,7 @@ impl Build {
         header: impl AsRef<Path>,
         adjust: fn(bindgen::Builder) -> bindgen::Builder,
     ) -> &mut Self {
-        self.with(|build| build.bindings.push(bindings::Request { header: header.as_ref().to_owned(), adjust }))
+        self.with(|build| build.bindings.push(bindings::BindingsInput { header: header.as_ref().to_owned(), adjust }))
     }
 
     /// Builds, and tells cargo how to link the result and when to build again.

@@ -1,19 +1,20 @@
 //! `kernel<<<configuration>>>(arguments)` becomes `Launch(configuration) ? void() : kernel(arguments)`.
 
-use super::code::Code;
-use super::edits::Edits;
-use super::names::Names;
+use rustc_hash::FxHashSet;
+
+use crate::unit::code::Code;
+use crate::unit::edits::Edits;
 
 pub fn opens_at(code: &Code<'_>, at: usize) -> bool {
     (at..at + 3).all(|at| code.word(at) == b"<") && code.word_before(at) != b"operator"
 }
 
 /// What cannot be followed stays as it is, and the compiler reports it.
-pub fn rewrite(code: &Code<'_>, names: &Names<'_>, edits: &mut Edits<'_>) {
+pub fn rewrite(code: &Code<'_>, configurations: &FxHashSet<&[u8]>, edits: &mut Edits<'_>) {
     for at in 0..code.len() {
         if opens_at(code, at) {
             rewrite_chevrons(code, at, edits);
-        } else if names.configurations.contains(code.word(at))
+        } else if configurations.contains(code.word(at))
             && let Some(callee) = callee_before(code, at)
         {
             let end = if code.word(at + 1) == b"(" { code.next(at + 1) } else { at + 1 };

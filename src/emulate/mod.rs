@@ -2,29 +2,22 @@
 //!
 //! The result calls what `toolchains/emulator/include/kernelwright/hooks.h` declares, and keeps its line numbers.
 
-mod code;
-mod edits;
 mod functions;
+mod host_pass;
 mod launches;
 mod names;
 mod obstacles;
 mod places;
 mod shared;
-mod sides;
 mod stores;
 mod survey;
-pub mod toolkit;
 
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use self::code::Code;
-use self::edits::Edits;
-use self::functions::Body;
-use self::names::{Names, Qualifiers};
-use self::obstacles::Obstacle;
-use self::sides::Sides;
+use self::host_pass::PassMacros;
+use self::names::Names;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::parent;
 use crate::host::owned_tree::Output;
@@ -32,23 +25,22 @@ use crate::manifest::Target;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::linkage::shared_device_symbol;
-use crate::sources::segments::{Role, Segment};
+use crate::sources::segments::Role;
 use crate::translate::layout::Layout;
 use crate::translate::{Finding, Translation};
+use crate::unit::code::Code;
+use crate::unit::device_code;
+use crate::unit::device_code::Body;
+use crate::unit::edits::Edits;
+use crate::unit::mentions::{self, Mentions};
+use crate::unit::obstacles::Lacks;
+use crate::unit::pass::USUAL_HIP;
+use crate::unit::qualifiers::Qualifiers;
+use crate::vendor::emulator;
 use crate::vocabulary::Language;
 
 pub const WAVE32: &str = "wave32";
 pub const WAVE64: &str = "wave64";
-pub const DEFAULT_CUDA_ARCH: u32 = 800;
-
-/// What nvcc defines, for the release that the emulator's headers follow.
-pub const NVCC_MACROS: [&str; 5] = [
-    "__CUDACC__=1",
-    "__NVCC__=1",
-    "__CUDACC_VER_MAJOR__=12",
-    "__CUDACC_VER_MINOR__=0",
-    "__CUDA_ARCH__=KERNELWRIGHT_CUDA_LEVEL",
-];
 
 /// Returns the mirror, and the value of `__CUDA_ARCH__` to compile it with.
 pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
@@ -60,22 +52,25 @@ pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
     let read_as_c: FxHashSet<_> = c_units.flat_map(|unit| graph.closure(unit.file)).collect();
     let rewriter = Rewriter {
         names: Names::gather(codes.iter().flatten()),
-        sides: Sides::gather(&files),
+        pass_macros: PassMacros::gather(&files),
         has_private_variables: device_units.len() > 1
             && !target.settings.rdc.unwrap_or_else(|| shared_device_symbol(graph, &device_units).is_some()),
     };
 
-    let (mut outputs, mut obstacles, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut mentions: Vec<_> = files.iter().map(|file| Mentions::of(file)).collect();
+    mentions::conclude(graph, &mut mentions, Lacks { hip: USUAL_HIP, header: &|name| !emulator::has_header(name) });
+
+    let (mut outputs, mut warnings) = (Vec::new(), Vec::new());
     for (id, file) in graph.files() {
         let mut edits = Edits::new(file);
-        let mut found = mend_directives(graph, layout, id, &mut edits);
+        mentions[id].obstacles.iter().for_each(|obstacle| obstacles::set_aside(file, obstacle, &mut edits));
+        mend_directives(graph, layout, id, &mut edits);
         if !read_as_c.contains(&id) {
-            edits = rewriter.rewrite(&codes[id], edits, &mut found, &mut warnings);
+            edits = rewriter.rewrite(&codes[id], edits, &mut warnings);
         }
         outputs.push(Output::bytes(layout.home(id), edits.apply(0..file.text.len())));
-        obstacles.push(found);
     }
-    let (cuda_arch, mut findings) = survey::take(target, &obstacles)?;
+    let (cuda_arch, mut findings) = survey::take(target, &mentions, &given)?;
     findings.extend(warnings.into_iter().map(|diagnostic| Finding { diagnostic, blocks: Vec::new() }));
     Ok((Translation { files: outputs, findings, warp_models: Vec::new() }, cuda_arch))
 }
@@ -86,17 +81,13 @@ pub fn may_use_simd(graph: &IncludeGraph) -> bool {
     graph.files().any(|(_, file)| (0..file.tokens.len()).any(|token| is_simd(file.word(token))))
 }
 
-fn is_unroll(file: &SourceFile, segment: &Segment) -> bool {
-    segment.role == Role::Pragma && matches!(file.macro_name(segment), b"unroll" | b"nounroll")
-}
-
 /// Makes each header name mean in the mirror what it meant in the sources, and drops nvcc's loop hints.
-fn mend_directives(graph: &IncludeGraph, layout: &Layout, id: FileId, edits: &mut Edits<'_>) -> Vec<Obstacle> {
-    let (file, mut obstacles) = (&graph[id], Vec::new());
+fn mend_directives(graph: &IncludeGraph, layout: &Layout, id: FileId, edits: &mut Edits<'_>) {
+    let file = &graph[id];
     for (reference, target) in graph.edges(id) {
         let role = file.segments[reference.segment].role;
         match target {
-            None => obstacles.extend(obstacles::missing_header(file, reference, edits)),
+            None => {}
             Some(target) if role == Role::IncludeNext || layout.leads_to(id, &reference.name, target) => {}
             Some(target) => {
                 // A macro's value is resolved where the macro is included, so it starts from the mirror's root.
@@ -106,35 +97,27 @@ fn mend_directives(graph: &IncludeGraph, layout: &Layout, id: FileId, edits: &mu
             }
         }
     }
-    for hint in file.segments.iter().filter(|segment| is_unroll(file, segment)) {
-        (hint.tokens.start - 2..hint.tokens.end).for_each(|token| edits.replace(token, ""));
+    for hint in file.segments.iter().filter(|segment| file.is_unroll(segment)) {
+        edits.erase(hint.tokens.start - 2..hint.tokens.end);
     }
-    obstacles
 }
 
 struct Rewriter<'a> {
     names: Names<'a>,
-    sides: Sides<'a>,
+    pass_macros: PassMacros<'a>,
     has_private_variables: bool,
 }
 
 impl<'a> Rewriter<'a> {
     /// `codes` are one file's. The edits that enclose others come first, since those at one place keep their order.
-    fn rewrite(
-        &self,
-        codes: &[Code<'a>],
-        mut inner: Edits<'a>,
-        obstacles: &mut Vec<Obstacle>,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Edits<'a> {
+    fn rewrite(&self, codes: &[Code<'a>], mut inner: Edits<'a>, warnings: &mut Vec<Diagnostic>) -> Edits<'a> {
         let file = codes[0].file;
-        let bodies: Vec<_> = codes.iter().map(|code| functions::on_device(code, &self.names)).collect();
+        let bodies: Vec<_> = codes.iter().map(|code| device_code::on_device(code, &self.names.qualifiers)).collect();
         let mut outer = Edits::new(file);
         for (code, bodies) in codes.iter().zip(&bodies) {
-            launches::rewrite(code, &self.names, &mut inner);
-            obstacles.extend(obstacles::inline_ptx(code, bodies, &mut inner));
-            for declaration in shared::declarations(code, &self.names) {
-                shared::rewrite(code, &declaration, &self.names, &mut inner);
+            launches::rewrite(code, &self.names.configurations, &mut inner);
+            for declaration in shared::declarations(code, &self.names.qualifiers) {
+                shared::rewrite(code, &declaration, &self.names.qualifiers, &mut inner);
             }
             if self.has_private_variables {
                 functions::make_variables_private(code, &mut inner);
@@ -143,7 +126,7 @@ impl<'a> Rewriter<'a> {
             stores::wrap_in_macro(code, bodies, &self.names, &mut inner);
             functions::wrap_kernels(code, bodies, &mut outer);
         }
-        outer.extend(self.sides.rewrite(&codes[0], &bodies[0], &inner));
+        outer.extend(self.pass_macros.rewrite(&codes[0], &bodies[0], &inner));
         for (code, bodies) in codes.iter().zip(&bodies) {
             for body in bodies.iter().filter(|body| !body.qualifiers.has(Qualifiers::CONSTEXPR)) {
                 match places::track(code, body, &self.names) {
@@ -184,10 +167,10 @@ mod tests {
         let codes = Code::all_in(&file);
         let rewriter = Rewriter {
             names: Names::gather(codes.iter()),
-            sides: Sides::gather(&[&file]),
+            pass_macros: PassMacros::gather(&[&file]),
             has_private_variables: true,
         };
-        let edits = rewriter.rewrite(&codes, Edits::new(&file), &mut Vec::new(), &mut Vec::new());
+        let edits = rewriter.rewrite(&codes, Edits::new(&file), &mut Vec::new());
         String::from_utf8(edits.apply(0..text.len())).unwrap()
     }
 

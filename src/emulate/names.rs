@@ -4,29 +4,9 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::Code;
-use super::launches;
-
-/// The qualifiers that a word is, or that a macro holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Qualifiers(u8);
-
-impl Qualifiers {
-    pub const GLOBAL: Self = Self(1);
-    pub const DEVICE: Self = Self(2);
-    pub const HOST: Self = Self(4);
-    pub const CONSTEXPR: Self = Self(8);
-    pub const SHARED: Self = Self(16);
-    pub const EXTERN: Self = Self(32);
-
-    pub fn has(self, any_of: Self) -> bool {
-        self.0 & any_of.0 != 0
-    }
-
-    pub fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
+use super::{launches, shared};
+use crate::unit::code::Code;
+use crate::unit::qualifiers::QualifierWords;
 
 /// A function of a file, by its name's token; `None` for everywhere.
 type Scope<'a> = Option<(&'a Path, usize)>;
@@ -62,7 +42,7 @@ impl<'a> Variables<'a> {
 
 #[derive(Default)]
 pub struct Names<'a> {
-    qualifiers: FxHashMap<&'a [u8], Qualifiers>,
+    pub qualifiers: QualifierWords<'a>,
     /// Macros that are only the `<<<…>>>` of a launch.
     pub configurations: FxHashSet<&'a [u8]>,
     volatile: Variables<'a>,
@@ -76,15 +56,6 @@ impl<'a> Names<'a> {
         'a: 'c,
     {
         let mut names = Self::default();
-        names.qualifiers.extend([
-            (&b"__global__"[..], Qualifiers::GLOBAL),
-            (b"__device__", Qualifiers::DEVICE),
-            (b"__host__", Qualifiers::HOST),
-            (b"constexpr", Qualifiers::CONSTEXPR),
-            (b"consteval", Qualifiers::CONSTEXPR),
-            (b"__shared__", Qualifiers::SHARED),
-            (b"extern", Qualifiers::EXTERN),
-        ]);
         for code in all.clone() {
             names.configurations.extend(code.macro_name.filter(|_| launches::opens_at(code, 0)));
             for at in code.find(|word| word == b"volatile") {
@@ -95,15 +66,10 @@ impl<'a> Names<'a> {
             }
         }
         // A macro that holds a whole declaration is rewritten where it is defined.
-        let heads: Vec<_> = all
-            .clone()
-            .filter_map(|code| Some((code.macro_name?, code)))
-            .filter(|(_, code)| code.find(|word| matches!(word, b"{" | b";" | b"[")).next().is_none())
-            .filter(|(_, code)| super::shared::declarations(code, &names).is_empty())
-            .collect();
-        while names.learn_from(&heads) {}
+        let is_head = |code: &&Code<'a>| shared::declarations(code, &QualifierWords::default()).is_empty();
+        names.qualifiers = QualifierWords::of(all.clone().filter(|code| code.macro_name.is_some()).filter(is_head));
         for code in all.clone() {
-            let variables = super::shared::declarations(code, &names).into_iter().flat_map(|found| found.variables);
+            let variables = shared::declarations(code, &names.qualifiers).into_iter().flat_map(|found| found.variables);
             variables.for_each(|name| names.shared.declare(code, name.start));
         }
         let macros = all.clone().filter_map(|code| code.macro_name).collect();
@@ -142,22 +108,5 @@ impl<'a> Names<'a> {
 
     pub fn is_common_macro(&self, name: &[u8]) -> bool {
         self.shared.0.contains_key(name)
-    }
-
-    fn learn_from(&mut self, macros: &[(&'a [u8], &Code<'a>)]) -> bool {
-        let mut has_learnt = false;
-        for &(name, code) in macros {
-            let known = self.qualifiers(name);
-            let held = (0..code.len()).fold(known, |held, at| held.with(self.qualifiers(code.word(at))));
-            if held != known {
-                self.qualifiers.insert(name, held);
-                has_learnt = true;
-            }
-        }
-        has_learnt
-    }
-
-    pub fn qualifiers(&self, word: &[u8]) -> Qualifiers {
-        self.qualifiers.get(word).copied().unwrap_or_default()
     }
 }

@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use super::code::{Code, ELSE, END_IF, IF, PRAGMA};
-use super::edits::Edits;
-use super::functions::Body;
-use super::names::{Names, Qualifiers};
+use super::names::Names;
 use super::stores::Store;
+use crate::unit::code::{Code, ELSE, END_IF, IF, PRAGMA};
+use crate::unit::device_code::Body;
+use crate::unit::edits::Edits;
+use crate::unit::qualifiers::Qualifiers;
 
 /// Deeper code is left alone, rather than overflow our own stack.
 const NESTING_LIMIT: usize = 400;
@@ -168,8 +169,7 @@ impl Tracker<'_, '_> {
     /// Whether something may come before the loop at `at`. `#pragma unroll` is dropped everywhere.
     fn release_from_pragma(&self, at: usize) -> bool {
         let file = self.code.file;
-        self.code.word_before(at) != PRAGMA
-            || super::is_unroll(file, &file.segments[file.segment_of(self.code.token(at - 1))])
+        self.code.word_before(at) != PRAGMA || file.is_unroll(&file.segments[file.segment_of(self.code.token(at - 1))])
     }
 
     fn simple(&mut self, start: usize, standing: Standing) -> Option<usize> {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::code::Code;
-use super::edits::Edits;
-use super::names::{Names, Qualifiers};
+use crate::unit::code::Code;
+use crate::unit::edits::Edits;
+use crate::unit::qualifiers::{QualifierWords, Qualifiers};
 
 pub struct Declaration {
     /// Without the `;`.
@@ -18,8 +18,8 @@ fn is_alignment(word: &[u8]) -> bool {
     matches!(word, b"__align__" | b"__builtin_align__" | b"alignas" | b"__attribute__")
 }
 
-pub fn declarations(code: &Code<'_>, names: &Names<'_>) -> Vec<Declaration> {
-    let keywords = code.find(|word| names.qualifiers(word).has(Qualifiers::SHARED));
+pub fn declarations(code: &Code<'_>, qualifiers: &QualifierWords<'_>) -> Vec<Declaration> {
+    let keywords = code.find(|word| qualifiers.get(word).has(Qualifiers::SHARED));
     keywords.filter_map(|keyword| read(code, keyword)).collect()
 }
 
@@ -57,9 +57,9 @@ fn read(code: &Code<'_>, keyword: usize) -> Option<Declaration> {
     has_type.then_some(Declaration { words: start..end, keyword, variables })
 }
 
-pub fn rewrite(code: &Code<'_>, declaration: &Declaration, names: &Names<'_>, edits: &mut Edits<'_>) {
+pub fn rewrite(code: &Code<'_>, declaration: &Declaration, qualifiers: &QualifierWords<'_>, edits: &mut Edits<'_>) {
     let Declaration { words, keyword, variables } = declaration;
-    let mut is_extern = names.qualifiers(code.word(*keyword)).has(Qualifiers::EXTERN);
+    let mut is_extern = qualifiers.get(code.word(*keyword)).has(Qualifiers::EXTERN);
     edits.replace(code.token(*keyword), "typedef");
     for at in code.level(words.start).take_while(|at| words.contains(at)) {
         is_extern |= code.word(at) == b"extern";

@@ -1,9 +1,9 @@
 //! Assignments to shared and volatile memory, which the lanes of a warp make in step.
 
-use super::code::Code;
-use super::edits::Edits;
-use super::functions::Body;
 use super::names::Names;
+use crate::unit::code::Code;
+use crate::unit::device_code::Body;
+use crate::unit::edits::Edits;
 
 /// A statement that assigns through a pointer, to an element, or to a shared or volatile variable.
 pub struct Store {

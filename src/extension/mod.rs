@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+pub use self::flags::defines_in;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::event::Reporter;
 use crate::manifest::{Project, Target};
@@ -15,8 +16,6 @@ use crate::toolchain::Toolchain;
 use crate::toolchain::python::Python;
 use crate::toolchain::torch::Torch;
 use crate::vocabulary::{Backend, Define, Kind};
-
-pub use self::flags::defines_in;
 
 const ABI_SWITCH: &str = "_GLIBCXX_USE_CXX11_ABI";
 /// torch's `CUDAExtension` lists these beside torch's own; we find the ones that go with the toolkit.
@@ -46,7 +45,7 @@ pub struct Module {
     pub file_name: String,
 }
 
-pub struct Request<'a> {
+pub struct ExtensionInput<'a> {
     pub project: &'a Project,
     pub toolchain: &'a Toolchain,
     pub torch: &'a Torch,
@@ -54,8 +53,8 @@ pub struct Request<'a> {
 }
 
 /// Adds torch's folders, macros and flags to the target's own.
-pub fn configure(target: &mut Target, request: &Request<'_>, reporter: &mut dyn Reporter) -> Result<TorchUse> {
-    let Request { torch, toolchain, .. } = *request;
+pub fn configure(target: &mut Target, request: &ExtensionInput<'_>, reporter: &mut dyn Reporter) -> Result<TorchUse> {
+    let ExtensionInput { torch, toolchain, .. } = *request;
     let backend = toolchain.backend;
     let module = (target.kind() == Kind::TorchExtension).then(|| module(target, request)).transpose()?;
     let with_python = target.kind() != Kind::Executable;
@@ -86,7 +85,7 @@ pub fn configure(target: &mut Target, request: &Request<'_>, reporter: &mut dyn 
     Ok(TorchUse { torch: torch.clone(), module, libraries, archs })
 }
 
-fn module(target: &Target, request: &Request<'_>) -> Result<Module> {
+fn module(target: &Target, request: &ExtensionInput<'_>) -> Result<Module> {
     let name = match request.project.manifest_path() {
         Some(_) => target.name.rsplit('.').next().unwrap_or_default().to_owned(),
         None => identifier(&target.name),
@@ -113,8 +112,8 @@ fn python(torch: &Torch) -> Result<&Python> {
 }
 
 /// The toolkit comes first, or a wheel's copy of its headers would be taken for them.
-fn include_folders(request: &Request<'_>, with_python: bool) -> Result<Vec<PathBuf>> {
-    let Request { torch, toolchain, .. } = *request;
+fn include_folders(request: &ExtensionInput<'_>, with_python: bool) -> Result<Vec<PathBuf>> {
+    let ExtensionInput { torch, toolchain, .. } = *request;
     let own = torch.include_folders();
     if own.is_empty() {
         return Err(Diagnostic::error("bad-torch", format!("{} has no headers", torch.describe()))
@@ -148,7 +147,7 @@ fn library(torch: &Torch, name: &str) -> Result<PathBuf> {
 }
 
 /// Takes from the flags what we manage ourselves, and returns the architectures among it.
-fn adopt_flags(target: &mut Target, request: &Request<'_>, reporter: &mut dyn Reporter) -> Result<Vec<String>> {
+fn adopt_flags(target: &mut Target, request: &ExtensionInput<'_>, reporter: &mut dyn Reporter) -> Result<Vec<String>> {
     let (settings, backend) = (&mut target.settings, request.toolchain.backend);
     let mut taken = flags::Taken::default();
     settings.host_flags = taken.sift_for_host(&settings.host_flags, backend);
@@ -168,7 +167,7 @@ fn adopt_flags(target: &mut Target, request: &Request<'_>, reporter: &mut dyn Re
 }
 
 /// With the other ABI, every function of torch's that takes a string would be missing at import.
-fn check_abi(target: &Target, request: &Request<'_>) -> Result<()> {
+fn check_abi(target: &Target, request: &ExtensionInput<'_>) -> Result<()> {
     let (settings, Some(is_new)) = (&target.settings, request.torch.has_cxx11_abi()) else { return Ok(()) };
     let in_flags = [&settings.host_flags, &settings.device_flags, &request.toolchain.host.cpp_flags]
         .map(|flags| defines_in(flags));

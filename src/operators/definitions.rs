@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::live;
 use crate::sources::declarations::Function;
 use crate::sources::file::SourceFile;
+use crate::unit::possible;
 use crate::vocabulary::{Backend, Language};
 
 /// The steps of `kw_runtime::Memory`, in its order.
@@ -65,7 +65,8 @@ pub struct Definition {
 
 /// The functions that a source defines for others to call, under a backend.
 pub fn defined_in(file: &SourceFile, backend: Backend) -> Vec<Definition> {
-    let is_live = live::segments(file, &|name| (name == b"__HIP_PLATFORM_AMD__").then_some(backend == Backend::Rocm));
+    let is_live =
+        possible::segments(file, &|name| (name == b"__HIP_PLATFORM_AMD__").then_some(backend == Backend::Rocm));
     let is_c = Language::of(&file.path) == Some(Language::C);
     let blocks = extern_c_blocks(file);
     let is_extern_c = |function: &Function| {

@@ -4,7 +4,6 @@ pub mod coverage;
 mod definitions;
 pub mod dispatch;
 pub mod generate;
-mod live;
 mod mirror;
 mod prototype;
 mod registrations;

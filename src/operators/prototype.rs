@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::definitions::entry_point;
-use super::live;
 use crate::diagnostic::{Diagnostic, Result, nearest};
 use crate::manifest::operators::{Interface, Operator};
 use crate::sources::declarations::Function;
 use crate::sources::file::SourceFile;
+use crate::unit::possible;
 
 /// Words that can end a parameter that has no name.
 const TYPE_WORDS: [&str; 11] =
@@ -35,7 +35,7 @@ pub struct Parameter {
 pub type Prototypes<'a> = BTreeMap<String, &'a Function>;
 
 pub fn all(header: &SourceFile) -> Prototypes<'_> {
-    let (is_live, mut prototypes) = (live::segments(header, &|_| None), Prototypes::new());
+    let (is_live, mut prototypes) = (possible::segments(header, &|_| None), Prototypes::new());
     for function in header.functions() {
         if function.body.is_none() && is_live[header.segment_of(function.name)] {
             prototypes.entry(header.name(function.name)).or_insert(function);

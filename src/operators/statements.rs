@@ -4,10 +4,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::live;
 use crate::sources::file::SourceFile;
 use crate::sources::macros::{self, Definition, Macros, Piece};
 use crate::sources::segments::{Role, Segment};
+use crate::unit::possible;
 
 /// The macros by which sources tell a ROCm build from a CUDA one.
 const ROCM_MACROS: [&str; 5] =
@@ -62,7 +62,7 @@ impl<'a> Expansion<'a> {
     pub fn code(&self, file: &'a SourceFile, is_rocm: bool) -> Vec<Word<'a>> {
         let known = |name: &[u8]| ROCM_MACROS.iter().any(|known| known.as_bytes() == name).then_some(is_rocm);
         let (mut macros, mut words) = (self.shared.clone(), Vec::new());
-        for (segment, _) in file.segments.iter().zip(live::segments(file, &known)).filter(|(_, is_live)| *is_live) {
+        for (segment, _) in file.segments.iter().zip(possible::segments(file, &known)).filter(|(_, is_live)| *is_live) {
             match segment.role {
                 Role::Define => macros.define(file.macro_name(segment), Definition::Directive(file, segment)),
                 Role::Undefine => macros.undefine(file.macro_name(segment)),
@@ -100,6 +100,6 @@ pub fn is_member_name(word: &[u8]) -> bool {
 }
 
 fn defines(file: &SourceFile) -> impl Iterator<Item = &Segment> {
-    let segments = file.segments.iter().zip(live::segments(file, &|_| None));
+    let segments = file.segments.iter().zip(possible::segments(file, &|_| None));
     segments.filter(|(segment, is_live)| *is_live && segment.role == Role::Define).map(|(segment, _)| segment)
 }

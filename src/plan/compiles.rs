@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::target_plan::TargetPlanner;
-use super::{Action, Shortcut};
+use super::{Action, Reuse};
 use crate::backend::plain_paths::is_plain_byte;
 use crate::backend::{Compile, Invocation, compile_for_host, precompile_for_host, words};
 use crate::diagnostic::Result;
+use crate::header_reuse::memory::Memory;
+use crate::header_reuse::{Batch, Prelude};
 use crate::host::files::{normalize, relative, short_hash};
 use crate::host::owned_tree::Output;
 use crate::manifest::Unit;
-use crate::shortcuts::memory::Memory;
-use crate::shortcuts::{Batch, Prelude};
 use crate::sources::graph::FileId;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::DeviceFormat;
@@ -53,15 +53,16 @@ impl Precompiled {
 
 impl TargetPlanner<'_, '_> {
     pub fn compile_all(&mut self) -> Result<Vec<Object>> {
-        let (target, shortcuts) = (&self.prepared.target, &self.prepared.shortcuts);
-        let memory = shortcuts.memory.as_ref().map(|_| Output::produced(Memory::path(&target.name)));
+        let (target, header_reuse) = (&self.prepared.target, &self.prepared.header_reuse);
+        let memory = header_reuse.memory.as_ref().map(|_| Output::produced(Memory::path(&target.name)));
         self.planner.plan.files.extend(memory);
-        let precompiled = shortcuts.preludes.iter().enumerate().map(|(index, prelude)| self.precompile(index, prelude));
+        let precompiled =
+            header_reuse.preludes.iter().enumerate().map(|(index, prelude)| self.precompile(index, prelude));
         let precompiled = precompiled.collect::<Result<Vec<_>>>()?;
-        let users = shortcuts.preludes.iter().zip(&precompiled);
+        let users = header_reuse.preludes.iter().zip(&precompiled);
         let by_user: FxHashMap<_, _> =
             users.flat_map(|(prelude, made)| prelude.users.iter().map(move |&user| (user, made))).collect();
-        let batch_of = |unit: &Unit| shortcuts.batches.iter().position(|batch| batch.members.contains(&unit.file));
+        let batch_of = |unit: &Unit| header_reuse.batches.iter().position(|batch| batch.members.contains(&unit.file));
 
         let mut objects = Vec::new();
         for unit in &target.units {
@@ -71,8 +72,8 @@ impl TargetPlanner<'_, '_> {
                     let path = self.compile_over(unit, "o", None, precompiled)?;
                     objects.push(Object { path, units: vec![unit.clone()] });
                 }
-                Some(index) if shortcuts.batches[index].members[0] == unit.file => {
-                    objects.push(self.compile_batch(index, &shortcuts.batches[index], precompiled)?);
+                Some(index) if header_reuse.batches[index].members[0] == unit.file => {
+                    objects.push(self.compile_batch(index, &header_reuse.batches[index], precompiled)?);
                 }
                 Some(_) => {}
             }
@@ -180,7 +181,7 @@ impl TargetPlanner<'_, '_> {
                 output: output.clone(),
                 inputs: vec![header.clone()],
                 fingerprint: format!("{}{}", prelude.fingerprint, self.tools),
-                shortcut: Some(Shortcut::Prelude(index)),
+                reuse: Some(Reuse::Prelude(index)),
                 ..Action::default()
             };
             self.planner.push(action, invocation)?;
@@ -199,7 +200,7 @@ impl TargetPlanner<'_, '_> {
             description: format!("Compile {} and {} more", self.relative_path(&units[0]).display(), units.len() - 1),
             output: output.clone(),
             inputs: vec![source.clone()],
-            shortcut: Some(Shortcut::Batch(index)),
+            reuse: Some(Reuse::Batch(index)),
             ..Action::default()
         };
         let mut text = format!("{}{AS_MAIN_FILES}", batch.opening);

@@ -5,8 +5,10 @@ use std::path::Path;
 use super::target_plan::TargetPlanner;
 use crate::backend::{Compile, Options, VALUE_CHECKS, compile_for_host, words};
 use crate::diagnostic::Result;
-use crate::emulate::{self, toolkit};
+use crate::emulate;
 use crate::host::owned_tree::Output;
+use crate::unit::pass::{Compiler, LEVELS, Pass, Standard};
+use crate::vendor::emulator;
 use crate::vocabulary::{Backend, Language};
 
 /// The rewritten sources need C++17.
@@ -19,7 +21,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     }
     let folder = format!("{}/emulator", target.folder);
     let mut content = blake3::Hasher::new();
-    for (path, text) in toolkit::files() {
+    for (path, text) in emulator::files() {
         content.update(text.as_bytes());
         target.planner.plan.files.push(Output::bytes(Path::new(&folder).join(path), text));
     }
@@ -27,10 +29,11 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
 
     let (include, user) = (format!("{folder}/include"), &target.prepared.target);
     let is_wide = target.options.archs.iter().any(|arch| arch.name == emulate::WAVE64);
+    let level = user.settings.cuda_arch.unwrap_or(LEVELS[0]);
     let mut defines = vec![
         "KERNELWRIGHT_EMULATOR=1".to_owned(),
         format!("KERNELWRIGHT_WARP_SIZE={}", if is_wide { 64 } else { 32 }),
-        format!("KERNELWRIGHT_CUDA_LEVEL={}", user.settings.cuda_arch.unwrap_or(emulate::DEFAULT_CUDA_ARCH)),
+        format!("KERNELWRIGHT_CUDA_LEVEL={level}"),
     ];
     let options = &mut target.options;
     options.defines.extend(defines.iter().cloned());
@@ -42,6 +45,8 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     let prefix_map = format!("-fmacro-prefix-map={}/=", target.inputs.mirror_root().display());
     options.host_flags.splice(..0, words(&[&prefix_map, "-include", "kernelwright/hooks.h"]));
     options.device_flags.splice(..0, words(&["-include", "kernelwright/implicit.h"]));
+    let of_nvcc = Pass { level, ..Pass::first(Compiler::Emulator, Standard::default(), true) }.compiler_defines();
+    options.device_flags.splice(..0, of_nvcc.iter().map(|(name, value)| format!("-D{name}={value}")));
     options.device_flags.extend(emulate::may_use_simd(&user.graph).then(|| "-DKERNELWRIGHT_USES_SIMD".to_owned()));
     // A sanitizer of the user's own would lose its reports to our handlers.
     let given = options.host_flags.iter().chain(&options.device_flags);
@@ -53,7 +58,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
 
-    let (source, output) = (format!("{folder}/{}", toolkit::RUNTIME), format!("{folder}/kernelwright_emulator.o"));
+    let (source, output) = (format!("{folder}/{}", emulator::RUNTIME), format!("{folder}/kernelwright_emulator.o"));
     let depfile = format!("{output}.d");
     let options =
         Options { standard: "c++17".to_owned(), defines, system_include: vec![include], ..Options::default() };

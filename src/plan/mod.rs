@@ -21,10 +21,10 @@ use crate::backend::plain_paths::PlainPaths;
 use crate::backend::{self, Dialect, Invocation, Response};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::extension::TorchUse;
+use crate::header_reuse::HeaderReuse;
 use crate::host::owned_tree::Output;
 use crate::host::process::shell_line;
 use crate::manifest::Target;
-use crate::shortcuts::Shortcuts;
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
@@ -45,7 +45,7 @@ pub struct Prepared {
     /// For ROCm and the emulator.
     pub mirror: Option<Mirror>,
     pub torch: Option<TorchUse>,
-    pub shortcuts: Shortcuts,
+    pub header_reuse: HeaderReuse,
 }
 
 impl Prepared {
@@ -58,7 +58,7 @@ impl Prepared {
             is_relocatable: false,
             mirror: None,
             torch: None,
-            shortcuts: Shortcuts::default(),
+            header_reuse: HeaderReuse::default(),
         }
     }
 }
@@ -94,7 +94,7 @@ pub struct Action {
     /// For a compile, a measure of how long it takes.
     pub weight: u64,
     /// Set if the build can do without it.
-    pub shortcut: Option<Shortcut>,
+    pub reuse: Option<Reuse>,
 }
 
 /// The file in which a tool lists what it has read.
@@ -107,9 +107,9 @@ pub enum Report {
     Linker(String),
 }
 
-/// An index into a target's [`Shortcuts`].
+/// An index into a target's [`HeaderReuse`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shortcut {
+pub enum Reuse {
     Prelude(usize),
     Batch(usize),
 }
@@ -117,7 +117,7 @@ pub enum Shortcut {
 impl Action {
     /// Whether it compiles sources of the user's.
     pub fn is_compile(&self) -> bool {
-        self.unit.is_some() || matches!(self.shortcut, Some(Shortcut::Batch(_)))
+        self.unit.is_some() || matches!(self.reuse, Some(Reuse::Batch(_)))
     }
 
     /// Where clang lists the headers of all its passes.
@@ -188,7 +188,7 @@ impl Plan {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
+pub struct PlanInput<'a> {
     pub root: &'a Path,
     pub build_folder: &'a Path,
     pub toolchain: &'a Toolchain,
@@ -196,7 +196,7 @@ pub struct Request<'a> {
     pub stops_at_objects: bool,
 }
 
-pub fn plan(request: Request<'_>, targets: &[Prepared]) -> Result<Plan> {
+pub fn plan(request: PlanInput<'_>, targets: &[Prepared]) -> Result<Plan> {
     let mut paths = relocatable_paths::plain_paths(request);
     let dialect = backend::dialect(request.toolchain, &mut paths);
     let mut planner =
@@ -216,7 +216,7 @@ pub fn plan(request: Request<'_>, targets: &[Prepared]) -> Result<Plan> {
 }
 
 struct Planner<'a> {
-    request: Request<'a>,
+    request: PlanInput<'a>,
     dialect: Box<dyn Dialect>,
     paths: PlainPaths,
     plan: Plan,
@@ -242,7 +242,7 @@ impl Planner<'_> {
         }
         let toolchain = self.request.toolchain;
         let mut fingerprint = blake3::Hasher::new();
-        fingerprint.update(action.fingerprint.as_bytes()).update(toolchain.ambience.as_bytes());
+        fingerprint.update(action.fingerprint.as_bytes()).update(toolchain.compiler_variables.as_bytes());
 
         let is_link = matches!(action.report, Report::Linker(_));
         let misleads_hipcc = |word: &String| {

@@ -43,7 +43,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     Ok(vec![path])
 }
 
-fn rebuild(request: super::Request<'_>, target: &Target) -> String {
+fn rebuild(request: super::PlanInput<'_>, target: &Target) -> String {
     let kind = target.kind().to_string();
     let mut words = vec!["kernelwright", "build"];
     if request.root.join(MANIFEST_FILE).is_file() {

@@ -202,6 +202,11 @@ impl SourceFile {
         if segment.tokens.is_empty() { &[] } else { self.word(segment.tokens.start) }
     }
 
+    /// Whether a segment is one of nvcc's loop hints.
+    pub fn is_unroll(&self, segment: &Segment) -> bool {
+        segment.role == Role::Pragma && matches!(self.macro_name(segment), b"unroll" | b"nounroll")
+    }
+
     /// The macro of an `#ifndef` that encloses the whole file.
     pub fn include_guard(&self) -> Option<&[u8]> {
         let [first, second, ..] = self.segments.as_slice() else { return None };

@@ -65,6 +65,13 @@ impl<'a> Macros<'a> {
         self.0.insert(name, definition);
     }
 
+    /// Defines all that a file of `#define` lines does.
+    pub fn define_all(&mut self, file: &'a SourceFile) {
+        for define in &file.segments {
+            self.define(file.macro_name(define), Definition::Directive(file, define));
+        }
+    }
+
     pub fn undefine(&mut self, name: &[u8]) {
         self.0.remove(name);
     }

@@ -11,7 +11,6 @@ pub mod infer_includes;
 pub mod lexer;
 pub mod linkage;
 pub mod macros;
-pub mod preprocess;
 pub mod segments;
 mod sole_values;
 pub mod spelling;

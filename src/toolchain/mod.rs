@@ -25,18 +25,17 @@ mod wrappers;
 use std::path::PathBuf;
 
 use self::archs::Arch;
+pub use self::device_compiler::DeviceCompiler;
+pub use self::host_compiler::HostTools;
 use self::install::{Installer, Tool};
 use self::locate::Located;
+pub use self::locate::matching;
 use self::probes::Probes;
 use self::profile::Profile;
 use crate::diagnostic::Result;
 use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::vocabulary::{Backend, Version};
-
-pub use self::device_compiler::DeviceCompiler;
-pub use self::host_compiler::HostTools;
-pub use self::locate::matching;
 
 /// Variables by which any compiler finds headers that its command line does not show.
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
@@ -56,7 +55,7 @@ pub struct Toolchain {
     /// Whether the host compilers take `-ffile-prefix-map`.
     pub host_maps_paths: bool,
     /// Changes when a variable that the compilers read does.
-    pub ambience: String,
+    pub compiler_variables: String,
     /// The flags that the device compiler takes from such variables.
     pub ambient_flags: Vec<String>,
     /// The folders that such variables add to the search for headers.
@@ -104,7 +103,7 @@ impl Toolchain {
         let flags = read.clone().filter_map(|name| shlex::split(&environment.text(name)?));
         let ambient_flags = flags.flatten().collect();
         let variables = read.chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
-        let ambience = variables.map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
+        let compiler_variables = variables.map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
         let folders = |name| environment.get(name).into_iter().flat_map(std::env::split_paths);
         for compiler in [&mut host.cpp, &mut host.c, &mut host.for_nvcc] {
             compiler.look_behind(probes)?;
@@ -125,7 +124,7 @@ impl Toolchain {
             host,
             device,
             release,
-            ambience,
+            compiler_variables,
             ambient_flags,
             include_path: INCLUDE_VARIABLES.into_iter().flat_map(folders).collect(),
             library_path: folders("LIBRARY_PATH").collect(),

@@ -6,7 +6,6 @@ use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::COMPAT_FOLDER;
 use crate::diagnostic::Diagnostic;
 use crate::host::files::{below, joined, normalize, parent, relative};
 use crate::sources::file::HeaderName;
@@ -178,6 +177,12 @@ pub fn collision_error(root: &Path, first: &Path, second: &Path, home: &Path) ->
     Diagnostic::error("rename-collision", message)
         .at(&root.join(first), 1)
         .hint("rename one of them, or leave one out with --exclude")
+}
+
+pub const COMPAT_FOLDER: &str = "kernelwright_compat";
+
+pub fn part_path(part: &str) -> PathBuf {
+    Path::new(COMPAT_FOLDER).join(format!("{part}.h"))
 }
 
 #[cfg(test)]

@@ -6,17 +6,19 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::facts::Facts;
-use super::macro_uses::{macros_leading_to, uses, within};
-use super::platform::{Pass, Topic};
-use super::survey::{LEVELS, RELEASES, Root, Survey, Walker};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sources::declarations::is_attribute;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::lexer::Kind;
 use crate::sources::macros::{Macros, Piece};
-use crate::sources::preprocess::branches;
 use crate::sources::segments::Role;
+use crate::unit::macro_uses::{macros_leading_to, uses, within};
+use crate::unit::pass::{Compiler, LEVELS, Pass, RELEASES};
+use crate::unit::platform::Topic;
+use crate::unit::preprocess::branches;
+use crate::unit::survey::{Root, Survey};
+use crate::unit::walker::Walker;
 
 /// The oldest architecture that current toolkits build for.
 const OLDEST_LEVEL: u32 = 750;
@@ -39,8 +41,11 @@ struct Finder<'a> {
 }
 
 pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<Diagnostic>> {
-    let depends_on_platform =
-        |&id: &FileId| facts[id].tests_hip || facts[id].tests(Topic::Architecture) || facts[id].tests(Topic::Release);
+    let depends_on_platform = |&id: &FileId| {
+        facts.mentions[id].tests_hip
+            || facts.mentions[id].tests(Topic::Architecture)
+            || facts.mentions[id].tests(Topic::Release)
+    };
     let roots: Vec<_> = survey
         .roots
         .iter()
@@ -59,7 +64,7 @@ pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<
     let declarers = leading_to(&[b"__global__"]);
     let in_reach: FxHashSet<_> = roots.iter().flat_map(|root| &root.closure).collect();
     let finder = Finder {
-        walker: Walker { graph, facts, given: &survey.given },
+        walker: survey.walker(graph, &facts.mentions),
         sites: graph
             .files()
             .map(|(id, file)| if in_reach.contains(&id) { uses(file, &declarers) } else { Vec::new() })
@@ -89,10 +94,11 @@ impl<'a> Finder<'a> {
             return Ok(());
         }
         let ours = self.view(root.file, root.pass)?;
-        let tests_level = root.closure.iter().any(|&id| self.walker.facts[id].tests(Topic::Architecture));
+        let tests_level = root.closure.iter().any(|&id| self.walker.mentions[id].tests(Topic::Architecture));
         let levels = LEVELS.into_iter().filter(|&level| level >= OLDEST_LEVEL.min(root.pass.level));
         for level in levels.take(if tests_level { usize::MAX } else { 1 }) {
-            let theirs = self.view(root.file, Pass { hip: None, level, release: RELEASES[0], ..root.pass })?;
+            let theirs =
+                self.view(root.file, Pass { compiler: Compiler::Nvcc, level, release: RELEASES[0], ..root.pass })?;
             for (name, &(id, token)) in theirs.kernels.iter().filter(|(name, _)| !ours.kernels.contains_key(*name)) {
                 found.insert((
                     id,
@@ -148,7 +154,7 @@ impl<'a> Finder<'a> {
             let token = file.segments[first].tokens.start;
             let kernel = file.function_around(token).filter(|function| function.is_kernel(file))?;
             let is_deliberate =
-                file.segments[first].tokens.clone().any(|t| super::platform::is_hip_macro(file.word(t)));
+                file.segments[first].tokens.clone().any(|t| crate::unit::platform::is_hip_macro(file.word(t)));
             (!is_deliberate && !chain.clone().any(|segment| self.does_work(id, segment, ours))).then_some((
                 id,
                 kernel.name,

@@ -3,100 +3,56 @@
 //! A header has one translation, whoever includes it. What differs by unit is in the unit's prologue.
 
 mod facts;
+mod hazards;
 mod includes;
+mod input;
 pub mod layout;
 mod leniency;
 mod lost_kernels;
-mod macro_uses;
-mod obstacles;
+mod output;
 mod own_names;
 mod own_types;
 mod pasting;
-mod platform;
 mod prologue;
+mod redefinitions;
 mod rewrite;
-mod survey;
 mod torch_names;
-mod twins;
+mod untranslatable;
 mod warps;
 
 use self::facts::Facts;
-use self::layout::Layout;
+pub use self::includes::{FORWARDER_MARK, library_header};
+pub use self::input::TranslationInput;
+pub use self::layout::COMPAT_FOLDER;
+pub use self::output::Translation;
 use self::own_names::OwnNames;
-use self::survey::Survey;
+pub use self::prologue::opening;
+pub use self::rewrite::translate_define;
 use self::warps::Warps;
+pub use self::warps::{MAY_DIFFER as WARPS_MAY_DIFFER, other_warp_model};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::owned_tree::Output;
-use crate::sources::graph::{FileId, IncludeGraph};
-use crate::vendor::torch::Hipify;
-use crate::vocabulary::{Define, Version, WarpModel};
+pub use crate::unit::survey::Finding;
+use crate::unit::survey::Survey;
 
-pub use self::includes::{FORWARDER_MARK, library_header};
-pub use self::prologue::{COMPAT_FOLDER, opening};
-pub use self::rewrite::translate_define;
-pub use self::warps::{MAY_DIFFER as WARPS_MAY_DIFFER, other_warp_model};
-
-/// What to translate, and for which HIP.
-#[derive(Debug)]
-pub struct Request<'a> {
-    pub graph: &'a IncludeGraph,
-    pub layout: &'a Layout,
-    /// The files that are compiled on their own.
-    pub units: &'a [FileId],
-    pub defines: &'a [Define],
-    /// The value of `__CUDA_ARCH__`, instead of the one that would be chosen.
-    pub cuda_arch: Option<u32>,
-    /// `None` lets the code decide.
-    pub warp: Option<WarpModel>,
-    /// `None` if no compiler is at hand.
-    pub hip_version: Option<Version>,
-    /// Whether any target has 64 lanes.
-    pub has_wide_warps: bool,
-    /// Also renames torch's own headers and names, for a ROCm torch that this hipify made.
-    pub torch: Option<Hipify>,
-}
-
-impl Request<'_> {
-    /// With no compiler at hand, the oldest release that has HIP's libraries and today's GPUs.
-    fn hip(&self) -> Version {
-        self.hip_version.unwrap_or(Version(6, 4))
-    }
-}
-
-/// Something that translation could not make right.
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub diagnostic: Diagnostic,
-    /// The units that cannot compile if the code it points at is used.
-    pub blocks: Vec<FileId>,
-}
-
-#[derive(Debug)]
-pub struct Translation {
-    /// The mirror's sources: one for each file of the graph, in order, then the generated ones.
-    pub files: Vec<Output>,
-    pub findings: Vec<Finding>,
-    /// Those of its units: one, unless only some of them need native warps.
-    pub warp_models: Vec<WarpModel>,
-}
-
-pub fn translate(request: &Request<'_>) -> Result<Translation> {
-    let torch = request.torch;
+pub fn translate(input: &TranslationInput<'_>) -> Result<Translation> {
+    let torch = input.torch;
     // A ROCm torch's builds define the second, and the first becomes it.
     let switches =
         torch.into_iter().flat_map(|_| <[_; 2]>::from(torch_names::SWITCH)).filter_map(|name| name.parse().ok());
-    let defines: Vec<_> = request.defines.iter().cloned().chain(switches).collect();
-    let request = &Request { defines: &defines, ..*request };
-    let graph = request.graph;
-    let facts = Facts::gather(request);
-    let survey = Survey::take(request, &facts)?;
+    let defines: Vec<_> = input.defines.iter().cloned().chain(switches).collect();
+    let input = &TranslationInput { defines: &defines, ..*input };
+    let graph = input.graph;
+    let facts = Facts::gather(input);
+    let survey = Survey::take(&input.scope(), &facts.mentions)?;
     let own_names = OwnNames::find(graph, &facts, &survey);
     let pasted_names = pasting::aliases(graph, &facts, &own_names);
 
-    let mut findings = survey.findings(graph, &facts);
+    let mut findings = survey.findings(graph, &facts.mentions);
     let mut warnings = lost_kernels::find(graph, &facts, &survey)?;
     warnings.extend(pasting::undefined_switches(graph, &facts, &survey));
-    let mut warps = Warps::choose(request, &facts, &survey)?;
+    warnings.extend(hazards::find(input, &facts, &survey));
+    let mut warps = Warps::choose(input, &facts, &survey)?;
     warnings.append(&mut warps.findings);
     for (_, file) in graph.files() {
         if file.was_utf16 {
@@ -110,12 +66,12 @@ pub fn translate(request: &Request<'_>) -> Result<Translation> {
 
     let rewritten: Vec<_> = graph
         .files()
-        .map(|(id, _)| rewrite::rewrite(request, id, &facts[id], &survey, &own_names, &warps.renames[id]))
+        .map(|(id, _)| rewrite::rewrite(input, id, &facts, &survey, &own_names, &warps.renames[id]))
         .collect();
-    let prologues = prologue::Prologues::new(request, &survey, &rewritten, &pasted_names, &warps);
+    let prologues = prologue::Prologues::new(input, &survey, &rewritten, &pasted_names, &warps);
     let mut files: Vec<_> =
-        graph.files().map(|(id, _)| Output::bytes(request.layout.home(id), prologues.finish(id))).collect();
-    files.extend(prologues.compat_files().into_iter().filter(|file| request.layout.resident(&file.path).is_none()));
-    files.extend(includes::forwarders(graph, request.layout, &survey.computed_includes));
-    Ok(Translation { files, findings, warp_models: warps.models_of(request.units) })
+        graph.files().map(|(id, _)| Output::bytes(input.layout.home(id), prologues.finish(id))).collect();
+    files.extend(prologues.compat_files().into_iter().filter(|file| input.layout.resident(&file.path).is_none()));
+    files.extend(includes::forwarders(graph, input.layout, &survey.computed_includes));
+    Ok(Translation { files, findings, warp_models: warps.models_of(input.units) })
 }

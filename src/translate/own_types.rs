@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::prologue::{COMPAT_FOLDER, is_translated};
-use super::survey::Survey;
-use super::{Request, platform};
+use super::input::TranslationInput;
+use super::layout::COMPAT_FOLDER;
+use super::output::is_translated;
 use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_header;
+use crate::unit::platform;
+use crate::unit::survey::Survey;
 use crate::vendor::compat::{self, RULES, RuleSet};
 use crate::vendor::headers;
 use crate::vocabulary::Language;
@@ -38,12 +40,12 @@ pub const SWITCHES: [&str; 10] = [
 ];
 
 /// Whether a tree means by its names what CUDA does. One written for HIP, or translated already, is left as it is.
-pub fn is_written_for_cuda(request: &Request<'_>) -> bool {
-    let has = |language| request.units.iter().any(|&unit| Language::of(&request.graph[unit].path) == Some(language));
+pub fn is_written_for_cuda(input: &TranslationInput<'_>) -> bool {
+    let has = |language| input.units.iter().any(|&unit| Language::of(&input.graph[unit].path) == Some(language));
     let is_ours = |(id, file): (FileId, &SourceFile)| {
-        is_translated(&file.text) || request.layout.home(id).starts_with(COMPAT_FOLDER)
+        is_translated(&file.text) || input.layout.home(id).starts_with(COMPAT_FOLDER)
     };
-    has(Language::Cuda) || !(has(Language::Hip) || request.graph.files().any(is_ours))
+    has(Language::Cuda) || !(has(Language::Hip) || input.graph.files().any(is_ours))
 }
 
 /// The one leading part that holds all the types which `parts` reach.
@@ -128,14 +130,10 @@ pub fn construction(file: &SourceFile, token: usize) -> Option<Construction> {
     (is_variable && starts_a_statement && is_in_body() && ends_there()).then_some(Construction::Variable)
 }
 
-pub fn is_vector_type(word: &[u8]) -> bool {
-    const SCALARS: [&[u8]; 7] = [b"char", b"short", b"int", b"long", b"longlong", b"float", b"double"];
-    matches!(word, [scalar @ .., b'1'..=b'4'] if SCALARS.contains(&scalar.strip_prefix(b"u").unwrap_or(scalar)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::vendor::names::is_vector_type;
 
     #[test]
     fn constructors_are_told_from_declarations() {

@@ -9,12 +9,12 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Facts;
 use super::own_names::OwnNames;
-use super::survey::Survey;
 use crate::diagnostic::Diagnostic;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::macros;
 use crate::sources::segments::Role;
+use crate::unit::survey::Survey;
 use crate::vendor::names::{self, Name};
 
 /// Fixed pieces, with `None` for an argument.

@@ -2,34 +2,30 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
 
-use super::Request;
+use super::input::TranslationInput;
+use super::layout::part_path;
+use super::output::{FIRST_LINE, is_translated};
 use super::own_types::{self, LEADING};
 use super::pasting::PastedNames;
 use super::rewrite::Rewritten;
-use super::survey::{LEVELS, Survey};
 use super::warps::{self, Warps};
 use crate::host::owned_tree::Output;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::BYTE_ORDER_MARK;
+use crate::unit::pass::LEVELS;
+use crate::unit::survey::Survey;
 use crate::vendor::compat::{self, RULES, RuleSet};
 use crate::vendor::headers;
 use crate::vocabulary::{Language, WarpModel};
 
-pub const COMPAT_FOLDER: &str = "kernelwright_compat";
-const FIRST_LINE: &str = "// Translated to HIP by kernelwright. Edit the CUDA source, not this file.";
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
 const PASTED_NAMES: &str = "pasted_names";
 /// The parts that need none of HIP's headers. They come last, so that no other part sees them.
-const MACRO_PARTS: [&str; 6] = ["cuda_arch", "cuda_version", "launch_bounds", "narrowing", "prefer", PASTED_NAMES];
+const MACRO_PARTS: [&str; 7] =
+    ["cuda_arch", "cuda_version", "inline_ptx", "launch_bounds", "narrowing", "prefer", PASTED_NAMES];
 /// It must be the first to include the runtime.
 const LEAKED_MACROS: &str = "leaked_macros";
-
-/// Whether a file is the result of an earlier translation, whose code is final.
-pub fn is_translated(text: &[u8]) -> bool {
-    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).starts_with(FIRST_LINE.as_bytes())
-}
 
 /// The includes with which a precompiled header for this translated unit must begin. `None` if the unit has something
 /// of its own to do before any header is read.
@@ -53,10 +49,6 @@ fn include(part: &str) -> String {
     format!("#include \"{}\"", part_path(part).display())
 }
 
-pub fn part_path(part: &str) -> PathBuf {
-    Path::new(COMPAT_FOLDER).join(format!("{part}.h"))
-}
-
 /// What goes above one file.
 #[derive(Debug, Default)]
 struct Needs {
@@ -72,9 +64,9 @@ struct Needs {
 }
 
 pub struct Prologues<'a> {
-    request: &'a Request<'a>,
+    input: &'a TranslationInput<'a>,
     survey: &'a Survey,
-    rewritten: &'a [Rewritten],
+    rewritten: &'a [Rewritten<'a>],
     pasted: &'a PastedNames,
     warps: &'a Warps,
     needs: Vec<Needs>,
@@ -87,20 +79,20 @@ impl<'a> Prologues<'a> {
     /// A unit brings in all that its headers need, since they may be included where nothing can be declared.
     /// A header also asks for what it uses itself, for the sake of units that we never see.
     pub fn new(
-        request: &'a Request<'a>,
+        input: &'a TranslationInput<'a>,
         survey: &'a Survey,
-        rewritten: &'a [Rewritten],
+        rewritten: &'a [Rewritten<'a>],
         pasted: &'a PastedNames,
         warps: &'a Warps,
     ) -> Self {
-        let is_for_cuda = own_types::is_written_for_cuda(request);
+        let is_for_cuda = own_types::is_written_for_cuda(input);
         let mut meets_toolkit = vec![false; rewritten.len()];
         for root in survey.roots.iter().filter(|root| root.pass.is_device_unit || root.uses_toolkit) {
             root.closure.iter().for_each(|&id| meets_toolkit[id] = true);
         }
         let mut prologues =
-            Self { request, survey, rewritten, pasted, warps, needs: Vec::new(), is_for_cuda, meets_toolkit };
-        let graph = request.graph;
+            Self { input, survey, rewritten, pasted, warps, needs: Vec::new(), is_for_cuda, meets_toolkit };
+        let graph = input.graph;
         let needs_of = |id: FileId| {
             let closure = if rewritten[id].needs == RuleSet::default() { vec![id] } else { graph.closure(id) };
             let mut toolkit =
@@ -109,9 +101,9 @@ impl<'a> Prologues<'a> {
             Needs { is_plain_on_host, ..prologues.needs_of(&[id], &closure, None) }
         };
         let mut needs: Vec<_> = (0..rewritten.len()).map(needs_of).collect();
-        for root in survey.roots.iter().take(request.units.len()) {
+        for root in survey.roots.iter().take(input.units.len()) {
             let unit = &mut needs[root.file];
-            let reads_torch = request.torch.is_some() && root.pass.is_device_unit && is_for_cuda;
+            let reads_torch = input.torch.is_some() && root.pass.is_device_unit && is_for_cuda;
             *unit = prologues.needs_of(&root.closure, &root.closure, reads_torch.then_some(own_types::FOR_TORCH));
             unit.is_plain_on_host = !root.pass.is_device_unit && !root.uses_toolkit;
             let is_cuda = Language::of(&graph[root.file].path) == Some(Language::Cuda);
@@ -120,6 +112,9 @@ impl<'a> Prologues<'a> {
             }
             if root.pass.is_device_unit && unit.parts.contains("cuda_arch") {
                 unit.defaults.insert(("KERNELWRIGHT_CUDA_LEVEL", root.pass.level.to_string()));
+            }
+            if root.pass.release != survey.release {
+                unit.defaults.insert(("KERNELWRIGHT_CUDA_RELEASE", root.pass.release.to_string()));
             }
         }
         for &unit in &warps.exceptions {
@@ -181,7 +176,7 @@ impl<'a> Prologues<'a> {
         let mut lines: Vec<_> = undefined.iter().map(|name| format!("#undef {name}")).collect();
         lines.extend(defaults.iter().flat_map(default));
         // nvcc includes its runtime unasked, and hipcc does not.
-        let is_cuda = Language::of(&self.request.graph[id].path) == Some(Language::Cuda);
+        let is_cuda = Language::of(&self.input.graph[id].path) == Some(Language::Cuda);
         if is_cuda
             && !parts.contains(LEAKED_MACROS)
             && leader.is_none()
@@ -202,7 +197,7 @@ impl<'a> Prologues<'a> {
 
     /// A file's whole translation. `#line` gives the compiler the source's own line numbers.
     pub fn finish(&self, id: FileId) -> Vec<u8> {
-        let source = &self.request.graph[id].text;
+        let source = &self.input.graph[id].text;
         let (mark, body) = source.split_at(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
         let (mut text, lines) = (mark.to_vec(), self.lines(id, body));
         if !lines.is_empty() && !is_translated(source) {
@@ -210,7 +205,7 @@ impl<'a> Prologues<'a> {
             let newline = if is_crlf { "\r\n" } else { "\n" };
             text.extend([FIRST_LINE, &lines.join(newline), "#line 1", ""].join(newline).bytes());
         }
-        self.rewritten[id].apply(source, mark.len(), &mut text);
+        self.rewritten[id].edits.append_to(&mut text, mark.len()..source.len());
         text
     }
 

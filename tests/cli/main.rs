@@ -4,6 +4,7 @@
 mod ascend;
 mod build_script;
 mod compat;
+mod dialect;
 mod doctor;
 mod emulator;
 mod execution;
@@ -14,7 +15,9 @@ mod inspect;
 mod install;
 mod manifest;
 mod matrix;
+mod messages;
 mod operators;
+mod options;
 mod output;
 mod programs;
 mod scenarios;

@@ -52,7 +52,7 @@ impl<'a> Job<'a> {
         });
         words.extend(shlex::split(response.as_deref().unwrap_or_default())?);
 
-        let flags = words.iter().filter(|word| !word.starts_with("-D")).chain([&toolchain.ambience]);
+        let flags = words.iter().filter(|word| !word.starts_with("-D")).chain([&toolchain.compiler_variables]);
         let parts: Vec<_> = flags.flat_map(|flag| flag.split([',', '=', ' ', '"'])).collect();
         let is_local = |part: &&str| {
             let names_response_file = part.starts_with('@') || matches!(*part, "-optf" | "--options-file");

@@ -1,10 +1,9 @@
 //! A compile as a worker gets it: a tree of every input, and a script with no path of this checkout.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
 use super::bounded::Stop;
 use super::headers::Header;
@@ -94,7 +93,7 @@ impl<'a> RemoteAction<'a> {
         let (programs, flags) = self.job.action.arguments.split_at(self.job.program_words);
         let arguments = programs.iter().cloned().chain(flags.iter().map(|word| self.moved(word))).collect();
         // The toolchain reads these behind the command line. They come after `env`'s own options.
-        let names = scanner.toolchain.ambience.lines().filter_map(|line| Some(line.split_once('=')?.0));
+        let names = scanner.toolchain.compiler_variables.lines().filter_map(|line| Some(line.split_once('=')?.0));
         let ambient = names.filter_map(|name| Some(format!("{name}={}", self.moved(&scanner.environment.text(name)?))));
         let environment = self.job.action.environment.iter().cloned().chain(ambient).collect();
         let action = Action { arguments, environment, ..Action::default() };

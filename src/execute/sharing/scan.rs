@@ -111,7 +111,8 @@ impl Scanner<'_> {
         // The programs count by their content, and by the name that tells `clang++` from `clang`.
         let programs = job.words[..job.program_words].iter().filter_map(|word| word.rsplit('/').next());
         let flags = job.words[job.program_words..].iter().filter(|word| **word != action.output && **word != depfile);
-        let rest = action.environment.iter().chain(flags).chain([&self.toolchain.ambience]).map(String::as_str);
+        let rest =
+            action.environment.iter().chain(flags).chain([&self.toolchain.compiler_variables]).map(String::as_str);
         let text = programs.chain(rest).chain([output_name]).collect::<Vec<_>>().join("\0");
         match job.is_tied_to_folders {
             true => format!("{}\0{}\0{text}", self.build_folder.display(), action.output),

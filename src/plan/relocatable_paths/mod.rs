@@ -8,16 +8,15 @@ mod path_map;
 
 use std::path::{Path, PathBuf};
 
-use super::{Action, Planner, Prepared, Request};
+pub use self::driver::Driver;
+pub use self::path_map::{PathMap, folders_in_flags};
+use super::{Action, PlanInput, Planner, Prepared};
 use crate::backend::plain_paths::{PlainPaths, is_plain};
 use crate::diagnostic::Result;
 use crate::host::files::{below, normalize, parent};
 use crate::manifest::MANIFEST_FILE;
 use crate::toolchain::Toolchain;
 use crate::vocabulary::{Backend, Version};
-
-pub use self::driver::Driver;
-pub use self::path_map::{PathMap, folders_in_flags};
 
 /// What the flags call the toolkit's folder.
 pub const TOOLKIT: &str = "toolkit/";
@@ -28,7 +27,7 @@ const NVCC_TAKES_SEED: Version = Version(12, 9);
 /// Keeps the flags within what a command line can hold.
 const EXTERNAL_LIMIT: usize = 64;
 
-pub(super) fn plain_paths(request: Request<'_>) -> PlainPaths {
+pub(super) fn plain_paths(request: PlanInput<'_>) -> PlainPaths {
     PlainPaths::of_project(request.root)
 }
 

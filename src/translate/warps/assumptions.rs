@@ -6,7 +6,7 @@ use super::lane_code::LaneCode;
 use super::words::{self, LaneWord, REACH};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
-use crate::translate::macro_uses::{macros_leading_to, uses, within};
+use crate::unit::macro_uses::{macros_leading_to, uses, within};
 
 const ASSUMES_32: &str = "this assumes a warp of 32 lanes, but gfx8 and gfx9 GPUs have 64";
 /// How many definitions a width, or an operation, is followed through.

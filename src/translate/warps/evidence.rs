@@ -10,11 +10,12 @@ use crate::diagnostic::Result;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
-use crate::translate::Request;
-use crate::translate::macro_uses::{uses, within};
-use crate::translate::own_names::declaration;
-use crate::translate::platform::Pass;
-use crate::translate::survey::{Root, Walker};
+use crate::translate::input::TranslationInput;
+use crate::unit::declared::declaration;
+use crate::unit::macro_uses::{uses, within};
+use crate::unit::pass::Pass;
+use crate::unit::survey::Root;
+use crate::unit::walker::Walker;
 use crate::vendor::torch;
 use crate::vocabulary::{Define, Language};
 
@@ -41,9 +42,9 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn gather(request: &Request<'a>, code: &LaneCode<'a>) -> Self {
+    pub fn gather(input: &TranslationInput<'a>, code: &LaneCode<'a>) -> Self {
         let wide_target = WIDE_TARGET.iter().filter_map(|define| define.parse().ok());
-        let given: Vec<Define> = request.defines.iter().cloned().chain(wide_target).collect();
+        let given: Vec<Define> = input.defines.iter().cloned().chain(wide_target).collect();
         let mut evidence =
             Self { signs: BTreeMap::new(), widths: FxHashSet::default(), given: SourceFile::of_defines(&given) };
         for (id, _) in code.graph.files() {
@@ -51,7 +52,7 @@ impl<'a> Evidence<'a> {
             evidence.add_numbers(code, id);
         }
         evidence.add_names(code);
-        evidence.add_options(request, code);
+        evidence.add_options(input, code);
         evidence.add_torch(code);
         evidence
     }
@@ -132,8 +133,8 @@ impl<'a> Evidence<'a> {
     }
 
     /// `-DWARP_SIZE=64`, and `-DLANES=warpSize`, whose value the translation cannot reach.
-    fn add_options(&mut self, request: &Request<'a>, code: &LaneCode<'a>) {
-        for define in request.defines {
+    fn add_options(&mut self, input: &TranslationInput<'a>, code: &LaneCode<'a>) {
+        for define in input.defines {
             let is_64 = define.value().trim_matches(['(', ')']) == "64";
             if !(define.value().contains("warpSize") || is_64 && words::names_the_width(define.name().as_bytes())) {
                 continue;
@@ -186,7 +187,7 @@ impl<'a> Evidence<'a> {
         if signs.is_empty() {
             return Ok(None);
         }
-        let walker = Walker { graph: code.graph, facts: code.facts, given: &self.given };
+        let walker = Walker { graph: code.graph, mentions: &code.facts.mentions, given: &self.given };
         let mut compiled = FxHashSet::default();
         for is_device_pass in [root.pass.is_device_pass, false] {
             compiled.extend(walker.walk_with(root.file, Pass { is_device_pass, ..root.pass }, |_, _, _| {})?.segments);

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::words::{LaneWord, spans_the_warp};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::translate::facts::Facts;
-use crate::translate::macro_uses::{macros_leading_to, uses, within};
-use crate::translate::platform::segments_for_hip;
+use crate::unit::hip_branches::segments_for_hip;
+use crate::unit::macro_uses::{macros_leading_to, uses, within};
 
 /// Each answer is worked out when it is first asked for, since most trees need none.
 pub struct LaneCode<'a> {

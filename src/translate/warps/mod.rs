@@ -4,7 +4,7 @@ mod assumptions;
 mod evidence;
 mod lane_code;
 mod respelling;
-mod words;
+pub mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,18 +13,16 @@ use rustc_hash::FxHashSet;
 use self::assumptions::Followers;
 use self::evidence::{Evidence, Sign};
 use self::lane_code::LaneCode;
-use super::Request;
+use self::words::{LaneWord, Rename};
 use super::facts::Facts;
+use super::input::TranslationInput;
+use super::layout::part_path;
 use super::own_types::is_written_for_cuda;
-use super::prologue::part_path;
-use super::rewrite::Rename;
-use super::survey::{Root, Survey};
 use crate::diagnostic::{Diagnostic, Level, Result, counted};
 use crate::sources::graph::FileId;
 use crate::sources::linkage::shared_device_symbol;
+use crate::unit::survey::{Root, Survey};
 use crate::vocabulary::WarpModel;
-
-pub use self::words::{LaneWord, may_count_lanes};
 
 /// 1 or 0. Defining it chooses the model, as `--warp` does.
 pub const NATIVE: &str = "KERNELWRIGHT_NATIVE_WARPS";
@@ -52,22 +50,22 @@ pub struct Warps {
 }
 
 impl Warps {
-    pub fn choose(request: &Request<'_>, facts: &Facts, survey: &Survey) -> Result<Self> {
-        let code = LaneCode::new(request.graph, facts);
-        let chooser = Chooser { request, survey, code: &code };
+    pub fn choose(input: &TranslationInput<'_>, facts: &Facts, survey: &Survey) -> Result<Self> {
+        let code = LaneCode::new(input.graph, facts);
+        let chooser = Chooser { input, survey, code: &code };
         let mut warps = Self {
             model: WarpModel::Lanes32,
             exceptions: BTreeSet::new(),
-            renames: vec![Vec::new(); request.graph.files().len()],
+            renames: vec![Vec::new(); input.graph.files().len()],
             findings: Vec::new(),
         };
-        let defined = request.defines.iter().rfind(|define| define.name() == NATIVE);
+        let defined = input.defines.iter().rfind(|define| define.name() == NATIVE);
         let defined = defined.map(|define| if define.value() == "0" { WarpModel::Lanes32 } else { WarpModel::Native });
-        let is_cuda = is_written_for_cuda(request);
+        let is_cuda = is_written_for_cuda(input);
         if is_cuda {
             warps.renames = respelling::renames(&code);
         }
-        match defined.or(request.warp) {
+        match defined.or(input.warp) {
             None if !is_cuda => warps.model = chooser.model_as_written(),
             Some(WarpModel::Native) => {
                 warps.model = WarpModel::Native;
@@ -76,7 +74,7 @@ impl Warps {
             Some(WarpModel::Lanes32) => warps.findings = chooser.assumptions_of_64()?,
             None => chooser.follow_the_code(&mut warps)?,
         }
-        if !request.has_wide_warps {
+        if !input.has_wide_warps {
             warps.findings.retain(|finding| finding.level == Level::Note);
         }
         Ok(warps)
@@ -90,7 +88,7 @@ impl Warps {
 }
 
 struct Chooser<'a> {
-    request: &'a Request<'a>,
+    input: &'a TranslationInput<'a>,
     survey: &'a Survey,
     code: &'a LaneCode<'a>,
 }
@@ -107,7 +105,7 @@ impl Chooser<'_> {
 
     /// The model of a tree that is HIP already: the one that its translation recorded, or else HIP's own.
     fn model_as_written(&self) -> WarpModel {
-        let (graph, layout) = (self.code.graph, self.request.layout);
+        let (graph, layout) = (self.code.graph, self.input.layout);
         let part =
             |name| graph.files().find(|(id, _)| layout.home(*id).ends_with(part_path(name))).map(|(_, file)| file);
         let is_native = match part("warp_model") {
@@ -119,7 +117,7 @@ impl Chooser<'_> {
 
     /// Whether the old macro has made the code right, as it does where nothing reads `warpSize`.
     fn masks_suffice(&self) -> bool {
-        self.request.defines.iter().any(|define| define.name() == MASKS_OF_32)
+        self.input.defines.iter().any(|define| define.name() == MASKS_OF_32)
             && self.code.graph.files().all(|(id, _)| self.first_word(id, |word| word == LaneWord::Size).is_none())
     }
 
@@ -139,7 +137,7 @@ impl Chooser<'_> {
     }
 
     fn assumptions_of_64(&self) -> Result<Vec<Diagnostic>> {
-        let evidence = Evidence::gather(self.request, self.code);
+        let evidence = Evidence::gather(self.input, self.code);
         let mut signs = BTreeSet::new();
         for root in &self.survey.roots {
             signs.extend(evidence.in_unit(self.code, root)?.filter(|sign| !sign.is_weak));
@@ -156,7 +154,7 @@ impl Chooser<'_> {
     /// Gives native warps to the units that need them, and to those that are bound to such a unit.
     fn follow_the_code(&self, warps: &mut Warps) -> Result<()> {
         let (graph, roots) = (self.code.graph, &self.survey.roots);
-        let evidence = Evidence::gather(self.request, self.code);
+        let evidence = Evidence::gather(self.input, self.code);
         let mut causes: Vec<Option<&Sign>> = Vec::new();
         for root in roots {
             let sign = evidence.in_unit(self.code, root)?;

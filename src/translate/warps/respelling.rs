@@ -6,12 +6,11 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lane_code::LaneCode;
-use super::words::LaneWord;
+use super::words::{LaneWord, Rename};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
-use crate::translate::macro_uses::uses;
-use crate::translate::rewrite::Rename;
+use crate::unit::macro_uses::uses;
 
 const SIZE: &[u8] = b"warpSize";
 /// A project's branch for HIP spells them HIP's way, and must get the same answers.

@@ -192,3 +192,6 @@ pub fn spans_the_warp(file: &SourceFile, token: usize, word: LaneWord) -> bool {
         word => word.is_operation(),
     }
 }
+
+/// A token, its new name, and the part that declares that.
+pub type Rename = (usize, &'static str, &'static str);

@@ -1,0 +1,75 @@
+//! Prepares a target for the emulator.
+
+use super::BuildOptions;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::emulate::{self, WAVE32, WAVE64};
+use crate::event::Reporter;
+use crate::manifest::{Project, Target};
+use crate::plan::{Mirror, Prepared};
+use crate::toolchain::Toolchain;
+use crate::toolchain::archs::Arch;
+use crate::toolchain::probes::Probes;
+use crate::translate::layout::Layout;
+use crate::unit::pass::LEVELS;
+use crate::vocabulary::{Backend, Kind};
+
+pub fn prepare(
+    mut target: Target,
+    project: &Project,
+    options: &BuildOptions,
+    _toolchain: &Toolchain,
+    _probes: &mut Probes<'_>,
+    reporter: &mut dyn Reporter,
+) -> Result<Prepared> {
+    if matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension) {
+        let message = format!("the emulator cannot build `{}` as {}", target.name, target.kind());
+        return Err(Diagnostic::error("unsupported-kind", message)
+            .hint("pass --kind executable, shared or static, or choose a GPU backend")
+            .misuse());
+    }
+    let (width, origin) = choose_width(&target, project, options)?;
+    reporter.status("Building", format!("{} for {width} (from {origin})", target.name));
+    let layout = Layout::unrenamed(&project.root, &target.graph);
+    let (translation, level) = emulate::rewrite(&target, &layout)?;
+    if target.settings.cuda_arch.replace(level).is_none() && level != LEVELS[0] {
+        let message =
+            format!("__CUDA_ARCH__ is {level}, since a higher value switches on what the emulator cannot run");
+        reporter.diagnostics([Diagnostic::note("cuda-arch", message).hint("--cuda-arch VALUE overrides it")]);
+    }
+    let warnings = translation.findings.iter().filter(|finding| finding.blocks.is_empty());
+    reporter.diagnostics(warnings.map(|finding| finding.diagnostic.clone()));
+    Ok(Prepared {
+        archs: vec![Arch { name: width.to_owned(), machine_code: true, ptx: false }],
+        mirror: Some(Mirror { layout, translation }),
+        ..Prepared::new(Backend::Emulator, target)
+    })
+}
+
+/// The width, and its origin, to follow "from".
+fn choose_width(target: &Target, project: &Project, options: &BuildOptions) -> Result<(&'static str, &'static str)> {
+    let listed = target.settings.archs.as_ref().filter(|(names, _)| !names.is_empty());
+    let (names, origin, place) = match listed {
+        _ if !options.archs.is_empty() => (&options.archs, "--arch", None),
+        Some((names, line)) => (names, "the manifest", project.manifest_path().zip(Some(*line))),
+        None => return Ok((WAVE32, "the default; --arch wave64 gives 64 lanes")),
+    };
+    let refuse = |wrong: Diagnostic| place.into_iter().fold(wrong, |wrong, (file, line)| wrong.at(file, line)).misuse();
+    let text = names.join(",");
+    let mut widths = Vec::new();
+    for word in text.split([',', ';', ' ']).filter(|word| !word.is_empty()) {
+        let width = [WAVE32, WAVE64].into_iter().find(|width| width.eq_ignore_ascii_case(word));
+        widths.push(width.ok_or_else(|| {
+            let message = format!("`{word}`, from {origin}, is not an architecture of the emulator");
+            refuse(Diagnostic::error("unknown-arch", message).hint("use `wave32` or `wave64`"))
+        })?);
+    }
+    widths.dedup();
+    match widths[..] {
+        [width] => Ok((width, origin)),
+        _ => {
+            let message = format!("an emulator build has exactly one width, but {origin} gives `{text}`");
+            let hint = "build once with --arch wave32 and once with --arch wave64, each with its own --out";
+            Err(refuse(Diagnostic::error("unknown-arch", message).hint(hint)))
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The decisions between reading a target and planning it: architectures, linkage and translation.
+
+use super::{BuildOptions, emulate};
+use crate::diagnostic::{Diagnostic, Result, counted};
+use crate::event::Reporter;
+use crate::extension::{self, defines_in};
+use crate::host::environment::Environment;
+use crate::host::observed;
+use crate::manifest::{Project, Target};
+use crate::plan::{Mirror, Prepared};
+use crate::sources::linkage::shared_device_symbol;
+use crate::toolchain::archs::{self, Arch};
+use crate::toolchain::cann::Generation;
+use crate::toolchain::probes::Probes;
+use crate::toolchain::torch::Torch;
+use crate::toolchain::{DeviceCompiler, Toolchain, checks};
+use crate::translate::layout::Layout;
+use crate::translate::{self};
+use crate::unit::pass::Standard;
+use crate::vocabulary::{Backend, Kind};
+
+/// Lets the options win over the manifest, and refuses what cannot be built.
+pub fn apply_options(target: &mut Target, options: &BuildOptions, is_linked: bool) -> Result<()> {
+    let settings = &mut target.settings;
+    // A target that another links stays a library.
+    let fits = |kind: &Kind| !is_linked || matches!(kind, Kind::Shared | Kind::Static);
+    settings.kind = options.kind.filter(fits).or(settings.kind).or(options.default_kind.filter(fits));
+    settings.rdc = options.rdc.or(settings.rdc);
+    settings.device_format = options.device_format.or(settings.device_format);
+    settings.allow_undefined |= options.allow_undefined;
+    if options.backend == Backend::Cpu && !options.archs.is_empty() {
+        return Err(Diagnostic::error("unknown-arch", "the cpu backend has no architectures")
+            .hint("leave --arch out")
+            .misuse());
+    }
+    if matches!(options.backend, Backend::Ascend | Backend::Emulator)
+        && matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension)
+    {
+        return Err(Diagnostic::error(
+            "unsupported-kind",
+            format!("the {} backend makes no {}", options.backend, target.kind()),
+        )
+        .hint("use --kind shared, static or executable")
+        .misuse());
+    }
+    if target.kind() == Kind::DeviceCode && target.device_units().next().is_none() {
+        let message = format!("`{}` has no GPU sources for {}, so it has no device code", target.name, options.backend);
+        return Err(Diagnostic::error("no-sources", message).hint("choose another --kind or --backend").misuse());
+    }
+    Ok(())
+}
+
+/// The torch to build against: that of the extensions, or else one that is named for the other kinds to link.
+pub fn torch(targets: &[Target], options: &BuildOptions, environment: &Environment) -> Result<Option<Torch>> {
+    if options.torch.is_none() && !targets.iter().any(|target| target.kind() == Kind::TorchExtension) {
+        return Ok(None);
+    }
+    observed::something_else();
+    let missing = || {
+        let python =
+            options.python.as_ref().map_or_else(|| "the Python on PATH".into(), |python| python.to_string_lossy());
+        Diagnostic::error("missing-torch", format!("a torch extension needs torch, and {python} has none"))
+            .hint("activate the environment that has it, or name its folder with --torch")
+            .failure()
+    };
+    Torch::find(options.torch.as_deref(), options.python.as_deref(), environment)?.ok_or_else(missing).map(Some)
+}
+
+pub fn all(
+    targets: Vec<Target>,
+    project: &Project,
+    options: &BuildOptions,
+    (toolchain, torch): (&Toolchain, Option<&Torch>),
+    probes: &mut Probes<'_>,
+    reporter: &mut dyn Reporter,
+) -> Result<Vec<Prepared>> {
+    let has_extension = targets.iter().any(|target| target.kind() == Kind::TorchExtension);
+    let prepare = |mut target: Target| {
+        if options.backend == Backend::Emulator {
+            return emulate::prepare(target, project, options, toolchain, probes, reporter);
+        }
+        let request = torch.filter(|_| !has_extension || target.kind() == Kind::TorchExtension).map(|torch| {
+            let links = !options.no_link && target.kind() != Kind::DeviceCode;
+            extension::ExtensionInput { project, toolchain, torch, links }
+        });
+        let torch = request.map(|request| extension::configure(&mut target, &request, reporter)).transpose()?;
+        if let Some(hipcc) = toolchain.device.as_ref().filter(|_| options.backend == Backend::Rocm) {
+            extension::meaning::carry_over(
+                &mut target.settings,
+                &[&hipcc.flags[..], &toolchain.ambient_flags].concat(),
+            );
+        }
+        let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
+        if let Some(compiler) = &toolchain.device {
+            prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
+            if options.backend == Backend::Ascend && Generation::of(compiler.version) == Generation::Asc {
+                reporter.diagnostics(checks::of_kernel_types(&prepared.target, &prepared.archs));
+            }
+            prepared.is_relocatable = is_relocatable(&prepared.target, reporter);
+            prepared.mirror = (options.backend == Backend::Rocm)
+                .then(|| mirror(&prepared, project, compiler, reporter))
+                .transpose()?;
+        }
+        Ok(prepared)
+    };
+    targets.into_iter().map(prepare).collect()
+}
+
+/// Those of all targets that bear on the choice of a toolkit.
+pub fn foreseen_archs(targets: &[Target], options: &BuildOptions, environment: &Environment) -> Vec<Arch> {
+    let mut lists: Vec<_> = targets.iter().map(|target| Some(target.settings.archs.as_ref()?.0.as_slice())).collect();
+    lists.sort();
+    lists.dedup();
+    let mut all: Vec<_> = lists
+        .into_iter()
+        .flat_map(|list| archs::foreseen(options.backend, &options.archs, list, environment))
+        .collect();
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all.dedup();
+    all
+}
+
+fn choose_archs(
+    Prepared { target, torch, .. }: &Prepared,
+    project: &Project,
+    options: &BuildOptions,
+    compiler: &DeviceCompiler,
+    probes: &mut Probes<'_>,
+    reporter: &mut dyn Reporter,
+) -> Result<Vec<Arch>> {
+    let listed = target.settings.archs.as_ref().zip(project.manifest_path());
+    let listed = listed.map(|((archs, line), file)| (archs.as_slice(), file, *line));
+    // As under torch, an extension's own -gencode wins over the variables.
+    let given = match torch {
+        Some(torch) if options.archs.is_empty() => (torch.archs.as_slice(), "the compiler's flags"),
+        _ => (options.archs.as_slice(), "--arch"),
+    };
+    let archs::Choice { archs, origin } = archs::choose(options.backend, given, listed, compiler, probes)?;
+    let names: Vec<_> = archs.iter().flat_map(Arch::images).collect();
+    reporter.status("Building", format!("{} for {} (from {origin})", target.name, names.join(", ")));
+    Ok(archs)
+}
+
+fn is_relocatable(target: &Target, reporter: &mut dyn Reporter) -> bool {
+    let units: Vec<_> = target.device_units().map(|unit| unit.file).collect();
+    let is_needed = || {
+        let symbol = shared_device_symbol(&target.graph, &units);
+        symbol
+            .inspect(|symbol| {
+                reporter.status("Using", format!("relocatable device code, since sources share `{symbol}`"))
+            })
+            .is_some()
+    };
+    target.kind() != Kind::DeviceCode && !units.is_empty() && target.settings.rdc.unwrap_or_else(is_needed)
+}
+
+fn mirror(
+    Prepared { target, archs, torch, .. }: &Prepared,
+    project: &Project,
+    compiler: &DeviceCompiler,
+    reporter: &mut dyn Reporter,
+) -> Result<Mirror> {
+    let layout = Layout::without_collisions(&project.root, &target.graph);
+    let defines = [target.settings.defines.clone(), defines_in(&target.settings.device_flags)].concat();
+    let request = translate::TranslationInput {
+        graph: &target.graph,
+        layout: &layout,
+        units: &target.units.iter().map(|unit| unit.file).collect::<Vec<_>>(),
+        defines: &defines,
+        standard: target.settings.standard.as_deref().map(Standard::from_name).unwrap_or_default(),
+        archs: &archs.iter().map(|arch| arch.name.clone()).collect::<Vec<_>>(),
+        cuda_arch: target.settings.cuda_arch,
+        warp: target.settings.warp,
+        hip_version: Some(compiler.headers_version()),
+        has_wide_warps: archs.iter().any(Arch::has_64_lanes),
+        torch: torch.as_ref().map(|usage| usage.torch.hipify),
+    };
+    let translation = translate::translate(&request)?;
+    reporter.status("Translated", format!("{} to HIP", counted(target.graph.files().len(), "file")));
+    reporter.diagnostics(
+        translation
+            .findings
+            .iter()
+            .filter(|finding| finding.blocks.is_empty())
+            .map(|finding| finding.diagnostic.clone()),
+    );
+    Ok(Mirror { layout, translation })
+}

@@ -1,0 +1,264 @@
+//! Follows a unit's directives, and takes every branch that cannot be ruled out without reading the libraries' headers.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::library::Library;
+use crate::sources::file::{HeaderName, SourceFile};
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::macros::{Definition, Macros, parts};
+use crate::sources::segments::{Role, Segment, Test};
+use crate::sources::system_headers::is_standard_header;
+use crate::unit::preprocess::{DEPTH_LIMIT, INCLUDE_LIMIT, branches, holds};
+use crate::vendor::headers;
+use crate::vocabulary::Backend;
+
+/// No Linux compiler defines these.
+const FOREIGN: [&str; 8] =
+    ["_WIN32", "_WIN64", "_MSC_VER", "__APPLE__", "__CYGWIN__", "__MINGW32__", "__ANDROID__", "__CUDACC_RTC__"];
+/// The starts of the macros of the C library, Python and the GPU toolkits that programs test for.
+const LIBRARY_PREFIXES: [&str; 12] =
+    ["_", "M_", "CU", "HIP", "ROC", "THRUST", "PY", "Py", "FLT_", "DBL_", "INT", "UINT"];
+
+/// Whether the device compilers include this header before the first line.
+pub fn is_implicit(name: &Path) -> bool {
+    ["cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "vector_types.h", "hip/hip_runtime.h"]
+        .iter()
+        .any(|implicit| name.as_os_str() == *implicit)
+}
+
+/// Whether this is a header of the GPU toolkit or of Python. We do not read those.
+pub fn is_foreign(name: &Path) -> bool {
+    headers::lookup(name).is_some() || name.starts_with("hip") || name.as_os_str() == "Python.h"
+}
+
+/// What is known before a unit's first line.
+pub struct Knowledge<'a> {
+    pub graph: &'a IncludeGraph,
+    /// The `-D` options, as `#define` lines.
+    pub given: &'a SourceFile,
+    pub library: &'a Library,
+    /// The macros that any file of the project defines.
+    pub project_macros: &'a FxHashSet<&'a [u8]>,
+    pub backend: Backend,
+    pub is_device: bool,
+}
+
+impl Knowledge<'_> {
+    /// Whether a macro that the compiler may predefine is defined, where that is sure.
+    fn predefines(&self, name: &[u8]) -> Option<bool> {
+        let is_rocm = self.backend == Backend::Rocm;
+        match std::str::from_utf8(name).ok()? {
+            "__cplusplus" | "__linux__" | "__GNUC__" => Some(true),
+            // Under ROCm, the translation decides.
+            "__CUDACC__" | "__NVCC__" if !(is_rocm && self.is_device) => Some(self.is_device),
+            "__HIPCC__" | "__HIP__" => Some(is_rocm && self.is_device),
+            "__HIP_PLATFORM_AMD__" => Some(is_rocm),
+            "__HIP_PLATFORM_HCC__" if !is_rocm => Some(false),
+            name => FOREIGN.contains(&name).then_some(false),
+        }
+    }
+
+    pub fn library_may_define(&self, name: &[u8]) -> bool {
+        LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+            || self.library.defines(name)
+            || (self.backend == Backend::Rocm && name == b"USE_CUDA")
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step<'a> {
+    /// A header of torch, Python or the GPU toolkit. The standard ones may come in any order, so they are left out.
+    Header(&'a HeaderName),
+    /// The start of a project file that a compiler reads only once.
+    EnterOnce(FileId),
+    LeaveOnce,
+    /// The `#define` of an include guard.
+    Guard,
+    /// A conditional whose outcome is known.
+    Decided,
+    /// One whose outcome is not. `Fork` starts its first branch that may be taken, and `Branch` each later one.
+    Fork,
+    Branch,
+    Join,
+    /// `#define` or `#undef`.
+    Macro,
+    Pragma,
+    Code,
+    /// An include whose effect cannot be known.
+    Opaque,
+}
+
+impl Step<'_> {
+    /// Whether headers that come after it mean what they would have meant before it.
+    pub fn keeps_opening(self) -> bool {
+        matches!(self, Self::Header(_) | Self::EnterOnce(_) | Self::LeaveOnce | Self::Guard | Self::Decided)
+    }
+}
+
+pub trait Visitor<'a> {
+    /// `None` ends the walk.
+    fn visit(&mut self, step: Step<'a>, file: &'a SourceFile, segment: &'a Segment, macros: &Macros<'a>) -> Option<()>;
+}
+
+/// Whether the walk reached the end, and the macros that it took to be undefined on the way.
+pub fn walk<'a>(knowledge: &Knowledge<'a>, unit: FileId, visitor: &mut impl Visitor<'a>) -> (bool, BTreeSet<String>) {
+    let mut macros = Macros::default();
+    for define in &knowledge.given.segments {
+        macros.define(knowledge.given.macro_name(define), Definition::Directive(knowledge.given, define));
+    }
+    let (entered, unsure, assumed) = Default::default();
+    let mut walk = Walk { knowledge, visitor, macros, entered, unsure, assumed, forks: 0, includes: 0 };
+    let is_whole = walk.segments(unit, 0..knowledge.graph[unit].segments.len(), 0).is_some();
+    (is_whole, walk.assumed)
+}
+
+struct Walk<'a, 'w, V> {
+    knowledge: &'w Knowledge<'a>,
+    visitor: &'w mut V,
+    macros: Macros<'a>,
+    /// The files that are read only once.
+    entered: FxHashSet<FileId>,
+    /// Macros that were set in a branch that may not be taken.
+    unsure: FxHashSet<&'a [u8]>,
+    assumed: BTreeSet<String>,
+    /// How many undecided conditionals enclose this place.
+    forks: usize,
+    includes: usize,
+}
+
+impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
+    fn visit(&mut self, step: Step<'a>, id: FileId, segment: usize) -> Option<()> {
+        let file = &self.knowledge.graph[id];
+        self.visitor.visit(step, file, &file.segments[segment], &self.macros)
+    }
+
+    fn segments(&mut self, id: FileId, range: Range<usize>, depth: usize) -> Option<()> {
+        let file = &self.knowledge.graph[id];
+        (depth < DEPTH_LIMIT).then_some(())?;
+        let mut index = range.start;
+        while index < range.end {
+            let (segment, name) = (&file.segments[index], file.macro_name(&file.segments[index]));
+            match segment.role {
+                Role::If(_) => index = self.conditional(id, index, depth)?,
+                Role::Define | Role::Undefine => {
+                    let is_guard = index == 1 && file.defines_its_guard();
+                    self.visit(if is_guard { Step::Guard } else { Step::Macro }, id, index)?;
+                    match segment.role {
+                        Role::Define => self.macros.define(name, Definition::Directive(file, segment)),
+                        _ => self.macros.undefine(name),
+                    }
+                    self.unsure.extend((self.forks > 0).then_some(name));
+                }
+                Role::Include => self.include(id, index, depth)?,
+                Role::IncludeNext => self.visit(Step::Opaque, id, index)?,
+                Role::Pragma if name != b"once" => self.visit(Step::Pragma, id, index)?,
+                Role::Code => self.visit(Step::Code, id, index)?,
+                _ => {}
+            }
+            index += 1;
+        }
+        Some(())
+    }
+
+    /// Returns the segment that ends the chain.
+    fn conditional(&mut self, id: FileId, first: usize, depth: usize) -> Option<usize> {
+        let (file, forks) = (&self.knowledge.graph[id], self.forks);
+        let mut is_open = true;
+        let mut end = first;
+        for branch in branches(file, first) {
+            end = file.segments[branch].next_branch;
+            if !is_open {
+                continue;
+            }
+            let verdict = self.decide(file, branch);
+            let step = match verdict {
+                Some(false) => Step::Decided,
+                _ if self.forks > forks => Step::Branch,
+                Some(true) => Step::Decided,
+                None => Step::Fork,
+            };
+            self.forks += usize::from(matches!(step, Step::Fork));
+            self.visit(step, id, branch)?;
+            if verdict != Some(false) {
+                self.segments(id, branch + 1..end, depth + 1)?;
+            }
+            is_open = verdict != Some(true);
+        }
+        if std::mem::replace(&mut self.forks, forks) > forks {
+            self.visit(Step::Join, id, first)?;
+        }
+        Some(end)
+    }
+
+    fn decide(&mut self, file: &'a SourceFile, branch: usize) -> Option<bool> {
+        let segment = &file.segments[branch];
+        if let Some(guard) = file.include_guard().filter(|guard| branch == 0 && !self.knowledge.library.defines(guard))
+        {
+            return Some(self.macros.get(guard).is_none());
+        }
+        let (mut macros, mut assumed) = (self.macros.clone(), Vec::new());
+        let tests_presence = !matches!(segment.role, Role::If(Test::Expression) | Role::Else(Test::Expression));
+        for token in segment.tokens.clone().filter(|&token| file.is_identifier(token)) {
+            let (name, before) = (file.word(token), |distance| file.word_before(token, distance));
+            let is_presence =
+                tests_presence || before(1) == b"defined" || (before(1) == b"(" && before(2) == b"defined");
+            match (self.macros.get(name), self.knowledge.predefines(name)) {
+                _ if matches!(name, b"defined" | b"true" | b"false") => {}
+                _ if self.unsure.contains(name) => return None,
+                (Some(Definition::Directive(definer, define)), _) => {
+                    let is_plain = parts(definer, define).1.all(|token| !definer.is_identifier(token));
+                    (is_presence || is_plain).then_some(())?;
+                }
+                (Some(Definition::Integer(_)), _) | (None, Some(false)) => {}
+                (None, Some(true)) => is_presence.then(|| macros.define(name, Definition::Integer(1)))?,
+                // Once the project has defined it, nothing could check that it was undefined here.
+                (None, None)
+                    if self.knowledge.library_may_define(name) || self.knowledge.project_macros.contains(name) =>
+                {
+                    return None;
+                }
+                (None, None) => assumed.push(file.name(token)),
+            }
+        }
+        self.assumed.extend(assumed);
+        Some(holds(file, segment, &macros, &[], &|_| false))
+    }
+
+    fn include(&mut self, id: FileId, segment: usize, depth: usize) -> Option<()> {
+        let Knowledge { graph, library, is_device, .. } = *self.knowledge;
+        self.includes += 1;
+        let Some((reference, target)) = graph.edge_at(id, segment).filter(|_| self.includes < INCLUDE_LIMIT) else {
+            return self.visit(Step::Opaque, id, segment);
+        };
+        let name = &reference.name;
+        let Some(target) = target else {
+            if is_standard_header(&name.path) || (is_device && is_implicit(&name.path)) {
+                return Some(());
+            }
+            let is_known = library.has(&name.path) || is_foreign(&name.path);
+            return self.visit(if is_known { Step::Header(name) } else { Step::Opaque }, id, segment);
+        };
+        let file = &graph[target];
+        if self.entered.contains(&target) {
+            // An `#undef` of its guard has it read again.
+            let is_skipped = file.include_guard().is_none_or(|guard| self.macros.get(guard).is_some());
+            return if is_skipped { Some(()) } else { self.visit(Step::Opaque, id, segment) };
+        }
+        if self.forks > 0 {
+            return self.visit(Step::Opaque, id, segment);
+        }
+        let has_pragma =
+            |pragma: &Segment| pragma.role == Role::Pragma && pragma.depth == 0 && file.macro_name(pragma) == b"once";
+        if !(file.defines_its_guard() || file.segments.iter().any(has_pragma)) {
+            return self.segments(target, 0..file.segments.len(), depth + 1);
+        }
+        self.entered.insert(target);
+        self.visit(Step::EnterOnce(target), id, segment)?;
+        self.segments(target, 0..file.segments.len(), depth + 1)?;
+        self.visit(Step::LeaveOnce, id, segment)
+    }
+}

@@ -1,0 +1,1 @@
+//! Compiler options, parsed once into typed values.

@@ -1,0 +1,1 @@
+//! Code that builds and cannot work.

@@ -1,0 +1,1 @@
+//! Spellings that nvcc takes and clang does not.

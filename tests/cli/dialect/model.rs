@@ -1,0 +1,1 @@
+//! Translation and the emulator see a unit as its compiler does.

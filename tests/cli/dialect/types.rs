@@ -1,0 +1,1 @@
+//! Where HIP's types and libraries differ from CUDA's.

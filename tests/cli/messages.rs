@@ -1,0 +1,1 @@
+//! What diagnostics look like, and their pages.

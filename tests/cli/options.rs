@@ -1,0 +1,1 @@
+//! Compiler options, from the command line and the manifest.
