@@ -2,7 +2,8 @@
 
 use super::contents::{Form, Module};
 use super::elf::Elf;
-use super::{Reader, Result};
+use super::fault::Result;
+use super::reader::Reader;
 use crate::vocabulary::Backend;
 
 /// The ABI version of code object 4, which gave each feature two bits: unsupported, any, off or on.

@@ -2,13 +2,14 @@
 
 use super::contents::{Form, Module};
 use super::elf::Elf;
-use super::{Reader, Result, damaged, scan, text};
+use super::fault::Result;
+use super::reader::Reader;
 use crate::vocabulary::Backend;
 
 pub const LINKED_SECTION: &str = ".aicore_binary";
 pub const UNLINKED_SECTION: &str = "__aicore_rel_binary";
 /// Older builds: `.ascend.kernel.SOC.TARGET`.
-const SOC_SECTION: &[u8] = b".ascend.kernel.";
+pub const SOC_SECTION: &[u8] = b".ascend.kernel.";
 const KERNEL_SECTION: &[u8] = b".ascend.meta.";
 /// A kernel that uses both kinds of core has a half for each.
 const HALVES: [&[u8]; 2] = [b"_mix_aic", b"_mix_aiv"];
@@ -24,18 +25,4 @@ pub fn read(reader: &mut Reader, elf: &Elf<'_>) -> Result<Module> {
     let kernels = names.map(|name| HALVES.iter().find_map(|half| name.strip_suffix(*half)).unwrap_or(name));
     module.add_kernels(kernels, &mut reader.budget)?;
     Ok(module)
-}
-
-/// The images in a host's section, which may have headers of its own between them.
-pub fn read_section(reader: &mut Reader, name: &[u8], data: &[u8]) -> Result<Vec<Module>> {
-    let soc = name.strip_prefix(SOC_SECTION).and_then(|rest| rest.split(|&byte| byte == b'.').next()).map(text);
-    let mut modules = scan::device_files(reader, data)?;
-    if modules.is_empty() && !data.is_empty() {
-        return Err(damaged("there is no Ascend image"));
-    }
-    for image in modules.iter_mut().flat_map(|module| &mut module.images).filter(|image| image.arch.is_none()) {
-        reader.budget.keep(name.len())?;
-        image.arch.clone_from(&soc);
-    }
-    Ok(modules)
 }

@@ -1,6 +1,6 @@
 //! Limits on time and memory, in proportion to the input, whatever sizes it claims.
 
-use super::{FaultKind, Result};
+use super::fault::{FaultKind, Result};
 
 const MIB: usize = 1 << 20;
 /// Bytes that may be unpacked or looked at: this many, and so many for each byte of input.

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::Serialize;
 
 use super::budget::Budget;
+use super::fault::Result;
 use super::stamp::Stamp;
-use super::{Result, text};
+use super::symbol::text;
 use crate::vocabulary::Backend;
 
 /// What kind of file a binary is.

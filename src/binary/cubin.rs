@@ -2,7 +2,8 @@
 
 use super::contents::{Form, Module};
 use super::elf::Elf;
-use super::{Reader, Result};
+use super::fault::Result;
+use super::reader::Reader;
 use crate::vocabulary::Backend;
 
 /// The ABI that moved the architecture up a byte in the ELF flags.

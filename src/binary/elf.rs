@@ -8,7 +8,8 @@ use object::{Endianness, SectionIndex};
 
 use super::budget::Budget;
 use super::contents::Format;
-use super::{Fault, Result, damaged, stamp};
+use super::fault::{Fault, Result, damaged};
+use super::stamp;
 
 pub const MAGIC: &[u8] = &elf::ELFMAG;
 pub const NVIDIA_MACHINE: u16 = 190;

@@ -1,9 +1,12 @@
 //! NVIDIA's fat binaries: a header, then an entry for each architecture's PTX or machine code.
 
+use super::amd_layout::{number, slice};
 use super::contents::{Form, Module};
 use super::elf::Elf;
+use super::fault::{Result, damaged};
+use super::reader::Reader;
 use super::unpack::{self, Codec};
-use super::{Reader, Result, cubin, damaged, number, ptx, slice};
+use super::{cubin, ptx};
 use crate::vocabulary::Backend;
 
 pub const MAGIC: &[u8] = b"\x50\xED\x55\xBA";

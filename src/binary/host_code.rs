@@ -3,10 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::contents::{Contents, Format, Module};
-use super::elf::{AMD_MACHINE, ASCEND_MACHINE, Elf, NVIDIA_MACHINE};
+use super::elf::Elf;
+use super::fault::{Fault, FaultKind, Result, damaged};
+use super::reader::Reader;
 use super::stamp::Stamp;
-use super::{FaultKind, Reader, Result, amd_code, ascend_code, cubin, fat_binary, offload_binary, offload_bundle};
-use super::{scan, text};
+use super::symbol::text;
+use super::{ascend_code, fat_binary, offload_binary, offload_bundle, scan};
 
 /// clang puts this in the name of the host function that launches a kernel.
 const STUB_MARK: &str = "__device_stub__";
@@ -35,7 +37,7 @@ impl<'a> Holds<'a> {
 
 pub fn read(reader: &mut Reader, bytes: &[u8], contents: &mut Contents) -> Result<Format> {
     let elf = Elf::parse(bytes, &mut reader.budget)?;
-    if let Some((format, module)) = device_file(reader, &elf)? {
+    if let Some((format, module)) = scan::device_module(reader, &elf)? {
         contents.modules.push(module);
         return Ok(format);
     }
@@ -44,7 +46,7 @@ pub fn read(reader: &mut Reader, bytes: &[u8], contents: &mut Contents) -> Resul
     let (mut relocatable, mut known) = (Module::default(), Vec::new());
     let has_linked_images = elf.section(ascend_code::LINKED_SECTION).is_some();
     for (section, holds) in elf.sections.iter().filter_map(|section| Some((section, Holds::of(section.name)?))) {
-        let in_section = |fault: super::Fault| fault.within(&format!("the section {}", text(section.name)));
+        let in_section = |fault: Fault| fault.within(&format!("the section {}", text(section.name)));
         let absent = || FaultKind::Unreadable.because("the device code has been moved to another file");
         let range = section.range.clone().ok_or_else(absent).map_err(in_section)?;
         let data = &bytes[range.clone()];
@@ -60,7 +62,7 @@ pub fn read(reader: &mut Reader, bytes: &[u8], contents: &mut Contents) -> Resul
             Holds::AscendImages if has_linked_images && section.name == ascend_code::UNLINKED_SECTION.as_bytes() => {
                 Ok(Vec::new())
             }
-            Holds::AscendImages => ascend_code::read_section(reader, section.name, data),
+            Holds::AscendImages => read_ascend_section(reader, section.name, data),
         };
         contents.modules.extend(modules.map_err(in_section)?);
         known.push(range);
@@ -83,14 +85,19 @@ pub fn read(reader: &mut Reader, bytes: &[u8], contents: &mut Contents) -> Resul
     Ok(elf.format)
 }
 
-/// `None` if the file is for the host.
-pub fn device_file(reader: &mut Reader, elf: &Elf<'_>) -> Result<Option<(Format, Module)>> {
-    Ok(match elf.machine {
-        NVIDIA_MACHINE => Some((Format::Cubin, cubin::read(reader, elf)?)),
-        AMD_MACHINE => Some((Format::Hsaco, amd_code::read(reader, elf)?)),
-        ASCEND_MACHINE => Some((Format::AscendImage, ascend_code::read(reader, elf)?)),
-        _ => None,
-    })
+/// The images in a host's section, which may have headers of its own between them.
+fn read_ascend_section(reader: &mut Reader, name: &[u8], data: &[u8]) -> Result<Vec<Module>> {
+    let soc =
+        name.strip_prefix(ascend_code::SOC_SECTION).and_then(|rest| rest.split(|&byte| byte == b'.').next()).map(text);
+    let mut modules = scan::device_files(reader, data)?;
+    if modules.is_empty() && !data.is_empty() {
+        return Err(damaged("there is no Ascend image"));
+    }
+    for image in modules.iter_mut().flat_map(|module| &mut module.images).filter(|image| image.arch.is_none()) {
+        reader.budget.keep(name.len())?;
+        image.arch.clone_from(&soc);
+    }
+    Ok(modules)
 }
 
 /// Bitcode is not read, but the host has a stub and a symbol for each of its kernels.

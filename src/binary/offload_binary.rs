@@ -1,7 +1,10 @@
 //! What clang's new offload driver keeps in a relocatable object: one record for each architecture.
 
+use super::amd_layout::{number, slice};
 use super::contents::Module;
-use super::{FaultKind, Reader, Result, damaged, number, offload_bundle, slice};
+use super::fault::{FaultKind, Result, damaged};
+use super::offload_bundle;
+use super::reader::Reader;
 
 const MAGIC: &[u8] = b"\x10\xFF\x10\xAD";
 const VERSION: usize = 1;

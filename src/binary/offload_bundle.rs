@@ -3,8 +3,11 @@
 use super::amd_layout::{self, CompressedHeader, Compression, HeaderFlaw};
 use super::contents::{Form, Module};
 use super::elf::{self, Elf};
+use super::fault::{FaultKind, Result, damaged};
+use super::reader::Reader;
+use super::symbol::text;
 use super::unpack::{self, Codec};
-use super::{BITCODE_MAGIC, FaultKind, Reader, Result, amd_code, cubin, damaged, text};
+use super::{amd_code, cubin};
 use crate::vocabulary::Backend;
 
 pub const MAGIC: &[u8] = amd_layout::BUNDLE_MAGIC;
@@ -66,3 +69,5 @@ pub fn add_entry(reader: &mut Reader, id: &[u8], code: &[u8], is_compressed: boo
     let read = Elf::parse(code, &mut reader.budget).and_then(|elf| add_kernels(reader, &elf, module));
     read.map_err(|fault| fault.within(&format!("the entry {id}")))
 }
+
+pub const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";

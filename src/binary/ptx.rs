@@ -6,7 +6,9 @@ use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::contents::{Form, Module};
-use super::{Reader, Result, damaged, text};
+use super::fault::{Result, damaged};
+use super::reader::Reader;
+use super::symbol::text;
 use crate::vocabulary::Backend;
 
 const COMMENT: &str = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\z)";

@@ -5,10 +5,13 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
-use super::contents::Module;
+use super::amd_layout::number;
+use super::contents::{Format, Module};
 use super::elf::{self, AMD_MACHINE, ASCEND_MACHINE, Elf, NVIDIA_MACHINE};
+use super::fault::{FaultKind, Result, damaged};
 use super::ptx::bytes_regex;
-use super::{FaultKind, Reader, Result, damaged, fat_binary, host_code, number, offload_bundle, ptx};
+use super::reader::Reader;
+use super::{amd_code, ascend_code, cubin, fat_binary, offload_bundle, ptx};
 
 /// What trying a candidate costs, so that a file full of false ones ends in good time.
 const ATTEMPT_COST: usize = 4096;
@@ -77,6 +80,16 @@ pub fn embedded(reader: &mut Reader, mut bytes: &[u8]) -> Result<Vec<Module>> {
     Ok(modules)
 }
 
+/// `None` if the file is for the host.
+pub fn device_module(reader: &mut Reader, elf: &Elf<'_>) -> Result<Option<(Format, Module)>> {
+    Ok(match elf.machine {
+        NVIDIA_MACHINE => Some((Format::Cubin, cubin::read(reader, elf)?)),
+        AMD_MACHINE => Some((Format::Hsaco, amd_code::read(reader, elf)?)),
+        ASCEND_MACHINE => Some((Format::AscendImage, ascend_code::read(reader, elf)?)),
+        _ => None,
+    })
+}
+
 fn device_file(reader: &mut Reader, bytes: &[u8]) -> Result<(Module, usize)> {
     let is_for = |machine: u16| number::<2>(bytes, 18) == Some(machine.into());
     if ![NVIDIA_MACHINE, AMD_MACHINE, ASCEND_MACHINE].into_iter().any(is_for) {
@@ -84,7 +97,7 @@ fn device_file(reader: &mut Reader, bytes: &[u8]) -> Result<(Module, usize)> {
     }
     let elf = Elf::parse(bytes, &mut reader.budget)?;
     reader.budget.spend(elf.bytes.len())?;
-    Ok((host_code::device_file(reader, &elf)?.map(|(_, module)| module).unwrap_or_default(), elf.bytes.len()))
+    Ok((device_module(reader, &elf)?.map(|(_, module)| module).unwrap_or_default(), elf.bytes.len()))
 }
 
 /// A string need not end in a zero, so other text may follow its last brace.

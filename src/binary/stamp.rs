@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Result, damaged, text};
+use super::fault::{Result, damaged};
+use super::symbol::text;
 
 pub const SECTION: &str = ".note.kernelwright";
 pub const OWNER: &str = "kernelwright";

@@ -23,3 +23,9 @@ pub fn demangled(symbol: &str) -> String {
     let is_whole = parsed.is_some_and(|parsed| parsed.structured_demangle(&mut name, &DemangleOptions::new()).is_ok());
     if is_whole { name.0 } else { symbol.to_owned() }
 }
+
+/// A name from a binary, made safe to print.
+pub fn text(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    if bytes.iter().all(u8::is_ascii_graphic) { text.into_owned() } else { text.replace(char::is_control, "?") }
+}

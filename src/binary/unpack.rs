@@ -9,7 +9,7 @@ use memmap2::{Mmap, MmapMut};
 use ruzstd::decoding::StreamingDecoder;
 
 use super::budget::Budget;
-use super::{FaultKind, Result, damaged};
+use super::fault::{Fault, FaultKind, Result, damaged};
 
 /// Anything larger is unpacked to a temporary file with no name, which is gone when it has been read.
 const MEMORY_LIMIT: usize = 64 << 20;
@@ -101,14 +101,14 @@ pub fn read_all(stream: impl Read, size: usize, budget: &mut Budget) -> Result<B
     if bytes.len() == size { Ok(bytes) } else { Err(wrong_size(size)) }
 }
 
-pub fn corrupt(cause: impl std::fmt::Display) -> super::Fault {
+pub fn corrupt(cause: impl std::fmt::Display) -> Fault {
     damaged(format!("compressed data cannot be unpacked ({cause})"))
 }
 
-fn wrong_size(size: usize) -> super::Fault {
+fn wrong_size(size: usize) -> Fault {
     damaged(format!("compressed data does not unpack to the {size} bytes that it claims"))
 }
 
-fn no_room(cause: impl std::fmt::Display) -> super::Fault {
+fn no_room(cause: impl std::fmt::Display) -> Fault {
     FaultKind::TooLarge.because(format!("there is no room to unpack it, in memory or in TMPDIR ({cause})"))
 }

@@ -6,11 +6,12 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::contents::Format;
+use super::fault::{Fault, FaultKind, Result, damaged};
+use super::file_kind::{FileKind, ReadMember};
+use super::reader::Reader;
+use super::symbol::text;
 use super::unpack::{corrupt, read_all};
-use super::{Fault, FaultKind, FileKind, Place, Reader, Result, damaged, text};
 
-/// The second is an empty one's.
-pub const MAGICS: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 /// Enough to pass the comments at the start of PTX.
 const START_SIZE: usize = 4096;
 const BINARY_SUFFIXES: [&str; 5] = [".so", ".a", ".cubin", ".fatbin", ".hsaco"];
@@ -22,7 +23,7 @@ fn malformed(cause: ZipError) -> Fault {
     }
 }
 
-pub fn read(reader: &mut Reader, bytes: &[u8], place: Place<'_>) -> Result<Format> {
+pub fn read(reader: &mut Reader, bytes: &[u8], read: ReadMember<'_>) -> Result<Format> {
     let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(malformed)?;
     // What is left of a cut wheel may end with a whole zip file that was stored in it.
     if zip.offset() != 0 {
@@ -33,12 +34,18 @@ pub fn read(reader: &mut Reader, bytes: &[u8], place: Place<'_>) -> Result<Forma
         let (name, size) = (text(member.name_raw()), usize::try_from(member.size()).unwrap_or(usize::MAX));
         // Members may overlap, and a stream may take long to yield nothing.
         reader.budget.spend(usize::try_from(member.compressed_size()).unwrap_or(usize::MAX).min(bytes.len()))?;
-        read_member(reader, &name, member, size, place).map_err(|fault| fault.within(&name))?;
+        read_member(reader, &name, member, size, read).map_err(|fault| fault.within(&name))?;
     }
     Ok(Format::Wheel)
 }
 
-fn read_member(reader: &mut Reader, name: &str, mut stream: impl Read, size: usize, around: Place<'_>) -> Result<()> {
+fn read_member(
+    reader: &mut Reader,
+    name: &str,
+    mut stream: impl Read,
+    size: usize,
+    read: ReadMember<'_>,
+) -> Result<()> {
     let mut start = Vec::new();
     stream.by_ref().take(START_SIZE as u64).read_to_end(&mut start).map_err(corrupt)?;
     match FileKind::of(&start) {
@@ -46,7 +53,7 @@ fn read_member(reader: &mut Reader, name: &str, mut stream: impl Read, size: usi
         Some(FileKind::Zip) if !name.ends_with(".whl") => Ok(()),
         Some(kind) => {
             let bytes = read_all(start.chain(stream), size, &mut reader.budget)?;
-            reader.member(name, kind, &bytes, around)
+            read(reader, name, kind, &bytes)
         }
         // A linker script has such a name too, but is text.
         None if start.contains(&0) && BINARY_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) => {

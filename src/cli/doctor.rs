@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::json;
 
-use super::Defaults;
+use super::common::Defaults;
 use super::printer::Printer;
 use crate::diagnostic::counted;
 use crate::doctor::{DoctorOptions, DoctorReport, ToolchainReport, Trial, doctor, explain_log};

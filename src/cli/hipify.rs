@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::json;
 
-use super::SourceArguments;
+use super::common::SourceArguments;
 use super::printer::Printer;
 use crate::diagnostic::counted;
 use crate::host::process::shell_line;
@@ -34,7 +34,7 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     /// The value of __CUDA_ARCH__ under HIP [default: chosen for each source]
-    #[arg(long, value_name = "VALUE", value_parser = super::cuda_arch)]
+    #[arg(long, value_name = "VALUE", value_parser = super::common::cuda_arch)]
     cuda_arch: Option<u32>,
     /// Translate torch's own names too, for the torch in this package folder
     #[arg(long, value_name = "DIR")]

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::json;
 
+use super::common::{Defaults, SourceArguments};
 use super::printer::Printer;
-use super::{Defaults, SourceArguments};
 use crate::Environment;
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::Defaults;
+use super::common::Defaults;
 use super::printer::Printer;
 use crate::diagnostic::counted;
 use crate::inspect::{Device, Format, Image, InspectReport, Stamp, Summary, demangled, inspect};

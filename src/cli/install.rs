@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::Defaults;
+use super::common::Defaults;
 use super::printer::Printer;
 use crate::install::{InstallOptions, install};
 use crate::{Backend, Environment};

@@ -8,10 +8,10 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::Defaults;
+use super::common::Defaults;
 use super::printer::Printer;
-use crate::matrix::{self, Job, JobReport, JobStatus, Matrix, MatrixOptions, Shard};
-use crate::{Backend, Environment, ErrorKind, Execution, OutFolder};
+use crate::matrix::{Job, JobReport, JobStatus, Matrix, MatrixOptions, Shard};
+use crate::{Backend, Environment, ErrorKind, Execution, OutFolder, matrix};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -96,7 +96,7 @@ pub fn run(
     };
     match Matrix::open(&options, environment) {
         Ok(matrix) if arguments.run => {
-            super::stop_on_signals(&options.interrupt);
+            super::common::stop_on_signals(&options.interrupt);
             let is_on_github = environment.text("GITHUB_ACTIONS").is_some_and(|value| value == "true");
             let annotates = is_on_github || arguments.format == Format::Github;
             build(&matrix, annotates.then_some(environment), printer)

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::build;
+use super::common::Defaults;
 use super::printer::Printer;
 use super::simulate::{self, SimulationArguments};
-use super::{Defaults, build};
 use crate::{Environment, RunOptions};
 
 #[derive(Args)]
@@ -37,7 +38,7 @@ pub fn run(
         simulation: arguments.simulation.into_options(),
         ..RunOptions::new(arguments.build.into_options(defaults))
     };
-    super::stop_on_signals(&options.build.interrupt);
+    super::common::stop_on_signals(&options.build.interrupt);
     let backend = options.build.backend.to_string();
     let built = match options.build(environment, printer) {
         Ok(built) => built,

@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printe
         sources: arguments.sources.map(|folder| environment.absolute(&folder)),
         ..SimulateOptions::new(arguments.arch, arguments.command)
     };
-    super::stop_on_signals(&options.interrupt);
+    super::common::stop_on_signals(&options.interrupt);
     match crate::simulate(&options, environment, printer) {
         Ok(report) => finish(printer, &report, Some(&options.arch)),
         Err(error) => printer.conclude(Err(error)),

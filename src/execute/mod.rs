@@ -11,6 +11,7 @@ pub mod options;
 pub mod products;
 pub mod receipts;
 pub mod run;
+mod runner;
 pub mod sharing;
 mod symbols;
 pub mod timings;

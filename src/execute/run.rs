@@ -1,30 +1,17 @@
 //! Writes a plan into its build folder, and runs it.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
-use super::build_folder::BuildFolder;
 use super::ninja_file::{self, NINJA_OWN_FILES, STALE_PART_FILE, WHOLE_PLAN_FILE};
-use super::ninja_run::{Ninja, Outcome, Pass};
-use super::options::Execution;
-use super::timings::Timings;
+use super::ninja_run::{Outcome, Pass};
+pub use super::runner::Runner;
 use super::{receipts, sharing};
 use crate::diagnostic::Result;
 use crate::event::Reporter;
 use crate::host::owned_tree::{self, Output};
 use crate::plan::{Action, Plan, compile_commands};
-use crate::toolchain::Toolchain;
-
-pub struct Runner<'a> {
-    pub execution: &'a Execution,
-    pub toolchain: &'a Toolchain,
-
-    pub folder: &'a BuildFolder,
-    pub ninja: Ninja<'a>,
-    pub timings: &'a Timings,
-}
 
 impl Runner<'_> {
     /// Writes the plan's files, and removes those of earlier plans.
@@ -68,19 +55,5 @@ impl Runner<'_> {
             return sharing::run(self, plan, stale, pass, outcomes, reporter);
         }
         if stale.is_empty() { Ok(()) } else { self.run_ninja(plan, pass, outcomes, reporter) }
-    }
-
-    pub(super) fn run_ninja(
-        &self,
-        plan: &Plan,
-        pass: Pass<'_>,
-        outcomes: &mut Vec<Outcome>,
-        reporter: &mut dyn Reporter,
-    ) -> Result<()> {
-        let (start, known) = (Instant::now(), outcomes.len());
-        let ending = self.ninja.run(self.folder, plan, pass, outcomes, reporter);
-        let succeeded = outcomes[known..].iter().filter(|outcome| !outcome.failed);
-        self.timings.add_ninja_run(start, &self.folder.path, succeeded.map(|outcome| &plan.actions[outcome.action]));
-        ending
     }
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Job, JobReport};
+use super::run::JobReport;
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::host::environment::Environment;
 use crate::host::files::canonicalize_existing_part;
+use crate::manifest::matrix::Job;
 
 /// The most jobs that GitHub makes of one matrix.
 const JOB_LIMIT: usize = 256;

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::Job;
 use crate::host::process::shell_line;
+use crate::manifest::matrix::Job;
 
 const REPORT: &str = "kernelwright-junit.xml";
 

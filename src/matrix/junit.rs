@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::{JobReport, JobStatus, Matrix};
+use super::chosen_jobs::Matrix;
+use super::run::{JobReport, JobStatus};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::Reporter;
 use crate::execute::build_folder::BuildFolder;

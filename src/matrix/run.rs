@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::chosen_jobs::Matrix;
 use super::toolkits::{self, Choice};
-use super::{Job, Matrix};
 use crate::build::{BuildOptions, BuildReport, build};
 use crate::diagnostic::{Diagnostic, Error, Level, Result};
 use crate::event::{Event, Reporter};
+use crate::manifest::matrix::Job;
 
 /// How a job ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -118,7 +119,11 @@ impl Matrix<'_> {
             torch: given.torch.clone(),
             execution: given.execution.clone(),
             interrupt: given.interrupt.clone(),
-            default_kind: job.simulate.as_ref().filter(|command| command.is_empty()).map(|_| crate::Kind::Executable),
+            default_kind: job
+                .simulate
+                .as_ref()
+                .filter(|command| command.is_empty())
+                .map(|_| crate::vocabulary::Kind::Executable),
             ..BuildOptions::new(&given.path, job.backend)
         };
         let result = build(&options, &environment, reporter);
@@ -136,7 +141,7 @@ impl Matrix<'_> {
         _: &Job,
         _: &BuildOptions,
         _: &BuildReport,
-        _: &crate::Environment,
+        _: &crate::host::environment::Environment,
         _: &mut dyn Reporter,
     ) -> Result<()> {
         Err(Diagnostic::error("no-simulator", "a test job needs kernelwright's feature `simulator`").failure())

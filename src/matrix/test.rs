@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 
-use super::{Job, Matrix};
+use super::chosen_jobs::Matrix;
 use crate::build::{BuildOptions, BuildReport};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::host::process::shell_line;
+use crate::manifest::matrix::Job;
 use crate::manifest::{MANIFEST_FILE, Project};
 use crate::run::is_program;
 use crate::simulate::{Setting, SimulateOptions, check_arch, simulate};

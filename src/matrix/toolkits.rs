@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Job, Matrix};
+use super::chosen_jobs::Matrix;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::install::{InstallOptions, install};
-use crate::manifest::matrix::covers;
+use crate::manifest::matrix::{Job, covers};
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::profile::Profile;

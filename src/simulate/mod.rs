@@ -136,7 +136,7 @@ pub fn simulate(
         match entry {
             Report::Counts(counts) => report.add(counts),
             Report::Problem(problem) => {
-                let diagnostic = problems::describe(&problem, options, environment);
+                let diagnostic = problems::describe(&problem, options.sources.as_deref(), environment);
                 if problem.kind == ProblemKind::RefusedLaunch && options.simulation.allow_refused_launches {
                     reporter.report(Event::Diagnostic(Diagnostic { level: Level::Warning, hint: None, ..diagnostic }));
                 } else if !report.problems.contains(&diagnostic) {

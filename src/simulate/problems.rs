@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::protocol::{Problem, ProblemKind};
-use super::{SimulateOptions, source_lines};
+use super::source_lines;
 use crate::binary::symbol::demangled;
 use crate::diagnostic::Diagnostic;
 use crate::host::environment::Environment;
@@ -11,7 +11,7 @@ use crate::host::environment::Environment;
 /// A recursion may have thousands.
 const CALLERS_SHOWN: usize = 8;
 
-pub fn describe(problem: &Problem, options: &SimulateOptions, environment: &Environment) -> Diagnostic {
+pub fn describe(problem: &Problem, sources: Option<&Path>, environment: &Environment) -> Diagnostic {
     let (code, hint) = match problem.kind {
         ProblemKind::OutOfBounds => ("out-of-bounds", None),
         ProblemKind::Misaligned => ("misaligned-atomic", None),
@@ -35,7 +35,7 @@ pub fn describe(problem: &Problem, options: &SimulateOptions, environment: &Envi
         let coordinates = |[x, y, z]: [u32; 3]| format!("({x}, {y}, {z})");
         message += &format!(", block {}, thread {}", coordinates(thread.block), coordinates(thread.thread));
         detail.extend(thread.instruction.iter().map(|text| format!("at `{text}`")));
-        let lines = source_lines::of(thread, options.sources.as_deref(), environment);
+        let lines = source_lines::of(thread, sources, environment);
         if let Some(((file, line), callers)) = lines.split_first() {
             diagnostic = diagnostic.at(file, *line);
             let caller = |(file, line): &(_, u32)| {

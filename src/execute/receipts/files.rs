@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustc_hash::FxHashMap;
 
-use super::reads;
+use super::named_files;
 use crate::host::observed::Seen;
 use crate::host::packed::{Packer, Unpacker};
 
@@ -39,7 +39,7 @@ impl File {
         let seen = found.as_ref().map_or(Seen::Nothing, Seen::of);
         let content = found.filter(|found| found.len() <= READ_LIMIT).and_then(|_| std::fs::read(&full).ok());
         let (digest, names) = match content {
-            Some(content) => (blake3::hash(&content), reads::named_in(&content, &path)),
+            Some(content) => (blake3::hash(&content), named_files::named_in(&content, &path)),
             None => (blake3::hash(format!("{seen:?}").as_bytes()), Vec::new()),
         };
         // A file server's clock may be ahead of ours, and then only our own look counts.

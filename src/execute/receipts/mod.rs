@@ -9,6 +9,7 @@
 
 pub(super) mod depfile;
 mod files;
+pub mod named_files;
 pub(super) mod reads;
 
 use std::collections::BTreeMap;

@@ -2,12 +2,14 @@
 
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use crate::diagnostic::Diagnostic;
+use crate::host::environment::Environment;
 use crate::host::process::{GRACE, spawn_attached};
 
 const LONGEST_POLL: Duration = Duration::from_millis(20);
@@ -85,4 +87,16 @@ fn wait(child: &mut Child, stop: Stop<'_>) -> Option<Option<i32>> {
         }
         pause = LONGEST_POLL.min(pause * 2);
     }
+}
+
+/// The program that a variable names. One that points at nothing is an error.
+pub fn program_from(variable: &str, environment: &Environment) -> crate::diagnostic::Result<Option<PathBuf>> {
+    let find = |name: String| {
+        environment.program(&name).ok_or_else(|| {
+            Diagnostic::error("bad-variable", format!("{variable} is `{name}`, but there is no such program"))
+                .hint("set it to the program's path, or unset it")
+                .failure()
+        })
+    };
+    environment.text(variable).map(find).transpose()
 }

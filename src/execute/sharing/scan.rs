@@ -10,7 +10,7 @@ use super::compilers::Compilers;
 use super::headers::{Header, Headers};
 use super::job::{Job, depfile};
 use crate::execute::receipts::depfile::escaped;
-use crate::execute::receipts::reads::embedded_names;
+use crate::execute::receipts::named_files::embedded_names;
 use crate::host::environment::Environment;
 use crate::plan::relocatable_paths::TOOLKIT;
 use crate::toolchain::Toolchain;

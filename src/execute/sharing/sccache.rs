@@ -34,7 +34,7 @@ const ERROR_COUNTERS: [&str; 3] = ["cache_read_errors", "cache_write_errors", "c
 pub fn find(installer: &Installer<'_>, probes: &mut Probes<'_>, reporter: &mut dyn Reporter) -> Result<PathBuf> {
     let environment = installer.environment;
     let installed = || install::installed(environment, "sccache").map(|prefix| prefix.join("bin/sccache"));
-    let chosen = super::program_from("SCCACHE_PATH", environment)?;
+    let chosen = bounded::program_from("SCCACHE_PATH", environment)?;
     let candidates = || match &chosen {
         Some(program) => vec![program.clone()],
         None => environment.programs("sccache").into_iter().chain(installed()).collect(),

@@ -62,7 +62,7 @@ impl<'a> Service<'a> {
                 .hint("write grpc://HOST:PORT, grpcs://HOST:PORT or unix:SOCKET")
                 .misuse());
         }
-        let found = super::program_from("TREXE_PATH", environment)?.or_else(|| environment.program("trexe"));
+        let found = bounded::program_from("TREXE_PATH", environment)?.or_else(|| environment.program("trexe"));
         let program = found.ok_or_else(|| {
             Diagnostic::error("missing-tool", "cannot find trexe, which --remote needs")
                 .hint("install BuildBox (Debian's package is `buildbox`); if it is installed already, put trexe on PATH or set TREXE_PATH")

@@ -6,11 +6,11 @@ use std::sync::mpsc;
 
 use rustc_hash::FxHashSet;
 
-use super::Helpers;
 use super::bounded::read_text;
 use super::compilers::Compilers;
 use super::fetch::{Fetcher, Slots, Source, TAKE_FILE, TAKE_SCRIPT, job_folder};
 use super::headers::Headers;
+use super::helpers::Helpers;
 use super::job::Job;
 use super::scan::Scanner;
 use super::sccache::Cache;
@@ -19,7 +19,7 @@ use crate::diagnostic::{IoContext, Result};
 use crate::event::{Event, Reporter};
 use crate::execute::build_folder::SCRATCH_FOLDER;
 use crate::execute::ninja_run::{Outcome, Pass};
-use crate::execute::run::Runner;
+use crate::execute::runner::Runner;
 use crate::plan::Plan;
 use crate::plan::relocatable_paths::Driver;
 use crate::toolchain::install::Installer;
