@@ -1,7 +1,8 @@
 //! The JUnit XML report: one test case for each job.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::chosen_jobs::Matrix;
 use super::run::{JobReport, JobStatus};
@@ -12,14 +13,14 @@ use crate::host::files::{parent, write_whole};
 use crate::host::owned_tree::Output;
 use crate::host::process::Interrupt;
 
-/// It also marks a file as ours to replace.
+/// How a report starts, which marks a file as ours to replace.
 const HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"kernelwright matrix\"";
 const REPORTS_FOLDER: &str = "matrix-reports";
 
 impl Matrix<'_> {
     /// Writes the report of some jobs, and returns its path.
     pub fn write_junit(&self, reports: &[JobReport], reporter: &mut dyn Reporter) -> Result<PathBuf> {
-        let xml = self.junit(reports);
+        let xml = self.junit(reports).to_string().cannot("write", Path::new("the JUnit report"))?;
         if let Some(file) = &self.options.junit {
             let file = self.environment.absolute(file);
             check_replaceable(&file)?;
@@ -38,37 +39,31 @@ impl Matrix<'_> {
         Ok(folder.join(name))
     }
 
-    fn junit(&self, reports: &[JobReport]) -> String {
-        let count = |status| reports.iter().filter(|report| report.status == status).count();
-        let totals = format!(
-            r#"tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3}""#,
-            reports.len(),
-            count(JobStatus::Failed),
-            count(JobStatus::Skipped),
-            reports.iter().map(|report| report.duration).sum::<std::time::Duration>().as_secs_f64(),
-        );
-        let suite = attribute(&self.project.name());
-        let mut xml = format!("{HEAD} {totals}>\n  <testsuite name=\"{suite}\" {totals}>\n");
+    fn junit(&self, reports: &[JobReport]) -> Report {
+        let mut suite = TestSuite::new(self.project.name());
         for report in reports {
-            let (name, backend) = (attribute(&report.job.name), report.job.backend);
-            let seconds = report.duration.as_secs_f64();
-            let _ = writeln!(xml, r#"    <testcase name="{name}" classname="{suite}.{backend}" time="{seconds:.3}">"#);
-            if let Some(Diagnostic { code, message, .. }) = report.cause() {
-                let message = attribute(message);
-                let _ = match &report.error {
-                    Some(error) => {
-                        let text = self.listing(&error.diagnostics);
-                        writeln!(xml, r#"      <failure type="{code}" message="{message}">{text}</failure>"#)
-                    }
-                    None => writeln!(xml, r#"      <skipped message="{message}"/>"#),
-                };
+            let mut status = match report.status {
+                JobStatus::Passed => TestCaseStatus::success(),
+                JobStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+                JobStatus::Skipped => TestCaseStatus::skipped(),
+            };
+            if let Some(cause) = report.cause() {
+                status.set_message(text(&cause.message));
             }
+            if let Some(error) = &report.error {
+                status.set_type(error.diagnostics[0].code).set_description(self.listing(&error.diagnostics));
+            }
+            let mut case = TestCase::new(&report.job.name, status);
+            case.set_classname(format!("{}.{}", self.project.name(), report.job.backend)).set_time(report.duration);
             if !report.warnings.is_empty() {
-                let _ = writeln!(xml, "      <system-err>{}</system-err>", self.listing(&report.warnings));
+                case.set_system_err(self.listing(&report.warnings));
             }
-            xml += "    </testcase>\n";
+            suite.add_test_case(case);
         }
-        xml + "  </testsuite>\n</testsuites>\n"
+        let (mut junit, time) = (Report::new("kernelwright matrix"), reports.iter().map(|job| job.duration).sum());
+        suite.set_time(time);
+        junit.set_time(time).add_test_suite(suite);
+        junit
     }
 
     fn listing(&self, diagnostics: &[Diagnostic]) -> String {
@@ -94,19 +89,7 @@ pub fn check_replaceable(file: &Path) -> Result<()> {
     }
 }
 
-/// XML has no way at all to write most control characters, so they are spelt out.
+/// XML cannot hold these two characters, and quick-junit takes out only the control characters.
 fn text(raw: &str) -> String {
-    let escape = |c: char| match c {
-        '&' => "&amp;".to_owned(),
-        '<' => "&lt;".to_owned(),
-        '>' => "&gt;".to_owned(),
-        '\n' | '\t' => c.to_string(),
-        _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => c.escape_default().to_string(),
-        _ => c.to_string(),
-    };
-    raw.chars().map(escape).collect()
-}
-
-fn attribute(raw: &str) -> String {
-    text(raw).replace('"', "&quot;").replace('\n', "&#10;").replace('\t', "&#9;")
+    raw.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
