@@ -8,8 +8,8 @@ use std::time::Instant;
 use clap::Args;
 use serde_json::json;
 
+use super::common::{Defaults, SourceArguments, cuda_arch, stop_on_signals};
 use super::printer::Printer;
-use super::{Defaults, SourceArguments};
 use crate::diagnostic::counted;
 use crate::{Backend, BuildOptions, BuildReport, DeviceFormat, Environment, Execution, Kind, OutFolder};
 
@@ -68,7 +68,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FORMAT")]
     device_format: Option<DeviceFormat>,
     /// The value of __CUDA_ARCH__ under HIP and the emulator [default: chosen for each source]
-    #[arg(long, value_name = "VALUE", value_parser = super::cuda_arch)]
+    #[arg(long, value_name = "VALUE", value_parser = cuda_arch)]
     cuda_arch: Option<u32>,
     /// torch's package folder, the one with version.py [default: that of --python]
     #[arg(long, value_name = "DIR")]
@@ -118,7 +118,7 @@ pub fn run(
     printer: &mut Printer<'_>,
 ) -> ExitCode {
     let options = arguments.into_options(defaults);
-    super::stop_on_signals(&options.interrupt);
+    stop_on_signals(&options.interrupt);
 
     let start = Instant::now();
     let (report, result) = match crate::build(&options, environment, printer) {
