@@ -1,4 +1,4 @@
-//! Builds the simulator's libraries, which the program embeds. Without the feature `simulator` it does nothing.
+//! Builds the simulator's libraries, which the program embeds. Without the feature `simulator` it builds nothing.
 //!
 //! Cargo cannot make a library that is only data to its user, so this runs a cargo of its own.
 
@@ -12,9 +12,12 @@ const ENGINE: &str = "libkernelwright_simulator.so";
 const RUNTIME_NAMES: [&str; 4] = ["libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7", "libamdhip64.so"];
 const SOURCES: [&str; 4] =
     ["simulator/src", "simulator/Cargo.toml", "src/binary/amd_layout.rs", "src/simulate/protocol.rs"];
+/// The crate embeds these folders whole. The compiler tracks the files that it has read, and would miss a new one.
+const EMBEDDED: [&str; 3] = ["docs/codes", "toolchains/emulator", "toolchains/hip/compat"];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    EMBEDDED.iter().for_each(|folder| println!("cargo::rerun-if-changed={folder}"));
     if env::var_os("CARGO_FEATURE_SIMULATOR").is_none() {
         return;
     }

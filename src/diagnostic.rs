@@ -1,6 +1,7 @@
 //! What went wrong, where, and how to cure it.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -33,7 +34,7 @@ impl fmt::Display for Level {
 pub struct Diagnostic {
     /// How much it matters.
     pub level: Level,
-    /// A stable name for the kind of problem, such as `inline-ptx`.
+    /// A stable name for the kind of problem, such as `inline-ptx`. Each has a page in `docs/codes/`.
     pub code: &'static str,
     /// The problem, in a sentence.
     pub message: String,
@@ -41,6 +42,8 @@ pub struct Diagnostic {
     pub file: Option<PathBuf>,
     /// The line in `file`, from 1.
     pub line: Option<u32>,
+    /// The part of that line that is meant. Columns count bytes from 1, and the end is the first that is not meant.
+    pub columns: Option<Range<u32>>,
     /// A tool's own words around the message, such as a source excerpt and notes.
     pub detail: Option<String>,
     /// The cure.
@@ -50,7 +53,7 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(level: Level, code: &'static str, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { level, code, message, file: None, line: None, detail: None, hint: None }
+        Self { level, code, message, file: None, line: None, columns: None, detail: None, hint: None }
     }
 
     pub(crate) fn error(code: &'static str, message: impl Into<String>) -> Self {
@@ -71,8 +74,14 @@ impl Diagnostic {
     }
 
     pub(crate) fn at(mut self, file: &Path, line: u32) -> Self {
-        self.line = Some(line);
+        (self.line, self.columns) = (Some(line), None);
         self.in_file(file)
+    }
+
+    /// Narrows the place to these bytes of its line, counted from 0.
+    pub(crate) fn marking(mut self, bytes: Range<usize>) -> Self {
+        self.columns = Some(bytes.start as u32 + 1..bytes.end as u32 + 1);
+        self
     }
 
     pub(crate) fn detail(mut self, detail: impl Into<String>) -> Self {

@@ -4,6 +4,7 @@ mod build;
 mod clean;
 mod common;
 mod doctor;
+mod explain;
 mod hipify;
 mod init;
 mod inspect;
@@ -11,6 +12,7 @@ mod install;
 mod matrix;
 mod ops;
 mod printer;
+mod renderer;
 mod run;
 mod simulate;
 
@@ -20,7 +22,6 @@ use std::process::ExitCode;
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
 pub use self::common::Defaults;
-use self::common::{SourceArguments, cuda_arch, stop_on_signals};
 use self::printer::{MessageFormat, Printer};
 use crate::{Diagnostic, Environment, Result};
 
@@ -65,6 +66,8 @@ enum Verb {
     Init(init::Arguments),
     /// Remove what builds wrote, and nothing else
     Clean(clean::Arguments),
+    /// Say what a diagnostic's code means, and what to do about it
+    Explain(explain::Arguments),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -81,7 +84,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -
         Err(error) => return Printer::new(cli.message_format, cli.color, cli.quiet, None).conclude(Err(error)),
     };
     let mut printer = Printer::new(cli.message_format, cli.color, cli.quiet, Some(&environment));
-    match cli.verb {
+    let status = match cli.verb {
         Verb::Build(arguments) => build::run(arguments, defaults, &environment, &mut printer),
         Verb::Run(arguments) => run::run(arguments, defaults, &environment, &mut printer),
         Verb::Simulate(arguments) => simulate::run(arguments, &environment, &mut printer),
@@ -93,6 +96,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -
         Verb::Matrix(arguments) => matrix::run(arguments, defaults, &environment, &mut printer),
         Verb::Init(arguments) => init::run(arguments, defaults, &environment, &mut printer),
         Verb::Clean(arguments) => clean::run(arguments, defaults, &environment, &mut printer),
+        Verb::Explain(arguments) => return explain::run(arguments, &mut printer),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kernelwright", &mut script);
@@ -100,7 +104,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -
             printer.data(script.trim_end(), "completions", serde_json::json!({ "script": script }));
             ExitCode::SUCCESS
         }
-    }
+    };
+    printer.point_to_explanations();
+    status
 }
 
 /// A script that asked for JSON gets it for a wrong call too.

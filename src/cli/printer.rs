@@ -5,11 +5,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::AutoStream;
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use clap::{ColorChoice, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
+use super::renderer::Renderer;
 use crate::{Diagnostic, Environment, ErrorKind, Event, Level, Reporter, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -24,6 +25,9 @@ pub struct Printer<'a> {
     environment: Option<&'a Environment>,
     stderr: AutoStream<Stderr>,
     bar: Option<ProgressBar>,
+    renderer: Renderer,
+    /// Those of the warnings and errors that were printed as text, in the order of their first use.
+    codes: Vec<&'static str>,
 }
 
 /// A closed pipe is the reader's choice. After any other failure the answer is lost, so the program ends at once.
@@ -38,10 +42,6 @@ fn print(line: &str) {
     }
 }
 
-fn bold(color: AnsiColor) -> Style {
-    color.on_default().bold()
-}
-
 impl<'a> Printer<'a> {
     pub fn new(
         format: MessageFormat,
@@ -54,7 +54,15 @@ impl<'a> Printer<'a> {
             ColorChoice::Always => anstream::ColorChoice::Always,
             ColorChoice::Never => anstream::ColorChoice::Never,
         };
-        Self { format, is_quiet, environment, stderr: AutoStream::new(std::io::stderr(), choice), bar: None }
+        Self {
+            format,
+            is_quiet,
+            environment,
+            stderr: AutoStream::new(std::io::stderr(), choice),
+            bar: None,
+            renderer: Renderer::default(),
+            codes: Vec::new(),
+        }
     }
 
     pub fn path(&self, path: &Path) -> String {
@@ -89,7 +97,7 @@ impl<'a> Printer<'a> {
 
     pub fn status(&mut self, verb: &str, message: &str) {
         if !self.is_quiet {
-            let style = bold(AnsiColor::Green);
+            let style = AnsiColor::Green.on_default().bold();
             self.say(&format!("{style}{verb:>12}{style:#} {message}\n"));
         }
     }
@@ -100,23 +108,36 @@ impl<'a> Printer<'a> {
     }
 
     pub fn diagnostic(&mut self, diagnostic: &Diagnostic) {
-        let Diagnostic { level, code, message, line, detail, hint, .. } = diagnostic;
+        let Diagnostic { level, code, message, line, columns, detail, hint, .. } = diagnostic;
         let file = diagnostic.file.as_ref().map(|file| self.path(file));
         if self.format == MessageFormat::Json {
-            let fields = json!({ "level": level, "code": code, "message": message, "file": file, "line": line, "hint": hint, "detail": detail });
+            let (column, end_column) = columns.as_ref().map(|columns| (columns.start, columns.end)).unzip();
+            let fields = json!({
+                "level": level, "code": code, "message": message, "file": file, "line": line, "column": column,
+                "end_column": end_column, "hint": hint, "detail": detail,
+            });
             return self.record("diagnostic", fields);
         }
-        let style = bold(match level {
-            Level::Note if self.is_quiet => return,
-            Level::Note => AnsiColor::Cyan,
-            Level::Warning => AnsiColor::Yellow,
-            Level::Error => AnsiColor::Red,
-        });
-        let place = file.map(|file| line.map_or_else(|| format!("{file}: "), |line| format!("{file}:{line}: ")));
-        let mut text = format!("{}{style}{level}[{code}]{style:#}: {message}\n", place.unwrap_or_default());
-        text.extend(detail.iter().flat_map(|detail| detail.trim_end().lines()).map(|line| format!("  {line}\n")));
-        text.extend(hint.iter().map(|hint| format!("  {0}hint{0:#}: {hint}\n", bold(AnsiColor::Cyan))));
+        if *level == Level::Note && self.is_quiet {
+            return;
+        }
+        if *level != Level::Note && !self.codes.contains(code) {
+            self.codes.push(code);
+        }
+        let text = self.renderer.render(diagnostic, file.as_deref());
         self.say(&text);
+    }
+
+    /// Ends a run that printed warnings or errors.
+    pub fn point_to_explanations(&mut self) {
+        match self.codes.as_slice() {
+            [] => {}
+            [code] => self.say(&format!("For more about this, run `kernelwright explain {code}`.\n")),
+            codes => {
+                let list = codes.join(", ");
+                self.say(&format!("For more about these, run `kernelwright explain` with one of: {list}.\n"));
+            }
+        }
     }
 
     fn progress(&mut self, finished: usize, total: usize, description: String) {

@@ -292,7 +292,11 @@ impl Manifest {
     }
 
     pub fn locate(&self, diagnostic: Diagnostic, span: Range<usize>) -> Diagnostic {
-        diagnostic.at(&self.path, self.line(span))
+        let line = self.line(span.clone());
+        let start = if line > 1 { self.line_ends[line as usize - 2] + 1 } else { 0 };
+        let text = self.text[start..].lines().next().unwrap_or_default();
+        let end = span.end.min(start + text.len()).max(span.start);
+        diagnostic.at(&self.path, line).marking(span.start - start..end - start)
     }
 
     pub(super) fn error(&self, span: Range<usize>, message: impl Into<String>) -> Diagnostic {

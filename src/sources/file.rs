@@ -160,15 +160,32 @@ impl SourceFile {
 
     pub fn line(&self, token: usize) -> u32 {
         let offset = self.tokens.get(token).map_or(self.text.len(), |token| token.range().start);
-        let starts = self.line_starts.get_or_init(|| {
-            let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text);
-            ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).map(|at| at + 1).collect()
-        });
-        starts.partition_point(|&start| start <= offset) as u32 + 1
+        self.line_starts().partition_point(|&start| start <= offset) as u32
     }
 
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text);
+            let later = ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).map(|at| at + 1);
+            std::iter::once(0).chain(later).collect()
+        })
+    }
+
+    /// The text of a line, which is counted from 1, without its line break.
+    pub fn line_text(&self, line: u32) -> Option<&[u8]> {
+        let (starts, index) = (self.line_starts(), (line as usize).checked_sub(1)?);
+        let text = &self.text[*starts.get(index)?..starts.get(index + 1).copied().unwrap_or(self.text.len())];
+        let text = text.strip_suffix(b"\n").unwrap_or(text);
+        Some(text.strip_suffix(b"\r").unwrap_or(text))
+    }
+
+    /// Places a diagnostic at `token`, or at the part of it that is on its first line.
     pub fn locate(&self, diagnostic: Diagnostic, token: usize) -> Diagnostic {
-        diagnostic.at(&self.path, self.line(token))
+        let line = self.line(token);
+        let diagnostic = diagnostic.at(&self.path, line);
+        let Some(bytes) = self.tokens.get(token).map(|token| token.range()) else { return diagnostic };
+        let (start, length) = (self.line_starts()[line as usize - 1], self.line_text(line).unwrap_or_default().len());
+        diagnostic.marking(bytes.start - start..length.min(bytes.end - start))
     }
 
     /// The segment that holds `token`.

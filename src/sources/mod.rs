@@ -3,6 +3,7 @@
 pub mod condition;
 pub mod declarations;
 pub mod discover;
+pub mod excerpt;
 pub mod exclusions;
 pub mod file;
 pub mod folder_index;

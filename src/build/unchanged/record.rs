@@ -80,14 +80,15 @@ enum SavedEvent {
     },
 }
 
-type Place = (Option<OsString>, Option<u32>);
+type Place = (Option<OsString>, Option<u32>, Option<std::ops::Range<u32>>);
 
 impl Answer {
     pub fn of(events: &[Event], report: &BuildReport, folder: &Path) -> Option<Self> {
         let save = |event: &Event| match event.clone() {
             Event::Status { verb, message } => Some(SavedEvent::Status { verb: verb.to_owned(), message }),
-            Event::Diagnostic(Diagnostic { level, code, message, file, line, detail, hint }) => {
-                let (level, place) = (LEVELS.iter().position(|known| *known == level)?, (file.map(Into::into), line));
+            Event::Diagnostic(Diagnostic { level, code, message, file, line, columns, detail, hint }) => {
+                let (level, place) =
+                    (LEVELS.iter().position(|known| *known == level)?, (file.map(Into::into), line, columns));
                 Some(SavedEvent::Diagnostic { level, code: code.to_owned(), message, place, detail, hint })
             }
             _ => None,
@@ -105,9 +106,9 @@ impl Answer {
         for event in self.events {
             reporter.report(match event {
                 SavedEvent::Status { verb, message } => Event::Status { verb: interned(verb), message },
-                SavedEvent::Diagnostic { level, code, message, place: (file, line), detail, hint } => {
+                SavedEvent::Diagnostic { level, code, message, place: (file, line, columns), detail, hint } => {
                     let (level, code, file) = (LEVELS[level % LEVELS.len()], interned(code), file.map(Into::into));
-                    Event::Diagnostic(Diagnostic { level, code, message, file, line, detail, hint })
+                    Event::Diagnostic(Diagnostic { level, code, message, file, line, columns, detail, hint })
                 }
             });
         }
