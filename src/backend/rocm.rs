@@ -108,7 +108,8 @@ impl Dialect for Hipcc {
     }
 
     fn host_flags(&self) -> Vec<String> {
-        [words(&["-D__HIP_PLATFORM_AMD__=1"]), self.own_headers()].concat()
+        // CUDA lets a call's status be ignored, so `-Werror` must not fail on HIP's `nodiscard`.
+        [words(&["-D__HIP_PLATFORM_AMD__=1", "-Wno-error=unused-result"]), self.own_headers()].concat()
     }
 
     /// Relocatable objects hold bitcode, which only clang can turn into an archive that any linker takes.

@@ -1,26 +1,25 @@
 //! Turns what an action printed into diagnostics at the user's own files, each with its cure.
 
 mod failure_log;
+mod missing_header;
+mod quotes;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use self::missing_header::{Compiler, Search};
+use self::quotes::Quoter;
 use super::messages::{self, Message, regex};
 use super::ninja_run::Outcome;
 use super::symbols;
-use crate::diagnostic::{Diagnostic, Level, nearest, quoted_list};
+use crate::diagnostic::{Diagnostic, Level};
 use crate::host::environment::Environment;
-use crate::host::files::{parent, relative};
 use crate::plan::{Action, Plan, Prepared};
-use crate::sources::discover;
-use crate::sources::infer_includes::HeaderIndex;
-use crate::sources::spelling::{self, Spellings};
 use crate::toolchain::archs::Arch;
 use crate::toolchain::{Toolchain, signatures};
-use crate::vendor::headers;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, Language};
 
 pub use super::symbols::{demangle, undefined};
 
@@ -39,6 +38,17 @@ static MISSING_HEADER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static CLANG_PASS: LazyLock<Regex> = LazyLock::new(|| regex(r"errors? generated when compiling for (\w[\w-]*)"));
+
+static IGNORED_STATUS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^ignoring return(?:ed)? value of (?:(type [^,]*'hipError_t')|function declared with)"));
+static HIP_CALL: LazyLock<Regex> = LazyLock::new(|| regex(r"\bhip[A-Z]\w* *[(<]"));
+
+/// CUDA lets a call's status be ignored, and HIP declares it `nodiscard`. A clang before 20 does not name the type.
+fn is_ignored_status(message: &Message<'_>) -> bool {
+    let Some(found) = IGNORED_STATUS.captures(message.text) else { return false };
+    let quotes_hip = message.after.iter().any(|line| HIP_CALL.is_match(line));
+    message.level == Level::Warning && (found.get(1).is_some() || quotes_hip)
+}
 
 /// Which of several architectures a compile failed for. The tools stop at the first, so others may fail too.
 fn failing_arch<'a>(outcome: &Outcome, prepared: &'a Prepared) -> Option<&'a Arch> {
@@ -61,10 +71,11 @@ impl Explainer<'_> {
     pub fn explain(&self, outcome: &Outcome) -> Vec<Diagnostic> {
         let action = &self.plan.actions[outcome.action];
         let prepared = &self.targets[action.target];
+        let messages = messages::parse(&outcome.output);
         let of_level = |level| {
-            let messages = messages::parse(&outcome.output).into_iter().filter(move |message| message.level == level);
-            let mut last_place = None;
-            messages.map(|message| self.locate(&message, action, &mut last_place)).collect::<Vec<_>>()
+            let (mut last_place, mut quoter) = (None, Quoter::new(self.plan.origins.of(".")));
+            let wanted = messages.iter().filter(|message| message.level == level && !is_ignored_status(message));
+            wanted.map(|message| self.locate(message, action, &mut last_place, &mut quoter)).collect::<Vec<_>>()
         };
         let verbatim = |level, message| {
             let diagnostic =
@@ -73,12 +84,11 @@ impl Explainer<'_> {
         };
         let tool = Path::new(&action.arguments[0]).file_name().unwrap_or_default().display();
         if !outcome.failed {
-            return match of_level(Level::Warning) {
-                none if none.is_empty() && !outcome.output.trim().is_empty() => {
-                    verbatim(Level::Warning, format!("{tool} said:"))
-                }
-                warnings => warnings,
-            };
+            let has_warnings = messages.iter().any(|message| message.level == Level::Warning);
+            if has_warnings || outcome.output.trim().is_empty() {
+                return of_level(Level::Warning);
+            }
+            return verbatim(Level::Warning, format!("{tool} said:"));
         }
         let known = signatures::diagnose_output(&outcome.output);
         if let Some(cause) = self.machine_fault(outcome, action, &known) {
@@ -137,7 +147,13 @@ impl Explainer<'_> {
 
     /// Places a message at the first of the user's files that it mentions. clang does not repeat the
     /// instantiations that led to the message before, so one that mentions none is at `last_place`.
-    fn locate(&self, message: &Message<'_>, action: &Action, last_place: &mut Option<(PathBuf, u32)>) -> Diagnostic {
+    fn locate(
+        &self,
+        message: &Message<'_>,
+        action: &Action,
+        last_place: &mut Option<(PathBuf, u32)>,
+        quoter: &mut Quoter,
+    ) -> Diagnostic {
         let graph = &self.targets[action.target].target.graph;
         let users = |(file, line): (&str, u32)| {
             Some((self.plan.origins.of(file), line)).filter(|(file, _)| graph.id_of(file).is_some())
@@ -150,52 +166,34 @@ impl Explainer<'_> {
             .iter()
             .copied()
             .filter(|line| messages::place(line).is_none_or(|place| users(place).is_some()));
-        let lines: Vec<_> = before.chain(own_place).chain(message.after.iter().copied()).collect();
-        let detail = self.excerpt(&lines);
+        let quoted = quoter.requote(message, |file| Some(&graph[graph.id_of(&self.plan.origins.of(file))?]));
+        let lines: Vec<_> = before.chain(own_place).chain(quoted.lines.iter().map(String::as_str)).collect();
+        let (text, detail) = (self.restore(&quoted.with_users_names(message.text)), self.excerpt(&lines));
 
         let missing = MISSING_HEADER.captures(message.text).and_then(|found| found.iter().skip(1).flatten().next());
         let diagnostic = match missing {
-            Some(name) => self.missing_header(Path::new(name.as_str())),
-            None if message.level == Level::Error => {
-                Diagnostic::error("compile-error", self.restore(message.text)).detail(detail)
-            }
-            None => Diagnostic::warning("compile-warning", self.restore(message.text)).detail(detail),
+            Some(name) => self.header_search(message, action).diagnostic(Path::new(name.as_str())),
+            None if message.level == Level::Error => Diagnostic::error("compile-error", text).detail(detail),
+            None => Diagnostic::warning("compile-warning", text).detail(detail),
         };
         match (last_place, self.unit_path(action)) {
-            (Some((file, line)), _) => diagnostic.at(file, *line),
+            (Some((file, line)), _) => {
+                Diagnostic { columns: quoted.columns_at(file, *line), ..diagnostic.at(file, *line) }
+            }
             (None, unit) => unit.into_iter().fold(diagnostic, Diagnostic::in_file),
         }
     }
 
-    fn missing_header(&self, name: &Path) -> Diagnostic {
-        let files = discover::files_below(self.root);
-        let show = |path: &Path| relative(path, self.root).display().to_string();
-        let candidates: Vec<_> = HeaderIndex::new(&files).matches(name).map(show).collect();
-        let file_names: Vec<_> = files.iter().filter_map(|path| path.file_name()?.to_str()).collect();
-        let is_toolkits = headers::lookup(name).is_some() || name.starts_with("hip");
-        let hint = if let Some(mended) = Spellings::of(&files).mend(name).filter(|_| !is_toolkits) {
-            spelling::cure(&mended)
-        } else if !candidates.is_empty() {
-            format!(
-                "the tree has {}; add its folder with -I, or to `include` in kernelwright.toml",
-                quoted_list(candidates)
-            )
-        } else if is_toolkits && self.toolchain.backend == Backend::Cpu {
-            "it belongs to a GPU toolkit; list this source for the cuda backend only, or leave it out with --exclude"
-                .to_owned()
-        } else if is_toolkits || headers::is_hip_name(name) {
-            "it belongs to a library of the GPU toolkit; install that library's development package".to_owned()
-        } else if let Some(near) =
-            nearest(&name.file_name().unwrap_or_default().to_string_lossy(), file_names.into_iter())
-        {
-            format!(
-                "did you mean `{}`? If not, add its folder with -I",
-                PathBuf::from_iter([parent(name), Path::new(near)]).display()
-            )
-        } else {
-            "add its folder with -I, or to `include` in kernelwright.toml".to_owned()
+    /// Only clang words it as "file not found".
+    fn header_search(&self, message: &Message<'_>, action: &Action) -> Search<'_> {
+        let is_for_device = self.unit_path(action).and_then(Language::of).is_some_and(Language::is_device);
+        let device = self.toolchain.device.as_ref();
+        let compiler = match device.filter(|_| is_for_device).and_then(|device| device.clang) {
+            Some(major) => Compiler::Hipcc(major),
+            None if message.text.ends_with("file not found") => Compiler::Clang,
+            None => Compiler::Gcc,
         };
-        Diagnostic::error("missing-header", format!("cannot find the header `{}`", name.display())).hint(hint)
+        Search { root: self.root, has_gpu_toolkit: self.toolchain.backend != Backend::Cpu, compiler }
     }
 
     fn restore(&self, text: &str) -> String {
