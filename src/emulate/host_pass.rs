@@ -13,6 +13,7 @@ use crate::sources::segments::{Role, Segment, Test};
 use crate::unit::code::{Code, ELSE, END_IF, IF};
 use crate::unit::device_code::Body;
 use crate::unit::edits::Edits;
+use crate::unit::preprocess::{self, chain_end};
 use crate::unit::qualifiers::Qualifiers;
 
 const ARCH: &[u8] = b"__CUDA_ARCH__";
@@ -27,8 +28,8 @@ pub struct PassMacros<'a> {
 
 /// The segments that start each branch of a conditional, and the one that ends it.
 fn branches(file: &SourceFile, first: usize) -> Vec<usize> {
-    let next = |&at: &usize| (file.segments[at].role != Role::EndIf).then(|| file.segments[at].next_branch);
-    std::iter::successors(Some(first), |at| next(at).filter(|&next| next < file.segments.len())).collect()
+    let end = Some(chain_end(file, first)).filter(|&end| end < file.segments.len());
+    preprocess::branches(file, first).chain(end).collect()
 }
 
 /// `#ifndef __CUDA_ARCH__` around declarations, with no `#else`. Host code needs them, and device code does not mind.

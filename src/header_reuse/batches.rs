@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::clashes::Footprint;
+use super::groups::{Batch, Prelude, assert_undefined};
 use super::memory::Memory;
 use super::outline::Knowledge;
-use super::{Batch, Prelude, assert_undefined};
 use crate::host::files::short_hash;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;

@@ -10,8 +10,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hash;
 use super::items::{self, DIRECTIVES, Item, Reading};
+use super::names::hash;
 use super::outline::Knowledge;
 use crate::sources::graph::FileId;
 

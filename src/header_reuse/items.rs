@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::file_scope::Position;
-use super::hash;
+use super::names::hash;
 use super::outline::{self, Knowledge, Step, Visitor};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
@@ -228,7 +228,7 @@ impl<'a> Reader<'a, '_> {
             && self.position.is_at_top()
             && done.iter().all(|(key, _)| ![CODE, DIRECTIVES].contains(key))
             && header.effects.iter().all(|effect| done.contains(effect) || !is_mentioned(&effect.0))
-            && self.knowledge.library.ignores(path, &before, &self.own_words, self.knowledge.is_device)
+            && self.knowledge.library.ignores(path, &before, &self.own_words, self.knowledge.pass.is_device_unit)
     }
 
     fn read_macro(&mut self, file: &'a SourceFile, segment: &Segment, written: &[Piece<'_>]) {

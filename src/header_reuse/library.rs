@@ -1,6 +1,6 @@
 //! What torch's headers weigh, and which macros they know, from their directives alone.
 
-mod order;
+pub mod order;
 
 use std::cell::OnceCell;
 use std::os::unix::fs::MetadataExt;
@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::order::SurelyRead;
-use super::hash;
-use super::outline::is_foreign;
+use super::names::{hash, is_foreign};
 use crate::host::files::{normalize, parent};
 use crate::sources::file::{HeaderName, Reference, SourceFile};
 use crate::sources::graph::IncludeGraph;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Prelude;
+use super::groups::Prelude;
 use crate::diagnostic::Result;
 use crate::host::files::short_hash;
 use crate::host::owned_tree::{Content, replace};

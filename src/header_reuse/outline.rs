@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
 use super::library::Library;
+use super::names::{is_foreign, is_implicit};
 use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::macros::{Definition, Macros, parts};
-use crate::sources::segments::{Role, Segment, Test};
+use crate::sources::segments::{Role, Segment};
 use crate::sources::system_headers::is_standard_header;
+use crate::unit::pass::{Compiler, Pass};
+use crate::unit::platform::is_presence_test;
 use crate::unit::preprocess::{DEPTH_LIMIT, INCLUDE_LIMIT, branches, holds};
-use crate::vendor::headers;
-use crate::vocabulary::Backend;
 
 /// No Linux compiler defines these.
 const FOREIGN: [&str; 8] =
@@ -22,18 +22,6 @@ const FOREIGN: [&str; 8] =
 /// The starts of the macros of the C library, Python and the GPU toolkits that programs test for.
 const LIBRARY_PREFIXES: [&str; 12] =
     ["_", "M_", "CU", "HIP", "ROC", "THRUST", "PY", "Py", "FLT_", "DBL_", "INT", "UINT"];
-
-/// Whether the device compilers include this header before the first line.
-pub fn is_implicit(name: &Path) -> bool {
-    ["cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "vector_types.h", "hip/hip_runtime.h"]
-        .iter()
-        .any(|implicit| name.as_os_str() == *implicit)
-}
-
-/// Whether this is a header of the GPU toolkit or of Python. We do not read those.
-pub fn is_foreign(name: &Path) -> bool {
-    headers::lookup(name).is_some() || name.starts_with("hip") || name.as_os_str() == "Python.h"
-}
 
 /// What is known before a unit's first line.
 pub struct Knowledge<'a> {
@@ -43,29 +31,33 @@ pub struct Knowledge<'a> {
     pub library: &'a Library,
     /// The macros that any file of the project defines.
     pub project_macros: &'a FxHashSet<&'a [u8]>,
-    pub backend: Backend,
-    pub is_device: bool,
+    pub pass: Pass,
 }
 
 impl Knowledge<'_> {
     /// Whether a macro that the compiler may predefine is defined, where that is sure.
     fn predefines(&self, name: &[u8]) -> Option<bool> {
-        let is_rocm = self.backend == Backend::Rocm;
-        match std::str::from_utf8(name).ok()? {
-            "__cplusplus" | "__linux__" | "__GNUC__" => Some(true),
-            // Under ROCm, the translation decides.
-            "__CUDACC__" | "__NVCC__" if !(is_rocm && self.is_device) => Some(self.is_device),
-            "__HIPCC__" | "__HIP__" => Some(is_rocm && self.is_device),
-            "__HIP_PLATFORM_AMD__" => Some(is_rocm),
-            "__HIP_PLATFORM_HCC__" if !is_rocm => Some(false),
-            name => FOREIGN.contains(&name).then_some(false),
+        let is_translated = matches!(self.pass.compiler, Compiler::Hip(_));
+        match name {
+            // The translation decides where these are kept.
+            b"__CUDACC__" | b"__NVCC__" if is_translated && self.pass.is_device_unit => None,
+            b"__cplusplus"
+            | b"__linux__"
+            | b"__GNUC__"
+            | b"__CUDACC__"
+            | b"__NVCC__"
+            | b"__HIPCC__"
+            | b"__HIP__"
+            | b"__HIP_PLATFORM_AMD__" => Some(self.pass.macros().get(name).is_some()),
+            b"__HIP_PLATFORM_HCC__" if !is_translated => Some(false),
+            _ => FOREIGN.iter().any(|foreign| foreign.as_bytes() == name).then_some(false),
         }
     }
 
     pub fn library_may_define(&self, name: &[u8]) -> bool {
         LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
             || self.library.defines(name)
-            || (self.backend == Backend::Rocm && name == b"USE_CUDA")
+            || (matches!(self.pass.compiler, Compiler::Hip(_)) && name == b"USE_CUDA")
     }
 }
 
@@ -107,9 +99,7 @@ pub trait Visitor<'a> {
 /// Whether the walk reached the end, and the macros that it took to be undefined on the way.
 pub fn walk<'a>(knowledge: &Knowledge<'a>, unit: FileId, visitor: &mut impl Visitor<'a>) -> (bool, BTreeSet<String>) {
     let mut macros = Macros::default();
-    for define in &knowledge.given.segments {
-        macros.define(knowledge.given.macro_name(define), Definition::Directive(knowledge.given, define));
-    }
+    macros.define_all(knowledge.given);
     let (entered, unsure, assumed) = Default::default();
     let mut walk = Walk { knowledge, visitor, macros, entered, unsure, assumed, forks: 0, includes: 0 };
     let is_whole = walk.segments(unit, 0..knowledge.graph[unit].segments.len(), 0).is_some();
@@ -201,11 +191,8 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
             return Some(self.macros.get(guard).is_none());
         }
         let (mut macros, mut assumed) = (self.macros.clone(), Vec::new());
-        let tests_presence = !matches!(segment.role, Role::If(Test::Expression) | Role::Else(Test::Expression));
         for token in segment.tokens.clone().filter(|&token| file.is_identifier(token)) {
-            let (name, before) = (file.word(token), |distance| file.word_before(token, distance));
-            let is_presence =
-                tests_presence || before(1) == b"defined" || (before(1) == b"(" && before(2) == b"defined");
+            let (name, is_presence) = (file.word(token), is_presence_test(file, token));
             match (self.macros.get(name), self.knowledge.predefines(name)) {
                 _ if matches!(name, b"defined" | b"true" | b"false") => {}
                 _ if self.unsure.contains(name) => return None,
@@ -229,14 +216,14 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
     }
 
     fn include(&mut self, id: FileId, segment: usize, depth: usize) -> Option<()> {
-        let Knowledge { graph, library, is_device, .. } = *self.knowledge;
+        let Knowledge { graph, library, pass, .. } = *self.knowledge;
         self.includes += 1;
         let Some((reference, target)) = graph.edge_at(id, segment).filter(|_| self.includes < INCLUDE_LIMIT) else {
             return self.visit(Step::Opaque, id, segment);
         };
         let name = &reference.name;
         let Some(target) = target else {
-            if is_standard_header(&name.path) || (is_device && is_implicit(&name.path)) {
+            if is_standard_header(&name.path) || (pass.is_device_unit && is_implicit(&name.path)) {
                 return Some(());
             }
             let is_known = library.has(&name.path) || is_foreign(&name.path);

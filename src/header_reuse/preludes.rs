@@ -6,9 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::library::{Library, SurelyRead};
+use super::groups::{Prelude, assert_undefined};
+use super::input::ReuseInput;
+use super::library::Library;
+use super::library::order::SurelyRead;
 use super::outline::{self, Knowledge, Step, Visitor};
-use super::{Prelude, ReuseInput, assert_undefined};
 use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::FileId;
 use crate::sources::macros::Macros;
@@ -81,12 +83,12 @@ fn choose_after(
     }
     users.retain(|headers, users| !headers.is_empty() && users.units.len() > 1);
     let prelude = |(headers, users): (&Headers<'_>, Group)| {
-        let runtime = knowledge.is_device.then_some("hip/hip_runtime.h");
+        let runtime = knowledge.pass.is_device_unit.then_some("hip/hip_runtime.h");
         let includes = runtime.into_iter().chain(headers.iter().map(|name| spellings[name].as_str()));
         let includes: String = includes.map(|name| format!("#include <{name}>\n")).collect();
         Prelude {
             text: [first_lines, &includes, &assert_undefined(&users.assumed)].concat(),
-            is_for_device: knowledge.is_device,
+            is_for_device: knowledge.pass.is_device_unit,
             users: users.units,
             fingerprint: knowledge.library.fingerprint(headers.iter().copied()),
         }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use crate::sources::declarations::Function;
-use crate::sources::file::SourceFile;
+use crate::sources::file::{HeaderName, SourceFile};
 use crate::unit::possible;
 use crate::vocabulary::{Backend, Language};
 
@@ -118,4 +118,11 @@ pub fn by_name<'a>(files: impl Iterator<Item = &'a SourceFile>, backend: Backend
         all.entry(definition.name.clone()).or_insert(definition);
     }
     all
+}
+
+/// A generated file's name and text.
+pub const COMMON_HEADER: (&str, &str) = ("kernelwright.h", include_str!("../../toolchains/dispatch/kernelwright.h"));
+
+pub fn is_common_header(name: &HeaderName) -> bool {
+    name.path == Path::new(COMMON_HEADER.0)
 }

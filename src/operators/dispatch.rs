@@ -89,7 +89,7 @@ impl<'a> Dispatch<'a> {
 fn header<'a>(target: &'a Target, interface: &Interface) -> Result<&'a SourceFile> {
     let id = target.graph.id_of(&interface.header).ok_or("it is not a file").cannot("read", &interface.header)?;
     let mut own = target.graph.edges(id).filter(|(_, file)| file.is_some()).map(|(reference, _)| reference);
-    match own.find(|reference| !super::generate::is_common_header(&reference.name)) {
+    match own.find(|reference| !super::definitions::is_common_header(&reference.name)) {
         None => Ok(&target.graph[id]),
         Some(reference) => {
             let message = "this header is handed over alone, so it cannot include another of the project's";

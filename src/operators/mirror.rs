@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::definitions::COMMON_HEADER;
 use super::dispatch::Dispatch;
-use super::generate::{self, COMMON_HEADER};
+use super::generate;
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::event::{Event, Reporter};
 use crate::host::owned_tree::Output;

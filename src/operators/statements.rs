@@ -2,16 +2,14 @@
 //!
 //! Nothing is configured, so no include is followed. Only the macros that lead to a registration are expanded.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::sources::file::SourceFile;
 use crate::sources::macros::{self, Definition, Macros, Piece};
 use crate::sources::segments::{Role, Segment};
+use crate::unit::hip_branches::is_switch_for_hip;
+use crate::unit::macro_uses::MacroUsers;
 use crate::unit::possible;
-
-/// The macros by which sources tell a ROCm build from a CUDA one.
-const ROCM_MACROS: [&str; 5] =
-    ["USE_ROCM", "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__", "MMCV_WITH_HIP", "HIP_DIFF"];
 
 /// A token, with the line that it is on or that its macro was called on.
 pub type Word<'a> = (Piece<'a>, u32);
@@ -28,18 +26,12 @@ pub struct Expansion<'a> {
 impl<'a> Expansion<'a> {
     pub fn of(files: &'a [SourceFile], landmarks: &'a [&'a [u8]]) -> Self {
         let defines: Vec<_> = files.iter().flat_map(|file| defines(file).map(move |define| (file, define))).collect();
-        let mut users: FxHashMap<&[u8], Vec<&[u8]>> = FxHashMap::default();
+        let mut users = MacroUsers::default();
         for &(file, define) in &defines {
-            for token in macros::parts(file, define).1.filter(|&token| file.is_identifier(token)) {
-                if !is_member_name(file.word(token)) || matches!(file.word_before(token, 1), b"." | b"->") {
-                    users.entry(file.word(token)).or_default().push(file.macro_name(define));
-                }
-            }
+            let is_call = |token| matches!(file.word_before(token, 1), b"." | b"->");
+            users.add(file, define, |token| !is_member_name(file.word(token)) || is_call(token));
         }
-        let (mut wrappers, mut next) = (FxHashSet::default(), [landmarks, &MEMBERS].concat());
-        while let Some(name) = next.pop() {
-            next.extend(users.remove(name).into_iter().flatten().filter(|&user| wrappers.insert(user)));
-        }
+        let wrappers = users.leading_to(&[landmarks, &MEMBERS].concat());
         // Another file's plain macro may be called `CUDA`; only those with parameters, and wrappers, are shared.
         let mut shared = Macros::default();
         for &(file, define) in defines.iter().rev() {
@@ -60,7 +52,7 @@ impl<'a> Expansion<'a> {
 
     /// The code that a build for ROCm, or for anything else, may compile.
     pub fn code(&self, file: &'a SourceFile, is_rocm: bool) -> Vec<Word<'a>> {
-        let known = |name: &[u8]| ROCM_MACROS.iter().any(|known| known.as_bytes() == name).then_some(is_rocm);
+        let known = |name: &[u8]| is_switch_for_hip(name).then_some(is_rocm);
         let (mut macros, mut words) = (self.shared.clone(), Vec::new());
         for (segment, _) in file.segments.iter().zip(possible::segments(file, &known)).filter(|(_, is_live)| *is_live) {
             match segment.role {

@@ -2,18 +2,31 @@
 
 use std::ops::Range;
 
+pub use super::file::Function;
 use super::file::SourceFile;
 use super::segments::Role;
 
-#[derive(Clone, Debug)]
-pub struct Function {
-    /// The tokens before the name: template head, specifiers and return type.
-    pub specifiers: Range<usize>,
-    /// The name's last token; for an operator, the keyword.
-    pub name: usize,
-    /// `None` for a prototype.
-    pub body: Option<Range<usize>>,
-    pub is_member: bool,
+impl SourceFile {
+    /// The functions declared or defined outside other functions, in order.
+    pub fn functions(&self) -> &[Function] {
+        self.functions.get_or_init(|| functions(self))
+    }
+
+    /// The last function whose name is at or before `token`.
+    pub fn function_before(&self, token: usize) -> Option<&Function> {
+        let functions = self.functions();
+        functions[..functions.partition_point(|function| function.name <= token)].last()
+    }
+
+    /// The function whose body holds `token`.
+    pub fn function_around(&self, token: usize) -> Option<&Function> {
+        self.function_before(token).filter(|function| function.body.as_ref().is_some_and(|body| body.contains(&token)))
+    }
+
+    /// The function, outside any class, that is declared with its name at `token`.
+    pub fn free_function_named(&self, token: usize) -> Option<&Function> {
+        self.function_before(token).filter(|function| function.name == token && !function.is_member)
+    }
 }
 
 impl Function {
@@ -74,7 +87,7 @@ struct State {
     open_function: Option<usize>,
 }
 
-pub(super) fn functions(file: &SourceFile) -> Vec<Function> {
+fn functions(file: &SourceFile) -> Vec<Function> {
     let mut reader = Reader { file, state: State::default(), found: Vec::new() };
     let mut saved = Vec::new();
     for segment in &file.segments {

@@ -7,7 +7,6 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::declarations::{self, Function};
 use super::lexer::{Kind, Token};
 use super::segments::{self, Role, Segment, Test};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
@@ -49,6 +48,18 @@ pub struct Reference {
     pub tokens: std::ops::Range<usize>,
 }
 
+/// Where a function stands among a file's tokens. [`SourceFile::functions`] finds them.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The tokens before the name: template head, specifiers and return type.
+    pub specifiers: std::ops::Range<usize>,
+    /// The name's last token; for an operator, the keyword.
+    pub name: usize,
+    /// `None` for a prototype.
+    pub body: Option<std::ops::Range<usize>>,
+    pub is_member: bool,
+}
+
 #[derive(Debug)]
 pub struct SourceFile {
     /// Absolute, with links resolved, but for a last one that changes what its includes mean.
@@ -62,7 +73,7 @@ pub struct SourceFile {
     pub references: Vec<Reference>,
     /// Whether a line splice may fall inside a token. It rarely does, and looking for one is slow.
     has_split_token: bool,
-    functions: OnceCell<Vec<Function>>,
+    pub(super) functions: OnceCell<Vec<Function>>,
     line_starts: OnceCell<Vec<usize>>,
 }
 
@@ -191,27 +202,6 @@ impl SourceFile {
     /// The segment that holds `token`.
     pub fn segment_of(&self, token: usize) -> usize {
         self.segments.partition_point(|segment| segment.tokens.end <= token)
-    }
-
-    /// The functions declared or defined outside other functions, in order.
-    pub fn functions(&self) -> &[Function] {
-        self.functions.get_or_init(|| declarations::functions(self))
-    }
-
-    /// The last function whose name is at or before `token`.
-    pub fn function_before(&self, token: usize) -> Option<&Function> {
-        let functions = self.functions();
-        functions[..functions.partition_point(|function| function.name <= token)].last()
-    }
-
-    /// The function whose body holds `token`.
-    pub fn function_around(&self, token: usize) -> Option<&Function> {
-        self.function_before(token).filter(|function| function.body.as_ref().is_some_and(|body| body.contains(&token)))
-    }
-
-    /// The function, outside any class, that is declared with its name at `token`.
-    pub fn free_function_named(&self, token: usize) -> Option<&Function> {
-        self.function_before(token).filter(|function| function.name == token && !function.is_member)
     }
 
     /// The name that a `#define` or `#undef` is about.

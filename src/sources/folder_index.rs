@@ -6,7 +6,6 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::file::HeaderName;
-use super::graph::SearchPath;
 use crate::host::files::parent;
 use crate::host::observed;
 
@@ -86,4 +85,12 @@ fn first_part(name: &Path) -> Option<&OsStr> {
         Component::Normal(part) if !name.components().any(|part| part == Component::ParentDir) => Some(part),
         _ => None,
     }
+}
+
+/// Where headers are looked for, after the includer's own folder.
+#[derive(Clone, Debug, Default)]
+pub struct SearchPath {
+    /// For `"…"` only, and first.
+    pub quoted: Vec<PathBuf>,
+    pub all: Vec<PathBuf>,
 }

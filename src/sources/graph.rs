@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::discover;
 use super::file::{HeaderName, Reference, SourceFile, is_header};
 use super::folder_index::FolderIndex;
+pub use super::folder_index::SearchPath;
 use super::segments::Role;
 use super::sole_values::SoleValues;
 use crate::diagnostic::Result;
@@ -22,14 +23,6 @@ pub type FileId = usize;
 /// Enough for most paths, so that one buffer serves a search.
 const PATH_CAPACITY: usize = 256;
 const USUAL_CLOSURE: usize = 48;
-
-/// Where headers are looked for, after the includer's own folder.
-#[derive(Clone, Debug, Default)]
-pub struct SearchPath {
-    /// For `"…"` only, and first.
-    pub quoted: Vec<PathBuf>,
-    pub all: Vec<PathBuf>,
-}
 
 /// A header reference of a file, and the project file that it means, if any.
 #[derive(Clone, Copy, Debug)]

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover;
 use super::file::{HeaderName, Reference};
-use super::folder_index::FolderIndex;
-use super::graph::{FileId, IncludeGraph, SearchPath};
+use super::folder_index::{FolderIndex, SearchPath};
+use super::graph::{FileId, IncludeGraph};
 use super::segments::Role;
 use super::system_headers::is_system_header;
 use crate::diagnostic::{Diagnostic, Level, Result, quoted_list};

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::Diagnostic;
 use crate::host::files::{below, joined, normalize, parent, relative};
 use crate::sources::file::HeaderName;
-use crate::sources::folder_index::FolderIndex;
-use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
+use crate::sources::folder_index::{FolderIndex, SearchPath};
+use crate::sources::graph::{FileId, IncludeGraph};
 
 /// Holds the files from outside the tree that it includes.
 const EXTERNAL_FOLDER: &str = "kernelwright_external";

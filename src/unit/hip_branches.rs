@@ -65,3 +65,10 @@ fn tests_for_amd(file: &SourceFile, condition: &Range<usize>) -> bool {
     let is_for_either = mentions(&[b"CUDA", b"NVCC"]) && mentions(&[b"|"]);
     mentions(&[b"HIP", b"ROCM", b"AMD", b"GFX", b"gfx", b"CDNA", b"GCN"]) && !is_for_either
 }
+
+/// Whether a macro is, by the words in its name, one that a project's build defines for ROCm and for nothing else.
+pub fn is_switch_for_hip(name: &[u8]) -> bool {
+    let has = |words: &[&[u8]]| name.split(|&byte| byte == b'_').any(|part| words.contains(&part));
+    has(&[b"HIP", b"ROCM"])
+        && !has(&[b"NO", b"NOT", b"DISABLE", b"SKIP", b"WITHOUT", b"NVIDIA", b"NVCC", b"CUDA", b"H"])
+}

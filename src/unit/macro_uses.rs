@@ -4,32 +4,53 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::macros::parts;
 use crate::sources::segments::{Role, Segment};
+
+/// For each word, the macros in whose replacement it stands.
+#[derive(Default)]
+pub struct MacroUsers<'a>(FxHashMap<&'a [u8], Vec<&'a [u8]>>);
+
+impl<'a> MacroUsers<'a> {
+    /// Notes the identifiers of one `#define` that `counts`.
+    pub fn add(&mut self, file: &'a SourceFile, define: &Segment, counts: impl Fn(usize) -> bool) {
+        for token in parts(file, define).1.filter(|&token| file.is_identifier(token) && counts(token)) {
+            self.0.entry(file.word(token)).or_default().push(file.macro_name(define));
+        }
+    }
+
+    /// The macros that use one of `words`, directly or not.
+    pub fn leading_to(&self, words: &[&'a [u8]]) -> FxHashSet<&'a [u8]> {
+        let (mut found, mut pending) = (FxHashSet::default(), words.to_vec());
+        while let Some(word) = pending.pop() {
+            pending.extend(self.0.get(word).into_iter().flatten().filter(|&&user| found.insert(user)));
+        }
+        found
+    }
+}
+
+/// Every `#define` of a tree.
+pub fn defines(graph: &IncludeGraph) -> impl Iterator<Item = (FileId, &SourceFile, &Segment)> {
+    graph.files().flat_map(|(id, file)| {
+        file.segments.iter().filter(|segment| segment.role == Role::Define).map(move |define| (id, file, define))
+    })
+}
 
 /// The names of macros of which some definition is `interesting`, or uses such a macro.
 pub fn macros_leading_to(graph: &IncludeGraph, interesting: impl Fn(FileId, &Segment) -> bool) -> FxHashSet<&[u8]> {
-    let defines = || {
-        graph
-            .files()
-            .flat_map(|(id, file)| file.segments.iter().filter(|s| s.role == Role::Define).map(move |s| (id, file, s)))
-    };
-    let mut pending: Vec<_> = defines()
-        .filter(|(id, _, define)| interesting(*id, define))
-        .map(|(_, file, define)| file.macro_name(define))
-        .collect();
-    let mut users: FxHashMap<&[u8], Vec<&[u8]>> = FxHashMap::default();
-    for (_, file, define) in defines().take_while(|_| !pending.is_empty()) {
-        for token in define.tokens.clone().skip(1).filter(|&token| file.is_identifier(token)) {
-            users.entry(file.word(token)).or_default().push(file.macro_name(define));
-        }
+    let direct = defines(graph).filter(|(id, _, define)| interesting(*id, define));
+    let direct: Vec<_> = direct.map(|(_, file, define)| file.macro_name(define)).collect();
+    let mut users = MacroUsers::default();
+    if !direct.is_empty() {
+        defines(graph).for_each(|(_, file, define)| users.add(file, define, |_| true));
     }
-    let mut found = FxHashSet::default();
-    while let Some(name) = pending.pop() {
-        if found.insert(name) {
-            pending.extend(users.get(name).into_iter().flatten());
-        }
-    }
-    found
+    users.leading_to(&direct).into_iter().chain(direct).collect()
+}
+
+/// These words, and the macros that lead to them.
+pub fn words_leading_to<'a>(graph: &'a IncludeGraph, words: &[&'a [u8]]) -> FxHashSet<&'a [u8]> {
+    let mentions = |id: FileId, define: &Segment| define.tokens.clone().any(|t| words.contains(&graph[id].word(t)));
+    macros_leading_to(graph, mentions).into_iter().chain(words.iter().copied()).collect()
 }
 
 /// The tokens of `file` that are one of `names`.

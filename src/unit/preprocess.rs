@@ -79,6 +79,11 @@ pub fn branches(file: &SourceFile, first: usize) -> impl Iterator<Item = usize> 
     })
 }
 
+/// The `#endif` of the chain that holds `branch`, or the end of the file.
+pub fn chain_end(file: &SourceFile, branch: usize) -> usize {
+    file.segments[branches(file, branch).last().unwrap_or(branch)].next_branch
+}
+
 struct Walk<'a, 'o, O> {
     graph: &'a IncludeGraph,
     macros: Macros<'a>,
@@ -90,16 +95,15 @@ struct Walk<'a, 'o, O> {
 impl<'a, O: Observer<'a>> Walk<'a, '_, O> {
     fn file(&mut self, id: FileId, depth: usize) -> Result<()> {
         let file = &self.graph[id];
-        let after_chain = |branch| branches(file, branch).last().map_or(branch, |last| file.segments[last].next_branch);
         let mut index = 0;
         while let Some(segment) = file.segments.get(index) {
             match segment.role {
                 Role::If(_) => {
                     let taken = branches(file, index).find(|&branch| self.takes(id, branch));
-                    index = taken.unwrap_or_else(|| after_chain(index));
+                    index = taken.unwrap_or_else(|| chain_end(file, index));
                 }
                 // Only the end of a taken branch leads here.
-                Role::Else(_) => index = after_chain(index),
+                Role::Else(_) => index = chain_end(file, index),
                 Role::EndIf => {}
                 role => {
                     self.observer.compiled(id, index, &self.macros);

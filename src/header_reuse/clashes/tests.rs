@@ -2,9 +2,9 @@ use super::super::batches::private_macros;
 use super::super::library::Library;
 use super::*;
 use crate::sources::file::SourceFile;
-use crate::sources::graph::{IncludeGraph, SearchPath};
+use crate::sources::folder_index::SearchPath;
+use crate::sources::graph::IncludeGraph;
 use crate::sources::segments::Role;
-use crate::vocabulary::Backend;
 
 const INCLUDE: &str = "#include \"shared.h\"\n";
 
@@ -41,9 +41,8 @@ fn go_together_on(is_device: bool, shared: &str, first: &str, second: &str) -> b
         graph: &graph,
         given: &SourceFile::of_defines(&[]),
         library: &Library::read(&[folder.path().join("torch")], &graph, |_| None),
+        pass: crate::unit::pass::Pass::first(crate::unit::pass::Compiler::Nvcc, Default::default(), is_device),
         project_macros: &defines.collect(),
-        backend: Backend::Cuda,
-        is_device,
     };
     match units.map(|unit| Footprint::of(&knowledge, unit, &private_macros(&graph, &units))) {
         [Some(first), Some(second)] => first.can_precede(&second),

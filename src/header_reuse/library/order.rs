@@ -5,8 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Directive, Library, Reach};
-use crate::header_reuse::hash;
-use crate::header_reuse::outline::is_implicit;
+use crate::header_reuse::names::{hash, is_implicit};
 use crate::sources::file::SourceFile;
 
 /// The headers that some includes read, whatever the macros.
