@@ -38,7 +38,31 @@ pub fn in_file<'a>(input: &TranslationInput<'a>, id: FileId, survey: &'a Survey)
         is_compiled: survey.is_compiled(id, reference.segment),
         respelt: respell(input, id, reference, target, input.torch).filter(|(name, _)| *name != reference.name),
     });
-    written.collect()
+    written.chain(computed(input, id, survey)).collect()
+}
+
+/// Each `#include MACRO(…)` that always comes to the same header of the toolkit, and so can name HIP's instead.
+fn computed<'a>(input: &TranslationInput<'a>, id: FileId, survey: &'a Survey) -> Vec<Include<'a>> {
+    let all = &survey.computed_includes;
+    let all = &all[all.partition_point(|include| include.includer < id)..];
+    let file = &input.graph[id];
+    let mut found = Vec::new();
+    for values in all[..all.partition_point(|include| include.includer == id)].chunk_by(|a, b| a.segment == b.segment) {
+        let ComputedInclude { segment, name, .. } = &values[0];
+        let tokens = file.segments[*segment].tokens.clone();
+        // A macro whose value is the whole name is respelt where it is defined.
+        let is_respelt_there = || {
+            let mut all = input.graph.files().flat_map(|(_, file)| file.references.iter().map(move |r| (file, r)));
+            tokens.len() == 1 && all.any(|(file, r)| r.name == *name && file.segments[r.segment].role == Role::Define)
+        };
+        if values.iter().all(|other| other.name == *name && other.target.is_none())
+            && let respelt @ Some(_) = library_header(name, input.torch)
+            && !is_respelt_there()
+        {
+            found.push(Include { tokens, name, target: None, is_compiled: true, respelt });
+        }
+    }
+    found
 }
 
 fn respell(

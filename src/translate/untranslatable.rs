@@ -1,9 +1,10 @@
 //! Sets aside what HIP lacks, wherever the rest of the code can do without it.
 
 use crate::sources::file::SourceFile;
+use crate::unit::assembly;
 use crate::unit::edits::Edits;
 use crate::unit::mentions::Mentions;
-use crate::unit::obstacles::is_case_label;
+use crate::unit::obstacles::{Cause, Obstacle, case_to_drop};
 use crate::vocabulary::Version;
 
 /// Returns the part that the edits need, if any.
@@ -15,9 +16,17 @@ pub fn set_aside(
     edits: &mut Edits<'_>,
 ) -> Option<&'static str> {
     for &(token, name) in &mentions.names {
-        if !name.support.includes(hip) && is_case_label(file, token) && is_vendors(token) {
-            edits.erase(token - 1..token + 2);
+        if !name.support.includes(hip) && is_vendors(token) {
+            case_to_drop(file, token).into_iter().for_each(|tokens| edits.erase(tokens));
         }
     }
-    None
+    let mut part = None;
+    for Obstacle { token, .. } in mentions.obstacles.iter().filter(|found| matches!(found.cause, Cause::InlinePtx(_))) {
+        if let Some(parentheses) = assembly::statement(file, *token) {
+            edits.replace(*token, "KERNELWRIGHT_UNTRANSLATED_PTX");
+            edits.erase(token + 1..parentheses.start);
+            part = Some("inline_ptx");
+        }
+    }
+    part
 }

@@ -1,34 +1,73 @@
 //! The branches that a project has written for HIP itself.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::platform::{AMD_MACROS, HIP_COMPILER_MACROS, HIP_DEVICE_MACROS, is_hip_macro};
+use super::platform::{AMD_MACROS, HIP_COMPILER_MACROS, HIP_DEVICE_MACROS, NVIDIA_ONLY, ROCM_SWITCH, is_hip_macro};
 use super::preprocess::{branches, holds};
 use crate::sources::file::SourceFile;
 use crate::sources::macros::{Definition, Macros};
 use crate::sources::segments::Role;
 use crate::vocabulary::Language;
 
-/// The conditionals that come before a project's own branch for HIP, in order.
+/// The conditionals in which NVIDIA's macros must stay undefined, in order. Were they translated, a branch that the
+/// project has written for hipcc would not be taken.
 pub fn before_hip_branch(file: &SourceFile) -> Vec<usize> {
-    let mut hip = Macros::default();
-    for name in AMD_MACROS.into_iter().chain(HIP_COMPILER_MACROS).chain(HIP_DEVICE_MACROS) {
-        hip.define(name, Definition::Integer(1));
-    }
-    let is_for_hip = |&branch: &usize| {
-        let segment = &file.segments[branch];
-        segment.tokens.clone().any(|token| is_hip_macro(file.word(token)))
-            && holds(file, segment, &hip, &[], &|_| false)
-            && !holds(file, segment, &Macros::default(), &[], &|_| false)
+    let defining = |names: &[&[&'static [u8]]]| {
+        let mut macros = Macros::default();
+        names.concat().into_iter().for_each(|name| macros.define(name, Definition::Integer(1)));
+        macros
     };
-    let mut earlier = Vec::new();
-    for first in (0..file.segments.len()).filter(|&index| matches!(file.segments[index].role, Role::If(_))) {
-        if let Some(own) = branches(file, first).skip(1).find(is_for_hip) {
-            earlier.extend(branches(file, first).take_while(|&branch| branch < own));
+    let (hip, no_hip) = (defining(&[&AMD_MACROS, &HIP_COMPILER_MACROS, &HIP_DEVICE_MACROS]), Macros::default());
+    let translated = defining(&[&AMD_MACROS, &HIP_COMPILER_MACROS, &HIP_DEVICE_MACROS, NVIDIA_ONLY]);
+    let is_taken = |branch: usize, macros| holds(file, &file.segments[branch], macros, &[], &|_| false);
+    let tests =
+        |branch: usize, names: &[&[u8]]| file.segments[branch].tokens.clone().any(|t| names.contains(&file.word(t)));
+    let is_for_hip = |branch: usize| {
+        file.segments[branch].tokens.clone().any(|token| is_hip_macro(file.word(token)))
+            && is_taken(branch, &hip)
+            && !is_taken(branch, &no_hip)
+    };
+    // Code under `USE_ROCM` is written to be translated, and expects `__CUDACC__` to be. Code that asks for hipcc is not.
+    let is_for_hipcc = |branch: usize| {
+        is_for_hip(branch) && (tests(branch, &HIP_COMPILER_MACROS) || tests(branch, &HIP_DEVICE_MACROS))
+    };
+
+    let mut kept = BTreeSet::new();
+    // Each open chain's first branch and present one, and whether that is in the project's code for hipcc.
+    let mut open: Vec<(usize, usize, bool)> = Vec::new();
+    for (index, segment) in file.segments.iter().enumerate() {
+        let first = match segment.role {
+            Role::If(_) => index,
+            Role::Else(_) | Role::EndIf => open.pop().map_or(index, |(first, ..)| first),
+            _ => continue,
+        };
+        if segment.role == Role::EndIf {
+            continue;
         }
+        let is_inside = open.last().is_some_and(|&(.., is_inside)| is_inside);
+        if is_for_hip(index) {
+            kept.extend(branches(file, first).take_while(|&branch| branch < index));
+            if !tests(index, &[ROCM_SWITCH]) && !is_taken(index, &translated) {
+                kept.insert(index);
+            }
+        }
+        if is_for_hipcc(index)
+            && let Some(&(outer_first, outer, _)) = open.last()
+        {
+            // As in `#ifdef __CUDACC__ … #else #ifdef __HIPCC__`.
+            let taken = |macros| branches(file, outer_first).find(|&branch| is_taken(branch, macros));
+            if taken(&hip) == Some(outer) && taken(&translated) != Some(outer) {
+                kept.extend(branches(file, outer_first).take_while(|&branch| branch <= outer));
+            }
+        }
+        // In code for hipcc, a test for nvcc asks whether HIP is running on NVIDIA's platform.
+        if is_inside && tests(index, &[b"__CUDACC__", b"__NVCC__"]) {
+            kept.insert(index);
+        }
+        open.push((first, index, is_inside || is_for_hipcc(index) && !tests(index, NVIDIA_ONLY)));
     }
-    earlier.sort_unstable();
-    earlier
+    kept.into_iter().collect()
 }
 
 /// For each segment, whether it is in a file written for HIP, or in a branch that a test of AMD's platform chooses.
@@ -71,4 +110,27 @@ pub fn is_switch_for_hip(name: &[u8]) -> bool {
     let has = |words: &[&[u8]]| name.split(|&byte| byte == b'_').any(|part| words.contains(&part));
     has(&[b"HIP", b"ROCM"])
         && !has(&[b"NO", b"NOT", b"DISABLE", b"SKIP", b"WITHOUT", b"NVIDIA", b"NVCC", b"CUDA", b"H"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nvidias_macros_are_kept_only_where_they_would_switch_off_code_for_hip() {
+        for (lines, kept) in [
+            ("#if !defined(__NVCC__) && defined(__HIPCC__)|#endif", &[0][..]),
+            ("#if __HIP_PLATFORM_AMD__ && !defined __CUDACC__|#endif", &[0]),
+            ("#ifdef __CUDACC__|#elif defined(USE_ROCM)|#endif", &[0]),
+            ("#ifdef __CUDACC__|#else|#ifdef __HIPCC__|#endif|#endif", &[0, 1]),
+            ("#ifndef __NVCC__|#ifdef __HIP__|#endif|#endif", &[0]),
+            ("#ifdef __HIPCC__|#ifndef __CUDACC__|#endif|#endif", &[1]),
+            ("#if defined(__CUDACC__) && defined(USE_ROCM)|#endif", &[]),
+            ("#ifdef USE_ROCM|#ifdef __CUDACC__|#endif|#endif", &[]),
+            ("#ifndef __CUDACC__|#ifdef USE_ROCM|#endif|#endif", &[]),
+            ("#ifdef __CUDACC__|#ifdef __HIPCC__|#endif|#endif", &[]),
+        ] {
+            assert_eq!(before_hip_branch(&SourceFile::from_text(&lines.replace('|', "\n"))), kept, "{lines}");
+        }
+    }
 }

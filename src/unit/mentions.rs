@@ -3,7 +3,7 @@
 use super::macro_uses::{self, within};
 use super::obstacles::Obstacle;
 use super::platform::{self, PlatformMacro, Topic};
-use super::{hip_branches, obstacles};
+use super::{assembly, hip_branches, obstacles};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::IncludeGraph;
 use crate::sources::lexer::Kind;
@@ -65,8 +65,9 @@ impl Mentions {
 
 /// Adds what follows from the words that were noted in all the files: the obstacles, and the macros that lead to them.
 pub fn conclude(graph: &IncludeGraph, all: &mut [Mentions], lacks: obstacles::Lacks<'_>) {
-    for (id, mentions) in all.iter_mut().enumerate() {
-        mentions.obstacles = obstacles::find(graph, id, &mentions.names, &mentions.assembly, lacks);
+    let ptx = assembly::find_ptx(graph, &all.iter().map(|file| file.assembly.as_slice()).collect::<Vec<_>>());
+    for (id, (mentions, ptx)) in all.iter_mut().zip(ptx).enumerate() {
+        mentions.obstacles = obstacles::find(graph, id, &mentions.names, ptx, lacks);
         if mentions.tests_hip {
             mentions.before_hip_branch = hip_branches::before_hip_branch(&graph[id]);
         }

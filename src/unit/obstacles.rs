@@ -1,13 +1,14 @@
 //! Code that has no HIP translation.
 
+use std::ops::Range;
 use std::path::Path;
 
-use super::assembly::ptx_instruction;
 use super::platform::is_presence_test;
 use crate::diagnostic::Diagnostic;
 use crate::host::files::{below, parent};
 use crate::sources::file::{Reference, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::macros::parts;
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_header;
 use crate::vendor::headers;
@@ -84,7 +85,7 @@ pub fn find(
     graph: &IncludeGraph,
     id: FileId,
     names: &[(usize, Name)],
-    assembly: &[usize],
+    ptx: Vec<(usize, String)>,
     lacks: Lacks<'_>,
 ) -> Vec<Obstacle> {
     let file = &graph[id];
@@ -93,7 +94,7 @@ pub fn find(
     for &(token, name) in names.iter().filter(|(_, name)| is_lacking(name.support)) {
         if !is_presence_test(file, token)
             && !matches!(file.word_before(token, 1), b"." | b"->")
-            && !is_case_label(file, token)
+            && case_to_drop(file, token).is_none()
         {
             found.push(Obstacle { token, cause: Cause::Name(name.support) });
         }
@@ -114,11 +115,7 @@ pub fn find(
             });
         }
     }
-    found.extend(
-        assembly
-            .iter()
-            .filter_map(|&token| Some(Obstacle { token, cause: Cause::InlinePtx(ptx_instruction(file, token)?) })),
-    );
+    found.extend(ptx.into_iter().map(|(token, instruction)| Obstacle { token, cause: Cause::InlinePtx(instruction) }));
     let refusals = file.segments.iter().filter(|segment| segment.role == Role::Error && !segment.tokens.is_empty());
     found.extend(refusals.map(|segment| Obstacle { token: segment.tokens.start, cause: Cause::Refusal }));
     found.sort_by_key(|obstacle| obstacle.token);
@@ -133,8 +130,20 @@ fn missing_header(graph: &IncludeGraph, includer: &SourceFile, reference: &Refer
     Some(Obstacle { token: reference.tokens.start, cause: Cause::MissingHeader { is_projects } })
 }
 
-/// Whether `token` is all that a `case` compares with. No value of HIP's can equal a name that it lacks, so such a label
-/// is dropped, and is no obstacle.
-pub fn is_case_label(file: &SourceFile, token: usize) -> bool {
-    file.word_before(token, 1) == b"case" && file.word(token + 1) == b":"
+/// The tokens that make `token` the label of a `case`. No value of HIP's can equal a name that it lacks, so they are
+/// dropped, and are no obstacle.
+pub fn case_to_drop(file: &SourceFile, token: usize) -> Option<Range<usize>> {
+    if file.word_before(token, 1) == b"case" && file.word(token + 1) == b":" {
+        return Some(token - 1..token + 2);
+    }
+    // A macro such as `#define NAME_OF(code) case code: return #code`, which no earlier case falls into.
+    let name = token.checked_sub(2).filter(|&name| file.word(name + 1) == b"(")?;
+    let before = &file.segments[..file.segment_of(name)];
+    let define = before.iter().rfind(|s| s.role == Role::Define && file.macro_name(s) == file.word(name))?;
+    let (parameters, body) = parts(file, define);
+    let is_whole_case = file.word(body.start) == b"case"
+        && file.word(body.start + 1) == file.word(parameters?.start)
+        && body.clone().any(|token| matches!(file.word(token), b"return" | b"break"));
+    let close = file.closing_parenthesis(name + 1, file.segments[file.segment_of(name)].tokens.end)?;
+    is_whole_case.then_some(name..close + 1)
 }

@@ -17,6 +17,7 @@ use crate::vocabulary::{Define, Language, Version};
 const MODEST_LEVEL: u32 = 600;
 
 /// The units to survey, and what the user has chosen for them.
+#[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub graph: &'a IncludeGraph,
     pub units: &'a [FileId],
@@ -24,6 +25,13 @@ pub struct Scope<'a> {
     pub standard: Standard,
     pub cuda_arch: Option<u32>,
     pub hip: Version,
+}
+
+impl Scope<'_> {
+    /// A choice that the user has made with `-D`, which the compatibility headers obey.
+    fn chosen(&self, name: &str) -> Option<u32> {
+        self.defines.iter().rfind(|define| define.name() == name)?.value().parse().ok()
+    }
 }
 
 /// Something that translation could not make right.
@@ -45,18 +53,20 @@ pub struct Root {
     pub uses_toolkit: bool,
     obstacles: BTreeSet<Place>,
     /// What the next higher level would have switched on.
-    level_limit: Option<Place>,
+    pub level_limit: Option<Place>,
 }
 
 #[derive(Debug)]
 pub struct Survey {
     pub roots: Vec<Root>,
-    /// One for the whole tree, since it can change the layout of types.
+    /// That of every root, but for those which it would keep from compiling.
     pub release: u32,
-    release_limit: Option<Place>,
+    /// Each release that is not the best, with what the next higher would have switched on.
+    release_limits: Vec<(u32, Place)>,
     /// The missing header for which `USE_ROCM` stays off.
     switch_limit: Option<Place>,
     compiled: Vec<Vec<bool>>,
+    /// In the order of files and lines.
     pub computed_includes: Vec<ComputedInclude>,
     /// The user's `-D` options, as `#define` lines.
     pub given: SourceFile,
@@ -64,6 +74,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn take(scope: &Scope<'_>, mentions: &[Mentions]) -> Result<Self> {
+        let scope = &Scope { cuda_arch: scope.chosen("KERNELWRIGHT_CUDA_LEVEL").or(scope.cuda_arch), ..*scope };
         let graph = scope.graph;
         let given = SourceFile::of_defines(scope.defines);
         let walker = Walker { graph, mentions, given: &given };
@@ -72,19 +83,11 @@ impl Survey {
 
         let switch_limit = header_behind_rocm_switch(walker, &roots)?;
         roots.iter_mut().for_each(|root| root.pass.has_rocm_switch = switch_limit.is_none());
-        let (release, release_limit) = best(&RELEASES, |release| {
-            let mut all = BTreeSet::new();
-            for root in roots.iter().filter(|root| tests(root, Topic::Release)) {
-                let level = scope.cuda_arch.unwrap_or(MODEST_LEVEL);
-                all.extend(walker.obstacles(root.file, Pass { release, level, ..root.pass })?);
-            }
-            Ok(all)
-        })?;
+        let (release, release_limits) = choose_releases(walker, &mut roots, scope)?;
 
         let mut compiled: Vec<_> = graph.files().map(|(_, file)| vec![false; file.segments.len()]).collect();
         let mut computed_includes = Vec::new();
         for root in &mut roots {
-            root.pass.release = release;
             if scope.cuda_arch.is_none() && root.pass.is_device_unit && tests(root, Topic::Architecture) {
                 (root.pass.level, root.level_limit) =
                     best(&LEVELS, |level| Ok(walker.walk(root.file, Pass { level, ..root.pass })?.obstacles))?;
@@ -99,7 +102,8 @@ impl Survey {
                 computed_includes.extend(seen.computed_includes);
             }
         }
-        Ok(Self { roots, release, release_limit, switch_limit, compiled, computed_includes, given })
+        computed_includes.sort_by_key(|include: &ComputedInclude| (include.includer, include.segment));
+        Ok(Self { roots, release, release_limits, switch_limit, compiled, computed_includes, given })
     }
 
     pub fn walker<'a>(&'a self, graph: &'a IncludeGraph, mentions: &'a [Mentions]) -> Walker<'a> {
@@ -138,12 +142,12 @@ impl Survey {
             let choice = format!("__CUDA_ARCH__ is {level} in {}", crate::diagnostic::counted(count, "source"));
             note("cuda-arch", choice, place, "--cuda-arch VALUE overrides it")
         });
-        let release = self.release_limit.map(|place| {
+        let release = self.release_limits.iter().map(|&(release, place)| {
             note(
                 "cuda-version",
-                format!("CUDA_VERSION is {}", self.release),
+                format!("CUDA_VERSION is {release}"),
                 place,
-                "compiling with -DKERNELWRIGHT_CUDA_RELEASE=VALUE overrides it",
+                "-DKERNELWRIGHT_CUDA_RELEASE=VALUE overrides it",
             )
         });
         let switch = self.switch_limit.map(|(id, token)| {
@@ -154,6 +158,41 @@ impl Survey {
         });
         obstacles.chain(levels).chain(release).chain(switch).collect()
     }
+}
+
+/// Gives the roots one release, since it can change the layout of the types that they share. A root that is then left
+/// with obstacles gets the release that it would have alone, if no other root reads any of its tests of the release.
+fn choose_releases(walker: Walker<'_>, roots: &mut [Root], scope: &Scope<'_>) -> Result<(u32, Vec<(u32, Place)>)> {
+    let candidates = scope.chosen("KERNELWRIGHT_CUDA_RELEASE").map_or(RELEASES.to_vec(), |release| vec![release]);
+    let testers = |root: &Root| -> Vec<FileId> {
+        root.closure.iter().copied().filter(|&id| walker.mentions[id].tests(Topic::Release)).collect()
+    };
+    let obstacles = |root: &Root, release| {
+        walker.obstacles(root.file, Pass { release, level: scope.cuda_arch.unwrap_or(MODEST_LEVEL), ..root.pass })
+    };
+    let mut readers = vec![0_usize; walker.mentions.len()];
+    roots.iter().flat_map(testers).for_each(|id| readers[id] += 1);
+    let (release, limit) = best(&candidates, |release| {
+        let mut all = BTreeSet::new();
+        for root in roots.iter().filter(|root| !testers(root).is_empty()) {
+            all.extend(obstacles(root, release)?);
+        }
+        Ok(all)
+    })?;
+    let mut limits = Vec::from_iter(limit.map(|place| (release, place)));
+    for root in roots {
+        root.pass.release = release;
+        let testers = testers(root);
+        if testers.is_empty() || testers.iter().any(|&id| readers[id] > 1) {
+            continue;
+        }
+        let (own, limit) = best(&candidates, |release| obstacles(root, release))?;
+        if own != release && obstacles(root, own)?.len() < obstacles(root, release)?.len() {
+            root.pass.release = own;
+            limits.extend(limit.map(|place| (own, place)));
+        }
+    }
+    Ok((release, limits))
 }
 
 fn roots(scope: &Scope<'_>) -> Vec<Root> {

@@ -1,10 +1,13 @@
 //! Kernels that nvcc would build and hipcc will not, or will build with nothing in them.
 
+mod stubs;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use self::stubs::Stubs;
 use super::facts::Facts;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sources::declarations::is_attribute;
@@ -13,10 +16,9 @@ use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::lexer::Kind;
 use crate::sources::macros::{Macros, Piece};
 use crate::sources::segments::Role;
-use crate::unit::macro_uses::{macros_leading_to, uses, within};
+use crate::unit::macro_uses::{uses, within, words_leading_to};
 use crate::unit::pass::{Compiler, LEVELS, Pass, RELEASES};
 use crate::unit::platform::Topic;
-use crate::unit::preprocess::branches;
 use crate::unit::survey::{Root, Survey};
 use crate::unit::walker::Walker;
 
@@ -36,8 +38,7 @@ struct Finder<'a> {
     walker: Walker<'a>,
     /// For each file, the tokens that may declare a kernel.
     sites: Vec<Vec<usize>>,
-    /// `__trap` and what leads to it.
-    aborts: FxHashSet<&'a [u8]>,
+    stubs: Stubs<'a>,
 }
 
 pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<Diagnostic>> {
@@ -54,14 +55,7 @@ pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<
     if roots.is_empty() {
         return Ok(Vec::new());
     }
-    let leading_to = |words: &[&'static [u8]]| {
-        let mut names = macros_leading_to(graph, |id, define| {
-            define.tokens.clone().any(|token| words.contains(&graph[id].word(token)))
-        });
-        names.extend(words);
-        names
-    };
-    let declarers = leading_to(&[b"__global__"]);
+    let declarers = words_leading_to(graph, &[b"__global__"]);
     let in_reach: FxHashSet<_> = roots.iter().flat_map(|root| &root.closure).collect();
     let finder = Finder {
         walker: survey.walker(graph, &facts.mentions),
@@ -69,7 +63,7 @@ pub fn find(graph: &IncludeGraph, facts: &Facts, survey: &Survey) -> Result<Vec<
             .files()
             .map(|(id, file)| if in_reach.contains(&id) { uses(file, &declarers) } else { Vec::new() })
             .collect(),
-        aborts: leading_to(&[b"__trap", b"no_device_code"]),
+        stubs: Stubs::new(graph, declarers),
     };
     let mut found = BTreeSet::new();
     for root in roots {
@@ -85,12 +79,12 @@ impl<'a> Finder<'a> {
     fn compare(&self, root: &Root, found: &mut BTreeSet<(FileId, usize, String)>) -> Result<()> {
         let graph = self.walker.graph;
         let mut ours = View::default();
-        ours.segments.extend(self.walker.walk_with(root.file, root.pass, |_, _, _| {})?.segments);
+        ours.segments.extend(self.walker.walk(root.file, root.pass)?.segments);
         let skipped_site = |&id: &FileId| {
             self.sites[id].iter().any(|&site| !ours.segments.contains(&(id, graph[id].segment_of(site))))
         };
-        let emptied: Vec<_> = root.closure.iter().flat_map(|&id| self.emptied_kernels(id, &ours)).collect();
-        if emptied.is_empty() && !root.closure.iter().any(skipped_site) {
+        let stubs = self.stubs.in_unit(root, &ours.segments);
+        if stubs.is_empty() && !root.closure.iter().any(skipped_site) {
             return Ok(());
         }
         let ours = self.view(root.file, root.pass)?;
@@ -107,12 +101,9 @@ impl<'a> Finder<'a> {
                 ));
             }
             // Code for older GPUs, or that only NVIDIA needs, is no loss unless it was all that there was.
-            for (id, name, chain) in emptied.iter().filter(|_| level >= root.pass.level) {
-                let file = &graph[*id];
-                if chain.clone().any(|segment| self.does_work(*id, segment, &theirs)) {
-                    let message =
-                        format!("the kernel `{}` loses this code under HIP, and has no fallback", file.name(*name));
-                    found.insert((*id, file.segments[chain.start].tokens.start, message));
+            for stub in stubs.iter().filter(|_| level >= root.pass.level) {
+                if self.stubs.is_a_loss(stub, &theirs.segments) {
+                    found.insert((stub.file, stub.token, stub.message(graph)));
                 }
             }
         }
@@ -133,35 +124,6 @@ impl<'a> Finder<'a> {
             }
         })?;
         Ok(View { kernels, segments: seen.segments.into_iter().collect() })
-    }
-
-    fn does_work(&self, id: FileId, index: usize, view: &View) -> bool {
-        let (file, segment) = (&self.walker.graph[id], &self.walker.graph[id].segments[index]);
-        // A long run of code that can trap is a check, not a refusal.
-        let is_refusal =
-            || segment.tokens.len() < 200 && segment.tokens.clone().any(|token| self.aborts.contains(file.word(token)));
-        segment.role == Role::Code && view.segments.contains(&(id, index)) && !is_refusal()
-    }
-
-    /// The conditionals inside compiled kernels from which we take no working code: file, kernel name and segments.
-    fn emptied_kernels(&self, id: FileId, ours: &View) -> Vec<(FileId, usize, Range<usize>)> {
-        let file = &self.walker.graph[id];
-        let is_reached = |first: usize| ours.segments.contains(&(id, first.wrapping_sub(1)));
-        let chains = (0..file.segments.len())
-            .filter(|&first| matches!(file.segments[first].role, Role::If(_)) && is_reached(first));
-        let emptied = |first: usize| {
-            let chain = first..file.segments[branches(file, first).last()?].next_branch;
-            let token = file.segments[first].tokens.start;
-            let kernel = file.function_around(token).filter(|function| function.is_kernel(file))?;
-            let is_deliberate =
-                file.segments[first].tokens.clone().any(|t| crate::unit::platform::is_hip_macro(file.word(t)));
-            (!is_deliberate && !chain.clone().any(|segment| self.does_work(id, segment, ours))).then_some((
-                id,
-                kernel.name,
-                chain,
-            ))
-        };
-        chains.filter_map(emptied).collect()
     }
 }
 
