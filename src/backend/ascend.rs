@@ -1,5 +1,6 @@
 //! bisheng, in both generations of its command line.
 
+use crate::options::{Compiler, Flags, Role};
 use std::path::Path;
 
 use super::cpu::HostLinker;
@@ -12,7 +13,6 @@ use crate::toolchain::{DeviceCompiler, Toolchain};
 /// The older generation does not find Ascend C's headers by itself.
 const KERNEL_HEADERS: [&str; 3] =
     ["compiler/tikcpp/tikcfw", "compiler/tikcpp/tikcfw/impl", "compiler/tikcpp/tikcfw/interface"];
-const AUTO_SYNC: &str = "--cce-auto-sync";
 /// What launches and host code call.
 const RUNTIME_LIBRARIES: [&str; 2] = ["ascendcl", "runtime"];
 
@@ -27,7 +27,7 @@ struct Bisheng {
     generation: Generation,
     program: String,
     root: String,
-    user_flags: Vec<String>,
+    user_flags: Flags,
     libraries: Vec<String>,
 }
 
@@ -45,7 +45,8 @@ impl Bisheng {
             libraries.extend(present.map(|name| format!("-l{name}")));
         }
         let generation = Generation::of(bisheng.version);
-        Self { generation, program, root: plain_root, user_flags: bisheng.flags.clone(), libraries }
+        let user_flags = Flags::parse(&bisheng.flags, Compiler::Gcc);
+        Self { generation, program, root: plain_root, user_flags, libraries }
     }
 
     fn invocation(&self, flags: Vec<String>, movable: Vec<String>, tail: Vec<String>) -> Invocation {
@@ -62,8 +63,11 @@ impl Bisheng {
     /// The flag that names the core. The user's own wins, as it must for a kernel that needs the cube unit.
     fn core_flag(&self, options: &Options) -> Option<String> {
         let flag = if self.generation == Generation::Asc { "--npu-arch=" } else { "--cce-aicore-arch=" };
-        let given = options.device_flags.iter().chain(&self.user_flags).rfind(|word| word.starts_with(flag));
-        given.cloned().or_else(|| Some(format!("{flag}{}", family(options)?.core(self.generation)?)))
+        let given = options.device_flags.and(&self.user_flags);
+        match given.each().rfind(|flag| flag.role() == Role::AscendCore) {
+            Some(given) => Some(given.to_string()),
+            None => Some(format!("{flag}{}", family(options)?.core(self.generation)?)),
+        }
     }
 }
 
@@ -74,8 +78,9 @@ fn family(options: &Options) -> Option<&'static Family> {
 
 impl Dialect for Bisheng {
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
-        let core = self.core_flag(options);
-        let (mut flags, mut movable) = (Vec::from_iter(core.clone()), options.common_flags());
+        let mut given = options.device_flags.and(&self.user_flags);
+        given.take(|flag| flag.role() == Role::AscendCore);
+        let (mut flags, mut movable) = (Vec::from_iter(self.core_flag(options)), options.common_flags());
         let mut tail = words(&["-MD", "-MT", compile.output, "-MF", compile.depfile, "-c"]);
         match self.generation {
             Generation::Asc => {
@@ -86,13 +91,8 @@ impl Dialect for Bisheng {
             Generation::Cce => {
                 flags.insert(0, "-xcce".to_owned());
                 // Without it, nothing orders a kernel's pipelines where the source leaves that to the compiler.
-                if !options
-                    .device_flags
-                    .iter()
-                    .chain(&self.user_flags)
-                    .any(|flag| flag.split('=').next() == Some(AUTO_SYNC))
-                {
-                    flags.push(AUTO_SYNC.to_owned());
+                if !given.has(Role::AscendSync) {
+                    flags.push("--cce-auto-sync".to_owned());
                 }
                 flags.push(format!("-std={}", options.standard.replace("c++", "gnu++")));
                 let llvm_options = family(options).into_iter().flat_map(|family| &family.llvm_options);
@@ -103,8 +103,7 @@ impl Dialect for Bisheng {
                 movable.extend(self.host_flags());
             }
         }
-        let given = options.device_flags.iter().chain(&self.user_flags);
-        movable.extend(given.filter(|&flag| Some(flag) != core.as_ref()).cloned());
+        movable.extend(given.spell(Compiler::Gcc));
         tail.extend(words(&[compile.source, "-o", compile.output]));
         Some(self.invocation(flags, movable, tail))
     }

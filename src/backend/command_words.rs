@@ -1,11 +1,10 @@
 //! The files and folders that compilers' flags name, with response files read in.
 
+use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
 use super::plain_paths::LINKS_FOLDER;
 
-const SEARCH_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
-const LONG_SEARCH_FLAGS: [&str; 2] = ["--include-path", "--system-include"];
 const OPTIONS_FILE_FLAGS: [&str; 2] = ["-optf", "--options-file"];
 /// Flags whose values are lists of another tool's words.
 const PASSING_FLAGS: [&str; 8] =
@@ -19,6 +18,7 @@ const OUTPUT_FLAGS: [&str; 7] = ["-o", "-MF", "-MT", "-Map", "--Map", "--depende
 pub struct CommandWords {
     /// A flag and a value that `=` had joined to it are two words here.
     words: Vec<String>,
+    flags: Flags,
     /// Absolute, or from the folder that the command runs in.
     pub response_files: Vec<PathBuf>,
 }
@@ -28,6 +28,7 @@ impl CommandWords {
     pub fn read<'a>(arguments: impl IntoIterator<Item = &'a String>, folder: &Path) -> Self {
         let mut command = Self::default();
         arguments.into_iter().for_each(|word| command.add(word, folder));
+        command.flags = Flags::parse(&command.words, Compiler::Gcc);
         command
     }
 
@@ -72,26 +73,16 @@ impl CommandWords {
         std::iter::once("").chain(words.clone()).zip(words)
     }
 
-    /// The values of flags that take one joined to them, or as the next word.
-    fn values(&self, flags: &[&str], long_flags: &[&str]) -> impl Iterator<Item = &str> {
-        self.pairs().filter_map(move |(previous, word)| {
-            if flags.contains(&previous) || long_flags.contains(&previous) {
-                return Some(word);
-            }
-            flags.iter().find_map(|flag| word.strip_prefix(flag)).filter(|value| !value.is_empty())
-        })
-    }
-
     pub fn include_folders(&self) -> impl Iterator<Item = &Path> {
-        self.values(&SEARCH_FLAGS, &LONG_SEARCH_FLAGS).map(Path::new)
+        self.flags.values(&Role::SEARCH).map(Path::new)
     }
 
     /// Every file that a `-l` could mean in the folders of `-L` and in `more_folders`, whether it exists or not.
     pub fn library_candidates(&self, more_folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-        let given = self.values(&["-L"], &["--library-path"]).map(PathBuf::from);
+        let given = self.flags.values(&[Role::LibraryFolder]).map(PathBuf::from);
         let folders: Vec<_> = given.chain(more_folders.iter().cloned()).collect();
         let mut candidates = Vec::new();
-        for library in self.values(&["-l"], &["--library"]) {
+        for library in self.flags.values(&[Role::Library]) {
             let names = match library.strip_prefix(':') {
                 Some(file) => vec![file.to_owned()],
                 None => vec![format!("lib{library}.so"), format!("lib{library}.a")],

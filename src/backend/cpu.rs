@@ -1,6 +1,7 @@
 //! gcc and clang, for host code under every backend.
 
 use super::{Compile, Dialect, Invocation, Link, Options, words};
+use crate::options::Compiler;
 use crate::toolchain::HostTools;
 use crate::vocabulary::Language;
 
@@ -18,7 +19,8 @@ pub fn compile_for_host(
     };
     Invocation {
         head: [compiler.command(), language_flags].concat(),
-        movable: [&options.common_flags(), runtime_flags, &options.host_flags, user_flags].concat(),
+        movable: [&options.common_flags(), runtime_flags, &options.host_flags.spell(Compiler::Gcc), user_flags]
+            .concat(),
         tail: words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]),
         ..Invocation::default()
     }

@@ -1,9 +1,10 @@
 //! nvcc. The host compiler links, so that link flags need no translation.
 
+use crate::options::{Compiler, Role, through_nvcc};
 use std::path::Path;
 
 use super::cpu::HostLinker;
-use super::plain_paths::{PlainPaths, is_plain_byte};
+use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::toolchain::archs::Arch;
@@ -32,7 +33,7 @@ impl Nvcc {
         // A launcher such as ccache is left out: nvcc takes one program, and gives it nothing cacheable.
         let host_compiler = paths.file(&host.for_nvcc.program).to_string_lossy().into_owned();
         let mut program = words(&[&compiler_path(&nvcc.program, paths), "-ccbin", &host_compiler]);
-        program.extend(host.for_nvcc.arguments.iter().map(|argument| for_host_compiler(argument)));
+        program.extend(host.for_nvcc.arguments.iter().map(|argument| through_nvcc(argument)));
         let folders = nvcc.include.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")]);
         let runtime = nvcc.library_folders.iter().find(|folder| folder.join("libcudart_static.a").is_file());
         Self {
@@ -61,11 +62,13 @@ impl Nvcc {
 impl Dialect for Nvcc {
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
         // nvcc warns of an option that is given twice.
-        let is_unset =
-            |names: &[&str]| !options.device_flags.iter().any(|flag| names.iter().any(|name| flag.starts_with(name)));
         let mut head = words(&["-x", "cu"]);
-        head.extend(is_unset(&["-std", "--std"]).then(|| format!("-std={}", options.standard.replace("gnu", "c"))));
-        head.extend(is_unset(&["-O", "--optimize"]).then(|| if options.is_debug { "-O0" } else { "-O3" }.to_owned()));
+        if !options.device_flags.has(Role::Standard) {
+            head.push(format!("-std={}", options.standard.replace("gnu", "c")));
+        }
+        if !options.device_flags.has(Role::Optimize) {
+            head.push(if options.is_debug { "-O0" } else { "-O3" }.to_owned());
+        }
         head.extend(words(if options.is_debug { &["-g", "-G"] } else { &[] }));
         // clang allows both unasked, so one source can serve both vendors.
         head.extend(words(&["--expt-relaxed-constexpr", "--expt-extended-lambda", "-Xcompiler=-fPIC"]));
@@ -85,7 +88,8 @@ impl Dialect for Nvcc {
         movable.extend(options.include.iter().map(|folder| format!("-I{folder}")));
         movable.extend(options.system_include.iter().flat_map(|folder| words(&["-isystem", folder])));
         let files = words(&["-MD", "-MF", compile.depfile, mode, compile.source, "-o", compile.output]);
-        Some(self.invocation(head, movable, [options.device_flags.clone(), self.user_flags.clone(), files].concat()))
+        let tail = [options.device_flags.spell(Compiler::Nvcc), self.user_flags.clone(), files].concat();
+        Some(self.invocation(head, movable, tail))
     }
 
     fn host_flags(&self) -> Vec<String> {
@@ -95,7 +99,8 @@ impl Dialect for Nvcc {
     fn link_device_code(&self, options: &Options, objects: &[String], output: &str) -> Option<Invocation> {
         let mut head = words(&["-dlink", "-Xcompiler=-fPIC"]);
         head.extend(code_flags(&options.archs).chain(self.runtime_folder.clone()));
-        let tail = [options.device_flags.clone(), self.user_flags.clone(), words(&["-o", output])].concat();
+        let tail =
+            [options.device_flags.spell(Compiler::Nvcc), self.user_flags.clone(), words(&["-o", output])].concat();
         Some(self.invocation(head, objects.to_vec(), tail))
     }
 
@@ -129,20 +134,6 @@ fn escape_define(define: &str) -> String {
     })
 }
 
-/// Likewise, but the shell gets it with no quotes at all.
-fn for_host_compiler(argument: &str) -> String {
-    argument.chars().fold(String::from("-Xcompiler="), |mut text, c| {
-        text.push_str(match c {
-            '\\' => r"\\\",
-            ',' | '"' => r"\",
-            c if !c.is_ascii() || c == '=' || is_plain_byte(c as u8) => "",
-            _ => r"\\",
-        });
-        text.push(c);
-        text
-    })
-}
-
 /// nvcc puts a source's real path in a shell's double quotes, whatever link led to it.
 /// A source can be included from the build folder instead, but that folder has no such way out.
 pub fn check_build_folder(folder: &Path) -> Result<()> {
@@ -159,8 +150,8 @@ pub fn check_build_folder(folder: &Path) -> Result<()> {
 
 /// nvcc gives each of its steps to a shell as one argument, whether or not the options came in a file.
 pub fn check_defines(options: &Options) -> Result<()> {
-    let in_flags = options.device_flags.iter().filter(|flag| flag.starts_with("-D"));
-    let size: usize = options.defines.iter().chain(in_flags).map(|define| define.len() + DEFINE_OVERHEAD).sum();
+    let defines = options.defines.iter().map(String::as_str).chain(options.device_flags.values(&[Role::Define]));
+    let size: usize = defines.map(|define| define.len() + DEFINE_OVERHEAD).sum();
     if size <= DEFINES_LIMIT {
         return Ok(());
     }

@@ -1,7 +1,8 @@
 //! The host compiler, on CUDA sources that were rewritten for the emulator.
 
 use super::cpu::HostLinker;
-use super::plain_paths::PlainPaths;
+use crate::options::{Compiler, Flags, Role};
+
 use super::{Compile, Dialect, Invocation, Link, Options, words};
 use crate::toolchain::Toolchain;
 
@@ -13,15 +14,22 @@ pub const VALUE_CHECKS: &str = "-fsanitize=float-cast-overflow,shift-exponent";
 
 struct Emulator {
     compiler: Vec<String>,
-    user_flags: Vec<String>,
+    user_flags: Flags,
     is_clang: bool,
 }
 
-pub fn dialect(toolchain: &Toolchain, _paths: &mut PlainPaths) -> Box<dyn Dialect> {
+pub fn dialect(toolchain: &Toolchain) -> Box<dyn Dialect> {
     let host = &toolchain.host;
     let program = host.cpp.program.canonicalize().unwrap_or_else(|_| host.cpp.program.clone());
     let is_clang = program.file_name().is_some_and(|name| name.to_string_lossy().contains("clang"));
-    Box::new(Emulator { compiler: host.cpp.command(), user_flags: host.cpp_flags.clone(), is_clang })
+    let user_flags = Flags::parse(&host.cpp_flags, Compiler::Gcc);
+    Box::new(Emulator { compiler: host.cpp.command(), user_flags, is_clang })
+}
+
+impl Emulator {
+    fn flags(&self, options: &Options) -> Flags {
+        options.host_flags.and(&options.device_flags).and(&self.user_flags)
+    }
 }
 
 impl Dialect for Emulator {
@@ -34,8 +42,7 @@ impl Dialect for Emulator {
         let standard = format!("-std={}", options.standard);
         Some(Invocation {
             head: [self.compiler.clone(), words(&["-x", "c++", &standard])].concat(),
-            movable: [&options.common_flags()[..], &own, &options.host_flags, &options.device_flags, &self.user_flags]
-                .concat(),
+            movable: [options.common_flags(), own, self.flags(options).spell(Compiler::Emulator)].concat(),
             tail: words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]),
             ..Invocation::default()
         })
@@ -43,9 +50,9 @@ impl Dialect for Emulator {
 
     /// A sanitizer that the sources were compiled for needs its library too.
     fn link(&self, options: &Options, link: Link<'_>) -> Invocation {
-        let compile_flags = options.host_flags.iter().chain(&options.device_flags).chain(&self.user_flags);
-        let sanitizers = compile_flags.filter(|flag| flag.starts_with("-fsanitize=") && *flag != VALUE_CHECKS);
-        let flags: Vec<_> = sanitizers.chain(link.flags).cloned().collect();
+        let sanitizers =
+            self.flags(options).take(|flag| flag.role() == Role::Sanitizer && flag.words() != [VALUE_CHECKS]);
+        let flags = [&sanitizers.spell(Compiler::Gcc), link.flags].concat();
         HostLinker(self.compiler.clone()).link(options, Link { flags: &flags, ..link })
     }
 }

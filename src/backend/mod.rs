@@ -8,6 +8,7 @@ mod emulator;
 pub mod plain_paths;
 mod rocm;
 
+use crate::options::Flags;
 use std::path::Path;
 
 use self::plain_paths::PlainPaths;
@@ -59,8 +60,8 @@ pub struct Options {
     pub quote_include: Vec<String>,
     pub include: Vec<String>,
     pub system_include: Vec<String>,
-    pub host_flags: Vec<String>,
-    pub device_flags: Vec<String>,
+    pub host_flags: Flags,
+    pub device_flags: Flags,
 }
 
 impl Options {
@@ -129,9 +130,9 @@ pub trait Dialect {
 pub fn dialect(toolchain: &Toolchain, paths: &mut PlainPaths) -> Box<dyn Dialect> {
     match (toolchain.backend, &toolchain.device) {
         (Backend::Cuda, Some(nvcc)) => Box::new(cuda::Nvcc::new(nvcc, &toolchain.host, paths)),
-        (Backend::Rocm, Some(hipcc)) => Box::new(rocm::Hipcc::new(hipcc, paths)),
+        (Backend::Rocm, Some(hipcc)) => Box::new(rocm::Hipcc::new(hipcc, &toolchain.device_flags, paths)),
         (Backend::Ascend, _) => ascend::dialect(toolchain, paths),
-        (Backend::Emulator, _) => emulator::dialect(toolchain, paths),
+        (Backend::Emulator, _) => emulator::dialect(toolchain),
         _ => Box::new(cpu::HostLinker(toolchain.host.cpp.command())),
     }
 }

@@ -1,5 +1,6 @@
 //! hipcc.
 
+use crate::options::{Compiler, Flags, PER_THREAD_MACROS, Role};
 use std::path::Path;
 
 use super::plain_paths::PlainPaths;
@@ -15,6 +16,8 @@ pub struct Hipcc {
     environment: Vec<String>,
     program: String,
     user_flags: Vec<String>,
+    /// Those, and the ones that it takes from variables itself.
+    variable_flags: Flags,
     include: Option<String>,
     /// Whether passing a variable that was never set counts as undefined behaviour, as it does from clang 15 on.
     assumes_set_arguments: bool,
@@ -24,7 +27,7 @@ pub struct Hipcc {
 }
 
 impl Hipcc {
-    pub fn new(hipcc: &DeviceCompiler, paths: &mut PlainPaths) -> Self {
+    pub fn new(hipcc: &DeviceCompiler, variable_flags: &Flags, paths: &mut PlainPaths) -> Self {
         let mut variables = hipcc.variables();
         // `env` takes its options first.
         variables.sort_by_key(|(_, value)| value.is_some());
@@ -38,6 +41,7 @@ impl Hipcc {
             environment,
             program: compiler_path(&hipcc.program, paths),
             user_flags: hipcc.flags.clone(),
+            variable_flags: variable_flags.clone(),
             include: hipcc.include.as_ref().and_then(|folder| system_folder(folder, paths)),
             assumes_set_arguments: hipcc.clang.is_none_or(|major| major >= 15),
             runtime_folder: runtime.filter(|folder| !folder.starts_with("/usr/lib")).map(|folder| paths.folder(folder)),
@@ -83,9 +87,19 @@ impl Dialect for Hipcc {
         // nvcc saturates a cast of any float to an integer, where clang would take an overflow for unreachable code.
         flags.extend(["-Xarch_device", "-fno-strict-float-cast-overflow"]);
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
-        let movable =
-            [options.common_flags(), options.device_flags.clone(), self.user_flags.clone(), self.own_headers()]
-                .concat();
+        // The macro alone moves copies and waits to the thread's stream, and would leave launches on the other.
+        let in_flags = options.device_flags.values(&[Role::Define]).chain(self.variable_flags.values(&[Role::Define]));
+        let mut defines = options.defines.iter().map(String::as_str).chain(in_flags);
+        if defines.any(|define| define.split('=').next().is_some_and(|name| PER_THREAD_MACROS.contains(&name))) {
+            flags.push("-fgpu-default-stream=per-thread");
+        }
+        let movable = [
+            options.common_flags(),
+            options.device_flags.spell(Compiler::Hipcc),
+            self.user_flags.clone(),
+            self.own_headers(),
+        ]
+        .concat();
         let tail = words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]);
         Some(self.invocation(options, &flags, movable, tail))
     }

@@ -318,7 +318,7 @@ fn attempt(
     let mut plan = make_plan(&mut targets)?;
     // A search that was cut short has left the plan incomplete.
     options.interrupt.check()?;
-    let demand = run_plan::demand(&toolchain, &targets, environment)?;
+    let demand = run_plan::demand(&toolchain, &targets);
     recorder.keep_findings(&targets);
     let (reporter, mut outcomes) = (recorder.unrecorded(), Vec::new());
     report.link_flags.clone_from(&plan.link_flags);

@@ -3,7 +3,7 @@
 use super::{BuildOptions, emulate};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::event::Reporter;
-use crate::extension::{self, defines_in};
+use crate::extension;
 use crate::host::environment::Environment;
 use crate::host::observed;
 use crate::manifest::{Project, Target};
@@ -84,12 +84,7 @@ pub fn all(
             extension::ExtensionInput { project, toolchain, torch, links }
         });
         let torch = request.map(|request| extension::configure(&mut target, &request, reporter)).transpose()?;
-        if let Some(hipcc) = toolchain.device.as_ref().filter(|_| options.backend == Backend::Rocm) {
-            extension::meaning::carry_over(
-                &mut target.settings,
-                &[&hipcc.flags[..], &toolchain.ambient_flags].concat(),
-            );
-        }
+
         let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
         if let Some(compiler) = &toolchain.device {
             prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
@@ -161,7 +156,7 @@ fn mirror(
     reporter: &mut dyn Reporter,
 ) -> Result<Mirror> {
     let layout = Layout::without_collisions(&project.root, &target.graph);
-    let defines = [target.settings.defines.clone(), defines_in(&target.settings.device_flags)].concat();
+    let defines = target.settings.device_flags.defines(&target.settings.defines);
     let request = translate::TranslationInput {
         graph: &target.graph,
         layout: &layout,

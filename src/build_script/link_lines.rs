@@ -1,5 +1,6 @@
 //! Tells cargo how to link the artifacts, and the runtimes and libraries behind them.
 
+use crate::options::{Compiler, Flags, Role};
 use std::path::Path;
 
 use crate::build::BuildReport;
@@ -42,9 +43,8 @@ pub fn of(report: &BuildReport, is_whole: bool, environment: &Environment) -> Re
 }
 
 fn cpp_library(environment: &Environment) -> Result<String> {
-    let flags = [environment.words("CXX")?, environment.words("CXXFLAGS")?].concat();
-    let flagged = flags.iter().rev().find_map(|flag| flag.strip_prefix("-stdlib=lib"));
-    Ok(environment.text("CXXSTDLIB").unwrap_or_else(|| flagged.unwrap_or("stdc++").to_owned()))
+    let flags = Flags::parse(&[environment.words("CXX")?, environment.words("CXXFLAGS")?].concat(), Compiler::Gcc);
+    Ok(environment.text("CXXSTDLIB").unwrap_or_else(|| flags.last(Role::CppLibrary).unwrap_or("stdc++").to_owned()))
 }
 
 #[derive(Default)]
@@ -74,36 +74,33 @@ impl Link {
     }
 
     /// Takes the flags of a C++ link that runs in `base`.
-    fn flags(&mut self, flags: &[String], base: &Path) -> Result<()> {
-        let words: Vec<_> = flags.iter().map(String::as_str).collect();
-        let mut rest = words.as_slice();
-        while let [word, after @ ..] = rest {
-            rest = match (*word, after) {
-                ("-Xlinker", ["-rpath", "-Xlinker", folder, after @ ..]) => {
-                    self.run_path(folder);
-                    after
+    fn flags(&mut self, words: &[String], base: &Path) -> Result<()> {
+        let flags = Flags::parse(words, Compiler::Gcc);
+        let mut flags = flags.each().peekable();
+        while let Some(flag) = flags.next() {
+            match (flag.role(), flag.values()) {
+                (Role::LibraryFolder, [folder]) => self.search(&base.join(folder))?,
+                // The linker takes an archive where there is no shared library, as for a C++ link.
+                (Role::Library, [name]) => match name.strip_prefix(':') {
+                    Some(file) => self.library("dylib:+verbatim", file),
+                    None => self.library("dylib", name),
+                },
+                (Role::LinkerOptions, [option]) if option == "-rpath" => {
+                    let folder = flags.next_if(|next| next.role() == Role::LinkerOptions);
+                    folder.into_iter().for_each(|folder| self.run_path(&folder.values()[0]));
                 }
-                ("-L" | "-l", [value, after @ ..]) => self.flag(&format!("{word}{value}"), base).map(|()| after)?,
-                ("-Xlinker", [value, after @ ..]) => {
-                    self.lines.extend([word, value].map(|word| format!("cargo:rustc-link-arg={word}")));
-                    after
+                (Role::LinkerOptions, _) => {
+                    self.lines.extend(flag.words().iter().map(|word| format!("cargo:rustc-link-arg={word}")))
                 }
-                _ => self.flag(word, base).map(|()| after)?,
-            };
+                _ => flag.words().iter().try_for_each(|word| self.other_word(word, base))?,
+            }
         }
         Ok(())
     }
 
-    fn flag(&mut self, word: &str, base: &Path) -> Result<()> {
+    fn other_word(&mut self, word: &str, base: &Path) -> Result<()> {
         let file = base.join(word);
-        if let Some(folder) = word.strip_prefix("-L") {
-            self.search(&base.join(folder))?;
-        } else if let Some(name) = word.strip_prefix("-l:") {
-            self.library("dylib:+verbatim", name);
-        } else if let Some(name) = word.strip_prefix("-l") {
-            // The linker takes an archive where there is no shared library, as for a C++ link.
-            self.library("dylib", name);
-        } else if (word.ends_with(".a") || word.contains(".so")) && !word.starts_with('-') && file.is_file() {
+        if (word.ends_with(".a") || word.contains(".so")) && !word.starts_with('-') && file.is_file() {
             self.search(parent(&file))?;
             self.library("dylib:+verbatim", &file.file_name().unwrap_or_default().to_string_lossy());
             if !word.ends_with(".a") {

@@ -1,13 +1,10 @@
 //! Gives a target what building against PyTorch takes.
 
-mod flags;
-pub mod meaning;
-
+use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-pub use self::flags::defines_in;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::event::Reporter;
 use crate::manifest::{Project, Target};
@@ -77,7 +74,8 @@ pub fn configure(target: &mut Target, request: &ExtensionInput<'_>, reporter: &m
     let defines: Vec<_> = defines.into_iter().flat_map(Define::try_from).filter(is_unset).collect();
     settings.defines.splice(..0, defines);
     // They come first, so that the user's -U can take them back.
-    settings.device_flags.splice(..0, torch.device_defines(backend).iter().map(|define| format!("-D{define}")));
+    let own: Vec<_> = torch.device_defines(backend).iter().map(|define| format!("-D{define}")).collect();
+    settings.device_flags = Flags::parse(&own, backend.device_compiler()).and(&settings.device_flags);
 
     let names = Torch::library_names(backend, with_python);
     settings.libraries.retain(|name| !names.contains(&name.as_str()) && !RUNTIMES.contains(&name.as_str()));
@@ -149,29 +147,30 @@ fn library(torch: &Torch, name: &str) -> Result<PathBuf> {
 /// Takes from the flags what we manage ourselves, and returns the architectures among it.
 fn adopt_flags(target: &mut Target, request: &ExtensionInput<'_>, reporter: &mut dyn Reporter) -> Result<Vec<String>> {
     let (settings, backend) = (&mut target.settings, request.toolchain.backend);
-    let mut taken = flags::Taken::default();
-    settings.host_flags = taken.sift_for_host(&settings.host_flags, backend);
-    settings.device_flags = taken.sift_for_device(&settings.device_flags, backend);
-    settings.rdc = settings.rdc.or(taken.rdc);
-    reporter.diagnostics(taken.dropped_note());
+    let compiler = backend.device_compiler();
+    let archs = settings.device_flags.take_archs(compiler);
+    settings.rdc = settings.rdc.or(settings.device_flags.take_relocatable());
+    reporter.diagnostics(settings.device_flags.lacked_by(compiler, "hipcc"));
+    let [of_host, of_device] = [&mut settings.host_flags, &mut settings.device_flags]
+        .map(|flags| flags.take(|flag| flag.role() == Role::Include));
+    let taken = of_host.and(&of_device);
 
-    let real = |folder: &String| request.project.root.join(Path::new(folder)).canonicalize().ok();
+    let real = |folder: &str| request.project.root.join(Path::new(folder)).canonicalize().ok();
     let (system, own): (Vec<_>, Vec<_>) =
-        taken.include.iter().filter_map(real).partition(|path| is_system_folder(path));
+        taken.values(&[Role::Include]).filter_map(real).partition(|path| is_system_folder(path));
     settings.system_include.extend(system);
     if !own.is_empty() {
         settings.search.all.extend(own);
         target.graph.link(&settings.search, &settings.defines)?;
     }
-    Ok(taken.archs())
+    Ok(archs)
 }
 
 /// With the other ABI, every function of torch's that takes a string would be missing at import.
 fn check_abi(target: &Target, request: &ExtensionInput<'_>) -> Result<()> {
     let (settings, Some(is_new)) = (&target.settings, request.torch.has_cxx11_abi()) else { return Ok(()) };
-    let in_flags = [&settings.host_flags, &settings.device_flags, &request.toolchain.host.cpp_flags]
-        .map(|flags| defines_in(flags));
-    let mut defines = settings.defines.iter().chain(in_flags.iter().flatten());
+    let in_flags = [&settings.host_flags, &settings.device_flags, &request.toolchain.host_flags];
+    let mut defines = in_flags.iter().flat_map(|flags| flags.defines(&settings.defines));
     let Some(wrong) = defines.find(|define| define.name() == ABI_SWITCH && (define.value() != "0") != is_new) else {
         return Ok(());
     };
@@ -181,4 +180,9 @@ fn check_abi(target: &Target, request: &ExtensionInput<'_>) -> Result<()> {
         .detail("the module would not import: each of torch's functions that takes a std::string would be undefined")
         .hint(format!("remove {ABI_SWITCH} from the defines, the flags and CXXFLAGS; torch's value is passed for you"))
         .failure())
+}
+
+/// The macros that `-D` options among `flags` leave defined.
+pub fn defines_in(flags: &[String]) -> Vec<Define> {
+    Flags::parse(flags, Compiler::Hipcc).defines(&[])
 }

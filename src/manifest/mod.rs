@@ -10,6 +10,7 @@ mod render;
 mod resolve;
 mod schema;
 
+use crate::options::Flags;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -63,11 +64,9 @@ pub struct Settings {
     pub job_memory_mb: Option<u64>,
     pub cuda_arch: Option<u32>,
     pub warp: Option<WarpModel>,
-    pub host_flags: Vec<String>,
-    pub device_flags: Vec<String>,
-    /// For ROCm, the flags of the cuda table, of which only those that change results count.
-    pub nvcc_flags: Vec<String>,
-    pub link_flags: Vec<String>,
+    pub host_flags: Flags,
+    pub device_flags: Flags,
+    pub link_flags: Flags,
     pub libraries: Vec<String>,
     pub library_files: Vec<PathBuf>,
     /// The manifest's other targets among its libraries.

@@ -1,5 +1,6 @@
 //! Turns a manifest's tables into targets for one backend.
 
+use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -57,7 +58,7 @@ pub fn targets(
         Error::if_any(ErrorKind::Usage, std::mem::take(&mut empty))?;
     }
     reporter.diagnostics(empty.into_iter().map(|skipped| Diagnostic {
-        level: crate::Level::Note,
+        level: crate::diagnostic::Level::Note,
         hint: None,
         ..skipped
     }));
@@ -103,8 +104,8 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
         settings.system_include.extend(folders(lists.system_include)?);
         settings.allow_undefined = lists.allow_undefined.unwrap_or(settings.allow_undefined);
         settings.job_memory_mb = lists.job_memory_mb.or(settings.job_memory_mb);
-        settings.host_flags.extend_from_slice(lists.host_flags);
-        settings.link_flags.extend_from_slice(lists.link_flags);
+        settings.host_flags = settings.host_flags.and(&Flags::parse(lists.host_flags, Compiler::Gcc));
+        settings.link_flags = settings.link_flags.and(&Flags::parse(lists.link_flags, Compiler::Gcc));
         for library in lists.libraries {
             let name = library.get_ref();
             if manifest.library_target(library, table).is_some() {
@@ -138,10 +139,11 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
         Backend::Cpu => (&None, [].as_slice()),
     };
     settings.archs = archs.as_ref().map(|archs| (archs.get_ref().clone(), manifest.line(archs.span())));
-    settings.device_flags.extend_from_slice(flags);
     if backend == Backend::Rocm {
-        settings.nvcc_flags.extend_from_slice(&table.cuda.flags);
+        let mut inherited = Flags::parse(&table.cuda.flags, Compiler::Nvcc).take_inherited();
+        settings.device_flags = inherited.take(|flag| matches!(flag.role(), Role::Results | Role::Define));
     }
+    settings.device_flags = settings.device_flags.and(&Flags::parse(flags, backend.device_compiler()));
     settings.device_format = table.cuda.device_format;
     settings.cuda_arch = table.rocm.cuda_arch.or(settings.cuda_arch);
     settings.warp = manifest.warp(table)?.or(settings.warp);

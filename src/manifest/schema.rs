@@ -17,8 +17,6 @@ use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};
 
 pub const SCHEMA: i64 = 1;
-const STANDARDS: [&str; 10] =
-    ["c++11", "c++14", "c++17", "c++20", "c++23", "gnu++11", "gnu++14", "gnu++17", "gnu++20", "gnu++23"];
 
 pub type Text = Spanned<String>;
 
@@ -230,7 +228,7 @@ impl Manifest {
         tables
             .iter()
             .filter_map(|lists| lists.std.as_ref())
-            .try_for_each(|standard| self.check_word("standard", standard, &STANDARDS))
+            .try_for_each(|standard| self.check_word("standard", standard, &crate::options::standards()))
     }
 
     pub(super) fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The emulator's headers and runtime.
 
+use crate::options::{self, Flags, Role};
 use std::path::Path;
 
 use super::target_plan::TargetPlanner;
@@ -43,17 +44,21 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     }
     // `__FILE__`, and so each report of the runtime, names a file from the root of the user's tree.
     let prefix_map = format!("-fmacro-prefix-map={}/=", target.inputs.mirror_root().display());
-    options.host_flags.splice(..0, words(&[&prefix_map, "-include", "kernelwright/hooks.h"]));
-    options.device_flags.splice(..0, words(&["-include", "kernelwright/implicit.h"]));
+    let parse = |words: &[String]| Flags::parse(words, options::Compiler::Gcc);
+    options.host_flags = parse(&words(&[&prefix_map, "-include", "kernelwright/hooks.h"])).and(&options.host_flags);
     let of_nvcc = Pass { level, ..Pass::first(Compiler::Emulator, Standard::default(), true) }.compiler_defines();
-    options.device_flags.splice(..0, of_nvcc.iter().map(|(name, value)| format!("-D{name}={value}")));
-    options.device_flags.extend(emulate::may_use_simd(&user.graph).then(|| "-DKERNELWRIGHT_USES_SIMD".to_owned()));
+    let mut own: Vec<_> = of_nvcc.iter().map(|(name, value)| format!("-D{name}={value}")).collect();
+    own.extend(words(&["-include", "kernelwright/implicit.h"]));
+    if emulate::may_use_simd(&user.graph) {
+        own.push("-DKERNELWRIGHT_USES_SIMD".to_owned());
+    }
     // A sanitizer of the user's own would lose its reports to our handlers.
-    let given = options.host_flags.iter().chain(&options.device_flags);
-    if !given.chain(&target.planner.request.toolchain.host.cpp_flags).any(|flag| flag.starts_with("-fsanitize")) {
-        options.device_flags.push(VALUE_CHECKS.to_owned());
+    let given = [&options.host_flags, &options.device_flags, &target.planner.request.toolchain.host_flags];
+    if !given.iter().any(|flags| flags.has(Role::Sanitizer)) {
+        own.push(VALUE_CHECKS.to_owned());
         defines.push(format!("KERNELWRIGHT_CHECKED_FOLDER=\"{}/\"", target.inputs.mirror_root().display()));
     }
+    options.device_flags = parse(&own).and(&options.device_flags);
     if target.planner.request.stops_at_objects {
         return Ok(Vec::new());
     }

@@ -1,5 +1,6 @@
 //! The libraries that a target links: the user's, and those behind the toolkit headers that it includes.
 
+use crate::options::{Compiler, Flags, Role};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -70,10 +71,11 @@ fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&st
     let (settings, toolchain) = (&target.settings, planner.request.toolchain);
     let mut flags: Vec<_> =
         settings.library_files.iter().map(|file| planner.paths.file(file).to_string_lossy().into_owned()).collect();
-    flags.extend(settings.link_flags.iter().chain(&toolchain.host.link_flags).map(|flag| {
-        let folder = flag.strip_prefix("-L").map(Path::new).filter(|folder| folder.is_absolute());
-        folder.map_or_else(|| flag.clone(), |folder| format!("-L{}", planner.paths.folder(folder)))
-    }));
+    let mut given = settings.link_flags.and(&Flags::parse(&toolchain.host.link_flags, Compiler::Gcc));
+    given.map_values(&[Role::LibraryFolder], |folder| {
+        Some(if Path::new(folder).is_absolute() { planner.paths.folder(Path::new(folder)) } else { folder.to_owned() })
+    });
+    flags.extend(given.spell(Compiler::Gcc));
 
     let mut own = toolchain.device.as_ref().map_or_else(Vec::new, |device| device.library_folders.clone());
     own.extend(prepared.torch.iter().flat_map(|usage| usage.torch.vendor_folders("lib")));

@@ -1,5 +1,6 @@
 //! The record of a build, in what it links: an object that holds one note, written with no compiler.
 
+use crate::options::{Compiler, Flags, Role};
 use object::write::Object;
 use object::{Architecture, BinaryFormat, Endian, Endianness, FileFlags, SectionFlags, SectionKind, elf};
 
@@ -19,7 +20,7 @@ const NOTE_ALIGNMENT: usize = 4;
 pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     let (request, prepared) = (target.planner.request, target.prepared);
     // The linker would refuse an object for another processor, and the build matters more than its record.
-    let Some(processor) = Processor::of(&link_words(request.toolchain, &prepared.target)) else {
+    let Some(processor) = Processor::of_link(request.toolchain, &prepared.target) else {
         return Ok(Vec::new());
     };
     let stamp = Stamp {
@@ -62,15 +63,6 @@ fn rebuild(request: super::PlanInput<'_>, target: &Target) -> String {
     shell_line(words)
 }
 
-/// What the host compiler builds for, or else its name; then every flag that could choose its processor.
-fn link_words(toolchain: &Toolchain, target: &Target) -> Vec<String> {
-    let (host, settings) = (&toolchain.host, &target.settings);
-    let name = || host.cpp.program.file_name().unwrap_or_default().display().to_string();
-    let program = toolchain.host_triple.clone().unwrap_or_else(name);
-    [&[program], &host.cpp.arguments[..], &host.cpp_flags, &settings.host_flags, &host.link_flags, &settings.link_flags]
-        .concat()
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Processor {
     architecture: Architecture,
@@ -80,18 +72,22 @@ struct Processor {
 }
 
 impl Processor {
-    /// That of `--target`, or of a name such as `aarch64-linux-gnu-g++`, or this machine's.
-    fn of(words: &[String]) -> Option<Self> {
-        let flagged = words.windows(2).rev().find_map(|pair| {
-            pair[1].strip_prefix("--target=").or_else(|| (pair[0] == "-target").then_some(pair[1].as_str()))
-        });
-        let triple = flagged.or(words.first().map(String::as_str).filter(|name| name.contains("-linux")));
+    fn of_link(toolchain: &Toolchain, Target { settings, .. }: &Target) -> Option<Self> {
+        let name = toolchain.host.cpp.program.file_name().unwrap_or_default().to_string_lossy();
+        let of_variable = Flags::parse(&toolchain.host.link_flags, Compiler::Gcc);
+        let flags = toolchain.host_flags.and(&settings.host_flags).and(&of_variable).and(&settings.link_flags);
+        Self::of(toolchain.host_triple.as_deref().unwrap_or(&name), &flags)
+    }
+
+    /// That of `--target`, or of a compiler's name such as `aarch64-linux-gnu-g++`, or this machine's.
+    fn of(compiler: &str, flags: &Flags) -> Option<Self> {
+        let triple = flags.last(Role::Processor).or(Some(compiler).filter(|name| name.contains("-linux")));
         let name = triple.and_then(|triple| triple.split('-').next()).unwrap_or(std::env::consts::ARCH);
-        let width = words.iter().map(String::as_str).rfind(|word| matches!(*word, "-m32" | "-mx32" | "-m64"));
+        let width = flags.each().rfind(|flag| flag.role() == Role::WordSize).map(ToString::to_string);
         let (little, big) = (Endianness::Little, Endianness::Big);
-        let (architecture, endian, flags) = match (name, width) {
+        let (architecture, endian, flags) = match (name, width.as_deref()) {
             ("x86_64", Some("-mx32")) => (Architecture::X86_64_X32, little, 0),
-            ("x86_64", None) | ("x86_64" | "x86" | "i386" | "i586" | "i686", Some("-m64")) => {
+            ("x86_64", None) | ("x86_64" | "x86" | "i386" | "i586" | "i686", Some("-m64" | "--m64")) => {
                 (Architecture::X86_64, little, 0)
             }
             ("x86_64" | "x86" | "i386" | "i586" | "i686", _) => (Architecture::I386, little, 0),
@@ -151,7 +147,10 @@ mod tests {
 
     #[test]
     fn the_processor_follows_a_cross_compiler() {
-        let of = |line| Processor::of(&shlex::split(line).unwrap()).map(|processor| processor.architecture);
+        let of = |line: &str| {
+            let words: Vec<_> = line.split(' ').collect();
+            Processor::of(words[0], &Flags::parse(&words[1..], Compiler::Gcc)).map(|processor| processor.architecture)
+        };
         assert_eq!(of("aarch64-linux-gnu-g++-12 -O2"), Some(Architecture::Aarch64));
         assert_eq!(of("x86_64-conda-linux-gnu-c++ -m32"), Some(Architecture::I386));
         assert_eq!(of("clang++ --target=riscv64-linux-gnu"), Some(Architecture::Riscv64));

@@ -1,5 +1,6 @@
 //! The actions and products of one target.
 
+use crate::options::{Flags, Role};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -77,6 +78,13 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
     let mut archs = prepared.archs.clone();
     archs.sort_by(|a, b| a.name.cmp(&b.name));
     let spell = if prepared.backend == Backend::Rocm { translate_define } else { ToString::to_string };
+    let in_hip = |flags: &Flags| {
+        let mut flags = flags.clone();
+        flags.map_values(&[Role::Define, Role::Undefine], |text| {
+            Some(text.parse().map_or_else(|_| text.to_owned(), |define| spell(&define)))
+        });
+        flags
+    };
     Options {
         archs,
         standard: settings.standard.clone().unwrap_or_else(|| DEFAULT_STANDARD.to_owned()),
@@ -91,8 +99,8 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
             .iter()
             .filter_map(|folder| system_folder(folder, &mut planner.paths))
             .collect(),
-        host_flags: settings.host_flags.clone(),
-        device_flags: settings.device_flags.clone(),
+        host_flags: in_hip(&settings.host_flags),
+        device_flags: in_hip(&settings.device_flags),
     }
 }
 

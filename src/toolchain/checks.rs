@@ -11,11 +11,10 @@ use super::{DeviceCompiler, Toolchain, known_bad, socs};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 use crate::event::Reporter;
 use crate::manifest::Target;
+use crate::options::{Flags, Role};
 use crate::vocabulary::{Backend, Version};
 
 pub const ALLOW_ANY_HOST: &str = "allow-unsupported-compiler";
-/// nvcc flags that turn its test of the host compiler off, or name another compiler.
-const HOST_OVERRIDES: [&str; 3] = [ALLOW_ANY_HOST, "ccbin", "compiler-bindir"];
 
 /// The ways in which an Ascend C kernel states its type.
 const KERNEL_TYPE_WORDS: [&str; 4] = ["KERNEL_TASK_TYPE", "__vector__", "__cube__", "__mix__"];
@@ -50,9 +49,9 @@ fn relies_on_host_compiler(target: &Target) -> bool {
     target.device_units().next().is_some() && !overrides_host(&target.settings.device_flags)
 }
 
-fn overrides_host(flags: &[String]) -> bool {
-    let is_override = |name: &str| HOST_OVERRIDES.contains(&name.trim_start_matches('-'));
-    flags.iter().any(|flag| flag.split('=').next().is_some_and(is_override))
+/// Whether nvcc's flags turn its test of the host compiler off, or name another compiler.
+fn overrides_host(flags: &Flags) -> bool {
+    flags.has(Role::AnyHost) || flags.has(Role::HostChoice)
 }
 
 fn conclude(findings: impl IntoIterator<Item = Diagnostic>, reporter: &mut dyn Reporter) -> Result<()> {
@@ -120,12 +119,11 @@ pub fn of_host_compiler(toolchain: &Toolchain, probes: &mut Probes<'_>) -> Resul
     let Some(nvcc) = toolchain.device.as_ref().filter(|_| toolchain.backend == Backend::Cuda) else {
         return Ok(Vec::new());
     };
-    let mut flags = nvcc.flags.clone();
-    for name in &nvcc.profile.read_variables {
-        flags.extend(probes.environment.text(name).iter().flat_map(|text| text.split_whitespace()).map(str::to_owned));
-    }
+
     let compiler = &toolchain.host.for_nvcc;
-    let Some(host) = compiler.release(probes)?.filter(|_| !overrides_host(&flags)) else { return Ok(Vec::new()) };
+    let Some(host) = compiler.release(probes)?.filter(|_| !overrides_host(&toolchain.device_flags)) else {
+        return Ok(Vec::new());
+    };
     let Some((newest, source)) = known_bad::newest_host(nvcc, host.family).filter(|limit| host.major() > Some(limit.0))
     else {
         return Ok(known_bad::judge(nvcc, Some(&host)));

@@ -1,5 +1,6 @@
 //! Which compiler a host compiler is, whatever its name.
 
+use crate::options::{Compiler, Flags, Role};
 use std::fmt;
 
 use regex::Regex;
@@ -102,8 +103,10 @@ impl HostCompiler {
 
     /// GNU's linkers have `--dependency-file` since 2.35, and lld since 12.
     pub(super) fn linker_reports(&self, link_flags: &[String], probes: &mut Probes<'_>) -> Result<bool> {
-        let choice = link_flags.iter().map(String::as_str).filter(|flag| flag.starts_with("-fuse-ld="));
-        Ok(self.ask(&choice.chain(["-Wl,--help"]).collect::<Vec<_>>(), probes)?.contains("--dependency-file"))
+        let choice = Flags::parse(link_flags, Compiler::Gcc).take(|flag| flag.role() == Role::LinkerChoice);
+        Ok(self
+            .ask(&choice.iter().map(String::as_str).chain(["-Wl,--help"]).collect::<Vec<_>>(), probes)?
+            .contains("--dependency-file"))
     }
 
     fn ask(&self, question: &[&str], probes: &mut Probes<'_>) -> Result<String> {

@@ -22,6 +22,7 @@ mod supported_archs;
 pub mod torch;
 mod wrappers;
 
+use crate::options::{Compiler, Flags};
 use std::path::PathBuf;
 
 use self::archs::Arch;
@@ -58,6 +59,10 @@ pub struct Toolchain {
     pub compiler_variables: String,
     /// The flags that the device compiler takes from such variables.
     pub ambient_flags: Vec<String>,
+    /// What all variables give the host compilers.
+    pub host_flags: Flags,
+    /// What all variables give the device compiler.
+    pub device_flags: Flags,
     /// The folders that such variables add to the search for headers.
     pub include_path: Vec<PathBuf>,
     /// Likewise, for libraries.
@@ -101,7 +106,9 @@ impl Toolchain {
         let (environment, profile) = (probes.environment, Profile::of(backend));
         let read = profile.into_iter().flat_map(|profile| &profile.read_variables).map(String::as_str);
         let flags = read.clone().filter_map(|name| shlex::split(&environment.text(name)?));
-        let ambient_flags = flags.flatten().collect();
+        let ambient_flags: Vec<_> = flags.flatten().collect();
+        let of_device: Vec<_> = device.iter().flat_map(|device| &device.flags).chain(&ambient_flags).collect();
+        let device_flags = Flags::parse(&of_device, backend.device_compiler());
         let variables = read.chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
         let compiler_variables = variables.map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
         let folders = |name| environment.get(name).into_iter().flat_map(std::env::split_paths);
@@ -119,6 +126,11 @@ impl Toolchain {
         Ok(Self {
             backend,
             host_maps_paths,
+            host_flags: Flags::parse(
+                &[&host.cpp.arguments[..], &host.cpp_flags, &host.c_flags].concat(),
+                Compiler::Gcc,
+            ),
+            device_flags,
             host_triple: host.cpp.triple(probes)?,
             linker_reports: host.cpp.linker_reports(&host.link_flags, probes)?,
             host,

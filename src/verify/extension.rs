@@ -1,5 +1,6 @@
 //! Whether a torch extension would import. The system's own loader is asked, and runs none of it.
 
+use crate::options::Role;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSymbol};
@@ -134,7 +135,7 @@ fn check_loading(
 fn search_path(prepared: &Prepared, environment: &Environment) -> std::ffi::OsString {
     let settings = &prepared.target.settings;
     let given = environment.get("LD_LIBRARY_PATH").into_iter().flat_map(std::env::split_paths);
-    let linked = settings.link_flags.iter().filter_map(|flag| flag.strip_prefix("-L")).map(PathBuf::from);
+    let linked = settings.link_flags.values(&[Role::LibraryFolder]).map(PathBuf::from);
     let own = linked.chain(settings.library_files.iter().map(|file| parent(file).to_owned()));
     // A toolkit's folder would put its runtime in front of the one that torch loads.
     let is_toolkits =

@@ -36,20 +36,18 @@ pub fn blockers(prepared: &Prepared) -> impl Iterator<Item = &Finding> {
     prepared.mirror.iter().flat_map(|mirror| &mirror.translation.findings).filter(|finding| !finding.blocks.is_empty())
 }
 
-pub fn demand(toolchain: &Toolchain, targets: &[Prepared], environment: &Environment) -> Result<Demand> {
+pub fn demand(toolchain: &Toolchain, targets: &[Prepared]) -> Demand {
     let default_memory =
         toolchain.device.as_ref().map_or(jobs::HOST_JOB_MEMORY_MB, |device| device.profile.job_memory_mb);
     let memory_mb =
         targets.iter().map(|prepared| prepared.target.settings.job_memory_mb.unwrap_or(default_memory)).max();
     let mut threads = 1;
-    if let Some(nvcc) = toolchain.device.as_ref().filter(|_| toolchain.backend == Backend::Cuda) {
-        let (before, after) = (environment.words("NVCC_PREPEND_FLAGS")?, environment.words("NVCC_APPEND_FLAGS")?);
+    if toolchain.backend == Backend::Cuda {
         for Prepared { target, archs, .. } in targets {
-            let flags = [before.as_slice(), &target.settings.device_flags, &nvcc.flags, &after].concat();
-            threads = threads.max(jobs::nvcc_threads(&flags, archs.len()));
+            threads = threads.max(target.settings.device_flags.and(&toolchain.device_flags).threads(archs.len()));
         }
     }
-    Ok(Demand { memory_mb: memory_mb.unwrap_or(default_memory), threads })
+    Demand { memory_mb: memory_mb.unwrap_or(default_memory), threads }
 }
 
 /// How a run with no error ended.

@@ -6,6 +6,7 @@
 mod driver;
 mod path_map;
 
+use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
 pub use self::driver::Driver;
@@ -70,11 +71,6 @@ impl<'a> Relocation<'a> {
         let (request, target) = (planner.request, &prepared.target);
         let flags = user_flags(request.toolchain, prepared);
         let folders = folders(planner, prepared, &flags);
-        let mentions = |names: &[&str]| {
-            let mut words = flags.iter().flat_map(|flag| flag.split([',', '=']));
-            words.any(|word| word != "-gencode" && names.iter().any(|name| word.starts_with(name)))
-        };
-
         let settings = &target.settings;
         let search = settings.search.quoted.iter().chain(&settings.search.all);
         let words = (flags.iter().cloned())
@@ -86,8 +82,8 @@ impl<'a> Relocation<'a> {
         Self {
             prepared,
             folders,
-            has_debug_info: request.is_debug || mentions(&["-g", "--debug"]),
-            has_own_seed: mentions(&["-frandom-seed", "--frandom-seed", "-cuid", "-fuse-cuid"]),
+            has_debug_info: request.is_debug || flags.has(Role::Debug),
+            has_own_seed: flags.has(Role::Seed),
             variant,
         }
     }
@@ -137,16 +133,15 @@ fn nvcc_module_flags(seed: &str) -> [String; 3] {
     [format!("-frandom-seed={seed}"), format!("-Xcudafe={name}"), format!("-Xcicc={name}")]
 }
 
-pub(super) fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Vec<String> {
-    let (settings, host) = (&prepared.target.settings, &toolchain.host);
-    let lists = [&settings.host_flags, &settings.device_flags, &host.cpp.arguments, &host.cpp_flags, &host.c_flags];
-    let listed = lists.into_iter().chain(toolchain.device.iter().map(|device| &device.flags)).flatten().cloned();
-    let in_variables = toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display()));
-    listed.chain(toolchain.ambient_flags.iter().cloned()).chain(in_variables).collect()
+pub(super) fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Flags {
+    let settings = &prepared.target.settings;
+    let folders: Vec<_> = toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display())).collect();
+    let in_variables = toolchain.host_flags.and(&toolchain.device_flags).and(&Flags::parse(&folders, Compiler::Gcc));
+    settings.host_flags.and(&settings.device_flags).and(&in_variables)
 }
 
 /// Where folders nest, the inner comes later: gcc takes the last that matches, and clang the longest.
-fn folders(planner: &mut Planner<'_>, prepared: &Prepared, flags: &[String]) -> PathMap {
+fn folders(planner: &mut Planner<'_>, prepared: &Prepared, flags: &Flags) -> PathMap {
     let (root, toolchain, target) = (planner.request.root, planner.request.toolchain, &prepared.target);
     let is_mirrored = prepared.mirror.is_some();
     let toolkit = toolchain.device.as_ref().and_then(|device| device.own_root.as_deref());
@@ -154,7 +149,7 @@ fn folders(planner: &mut Planner<'_>, prepared: &Prepared, flags: &[String]) -> 
 
     let search = target.settings.search.quoted.iter().chain(&target.settings.search.all).map(PathBuf::as_path);
     let read_in_place = search.chain(target.units.iter().map(|unit| parent(&unit.path))).filter(|_| !is_mirrored);
-    let in_flags = folders_in_flags(flags).map(Path::new).filter(|folder| folder.is_absolute() && is_plain(folder));
+    let in_flags = flags.header_folders().map(Path::new).filter(|folder| folder.is_absolute() && is_plain(folder));
     let mut external: Vec<String> = Vec::new();
     for folder in read_in_place.chain(target.settings.system_include.iter().map(PathBuf::as_path)).chain(in_flags) {
         let is_covered = folder.starts_with(root) || toolkit.is_some_and(|toolkit| folder.starts_with(toolkit));
