@@ -1,11 +1,11 @@
 //! bisheng, in both generations of its command line.
 
-use crate::options::{Compiler, Flags, Role};
 use std::path::Path;
 
 use super::cpu::HostLinker;
 use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, compiler_path, words};
+use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::cann::Generation;
 use crate::toolchain::socs::{self, Family};
 use crate::toolchain::{DeviceCompiler, Toolchain};

@@ -1,12 +1,12 @@
 //! nvcc. The host compiler links, so that link flags need no translation.
 
-use crate::options::{Compiler, Role, through_nvcc};
 use std::path::Path;
 
 use super::cpu::HostLinker;
 use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::options::{Compiler, Role, through_nvcc};
 use crate::toolchain::archs::Arch;
 use crate::toolchain::{DeviceCompiler, HostTools, matching};
 use crate::vocabulary::DeviceFormat;

@@ -1,9 +1,8 @@
 //! The host compiler, on CUDA sources that were rewritten for the emulator.
 
 use super::cpu::HostLinker;
-use crate::options::{Compiler, Flags, Role};
-
 use super::{Compile, Dialect, Invocation, Link, Options, words};
+use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::Toolchain;
 
 /// Kernels pun types and overflow integers freely, and results must not depend on whether the host can fuse.

@@ -1,17 +1,16 @@
 //! Each compiler's command-line dialect.
 
 mod ascend;
-pub mod command_words;
 mod cpu;
 mod cuda;
 mod emulator;
 pub mod plain_paths;
 mod rocm;
 
-use crate::options::Flags;
 use std::path::Path;
 
 use self::plain_paths::PlainPaths;
+use crate::options::Flags;
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::{Backend, DeviceFormat};

@@ -71,3 +71,8 @@ impl PlainPaths {
             .map(|(link, folder)| Output { path: link.into(), content: Content::LinkTo(Path::new("..").join(folder)) })
     }
 }
+
+/// Whether a path in a command may lead out of the build folder.
+pub fn leads_outside(path: &Path) -> bool {
+    path.is_absolute() || path.starts_with(LINKS_FOLDER) || path.starts_with("..")
+}

@@ -1,10 +1,10 @@
 //! hipcc.
 
-use crate::options::{Compiler, Flags, PER_THREAD_MACROS, Role};
 use std::path::Path;
 
 use super::plain_paths::PlainPaths;
 use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
+use crate::options::{Compiler, Flags, PER_THREAD_MACROS, Role};
 use crate::toolchain::DeviceCompiler;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::Version;

@@ -1,6 +1,7 @@
 //! Prepares a target for the emulator.
 
 use super::BuildOptions;
+use super::forced_includes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emulate::{self, WAVE32, WAVE64};
 use crate::event::Reporter;
@@ -29,18 +30,23 @@ pub fn prepare(
     }
     let (width, origin) = choose_width(&target, project, options)?;
     reporter.status("Building", format!("{} for {width} (from {origin})", target.name));
-    let layout = Layout::unrenamed(&project.root, &target.graph);
-    let (translation, level) = emulate::rewrite(&target, &layout)?;
+    let mut level = 0;
+    let mirror = forced_includes::mirror_with(&mut target, |target| {
+        let (layout, translation);
+        layout = Layout::unrenamed(&project.root, &target.graph);
+        (translation, level) = emulate::rewrite(target, &layout)?;
+        Ok(Mirror::new(layout, translation))
+    })?;
     if target.settings.cuda_arch.replace(level).is_none() && level != LEVELS[0] {
         let message =
             format!("__CUDA_ARCH__ is {level}, since a higher value switches on what the emulator cannot run");
         reporter.diagnostics([Diagnostic::note("cuda-arch", message).hint("--cuda-arch VALUE overrides it")]);
     }
-    let warnings = translation.findings.iter().filter(|finding| finding.blocks.is_empty());
+    let warnings = mirror.translation.findings.iter().filter(|finding| finding.blocks.is_empty());
     reporter.diagnostics(warnings.map(|finding| finding.diagnostic.clone()));
     Ok(Prepared {
         archs: vec![Arch { name: width.to_owned(), machine_code: true, ptx: false }],
-        mirror: Some(Mirror { layout, translation }),
+        mirror: Some(mirror),
         ..Prepared::new(Backend::Emulator, target)
     })
 }

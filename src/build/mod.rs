@@ -2,6 +2,7 @@
 
 mod emulate;
 mod fall_back;
+mod forced_includes;
 mod prepare;
 mod run_plan;
 mod unchanged;
@@ -44,6 +45,10 @@ const ATTEMPTS: usize = 3;
 pub struct BuildOptions {
     /// A folder with or without a manifest, or one source.
     pub path: PathBuf,
+    /// Further files: objects and libraries to link and, if `path` is a source, more sources.
+    pub more_paths: Vec<PathBuf>,
+    /// Compiler and linker options, as nvcc takes them. Each backend's compiler gets them in its own words.
+    pub flags: Vec<String>,
     /// What to build for.
     pub backend: Backend,
     /// GPU architectures, in any of the usual spellings.
@@ -99,6 +104,8 @@ impl BuildOptions {
     pub fn new(path: impl Into<PathBuf>, backend: Backend) -> Self {
         Self {
             path: path.into(),
+            more_paths: Vec::new(),
+            flags: Vec::new(),
             backend,
             archs: Vec::new(),
             out: OutFolder::default(),
@@ -256,7 +263,10 @@ fn attempt(
         Some(manifest) => Project::open_with(&options.path, manifest, environment)?,
         None => Project::open(&options.path, environment)?,
     };
-    let given = Given::new(&options.sources, &project, environment)?;
+    let mut given = Given::new(&options.sources, &project, environment)?;
+    given.add_files(&options.more_paths, &project, environment)?;
+    let in_flags = given.add_flags(&options.flags, backend, environment, reporter)?;
+    let options = &BuildOptions { archs: [options.archs.clone(), in_flags].concat(), ..options.clone() };
     let path = options.folder(&project, environment)?;
     if backend == Backend::Cuda {
         check_build_folder(&path)?;

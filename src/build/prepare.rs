@@ -1,12 +1,14 @@
 //! The decisions between reading a target and planning it: architectures, linkage and translation.
 
+use super::forced_includes;
 use super::{BuildOptions, emulate};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::event::Reporter;
-use crate::extension;
+use crate::extension::{self, TorchUse};
 use crate::host::environment::Environment;
 use crate::host::observed;
 use crate::manifest::{Project, Target};
+use crate::options::Role;
 use crate::plan::{Mirror, Prepared};
 use crate::sources::linkage::shared_device_symbol;
 use crate::toolchain::archs::{self, Arch};
@@ -83,7 +85,7 @@ pub fn all(
             let links = !options.no_link && target.kind() != Kind::DeviceCode;
             extension::ExtensionInput { project, toolchain, torch, links }
         });
-        let torch = request.map(|request| extension::configure(&mut target, &request, reporter)).transpose()?;
+        let torch = request.map(|request| extension::configure(&mut target, &request)).transpose()?;
 
         let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
         if let Some(compiler) = &toolchain.device {
@@ -92,9 +94,12 @@ pub fn all(
                 reporter.diagnostics(checks::of_kernel_types(&prepared.target, &prepared.archs));
             }
             prepared.is_relocatable = is_relocatable(&prepared.target, reporter);
-            prepared.mirror = (options.backend == Backend::Rocm)
-                .then(|| mirror(&prepared, project, compiler, reporter))
-                .transpose()?;
+            if options.backend == Backend::Rocm {
+                let Prepared { target, archs, torch, .. } = &mut prepared;
+                let translate =
+                    |target: &Target| mirror(target, archs, torch.as_ref(), project, (toolchain, compiler), reporter);
+                prepared.mirror = Some(forced_includes::mirror_with(target, translate)?);
+            }
         }
         Ok(prepared)
     };
@@ -150,25 +155,28 @@ fn is_relocatable(target: &Target, reporter: &mut dyn Reporter) -> bool {
 }
 
 fn mirror(
-    Prepared { target, archs, torch, .. }: &Prepared,
+    target: &Target,
+    archs: &[Arch],
+    torch: Option<&TorchUse>,
     project: &Project,
-    compiler: &DeviceCompiler,
+    (toolchain, compiler): (&Toolchain, &DeviceCompiler),
     reporter: &mut dyn Reporter,
 ) -> Result<Mirror> {
     let layout = Layout::without_collisions(&project.root, &target.graph);
-    let defines = target.settings.device_flags.defines(&target.settings.defines);
+    let defines = toolchain.device_flags.defines(&target.settings.device_defines());
+    let standard = toolchain.device_flags.last(Role::Standard).unwrap_or(target.settings.device_standard());
     let request = translate::TranslationInput {
         graph: &target.graph,
         layout: &layout,
         units: &target.units.iter().map(|unit| unit.file).collect::<Vec<_>>(),
         defines: &defines,
-        standard: target.settings.standard.as_deref().map(Standard::from_name).unwrap_or_default(),
+        standard: Standard::from_name(standard),
         archs: &archs.iter().map(|arch| arch.name.clone()).collect::<Vec<_>>(),
         cuda_arch: target.settings.cuda_arch,
         warp: target.settings.warp,
         hip_version: Some(compiler.headers_version()),
         has_wide_warps: archs.iter().any(Arch::has_64_lanes),
-        torch: torch.as_ref().map(|usage| usage.torch.hipify),
+        torch: torch.map(|usage| usage.torch.hipify),
     };
     let translation = translate::translate(&request)?;
     reporter.status("Translated", format!("{} to HIP", counted(target.graph.files().len(), "file")));
@@ -179,5 +187,5 @@ fn mirror(
             .filter(|finding| finding.blocks.is_empty())
             .map(|finding| finding.diagnostic.clone()),
     );
-    Ok(Mirror { layout, translation })
+    Ok(Mirror::new(layout, translation))
 }

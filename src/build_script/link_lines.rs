@@ -1,12 +1,12 @@
 //! Tells cargo how to link the artifacts, and the runtimes and libraries behind them.
 
-use crate::options::{Compiler, Flags, Role};
 use std::path::Path;
 
 use crate::build::BuildReport;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
+use crate::options::{Compiler, Flags, Role};
 
 /// These serve only a link in the build folder.
 const OWN_LINK_FLAGS: [&str; 4] =

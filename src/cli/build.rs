@@ -1,5 +1,9 @@
 //! `kernelwright build`.
 
+mod compiler_flags;
+
+pub use self::compiler_flags::mark_compiler_flags;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,12 +15,20 @@ use serde_json::json;
 use super::common::{Defaults, SourceArguments, cuda_arch, stop_on_signals};
 use super::printer::Printer;
 use crate::diagnostic::counted;
+use crate::manifest::is_for_linker;
 use crate::{Backend, BuildOptions, BuildReport, DeviceFormat, Environment, Execution, Kind, OutFolder};
 
+const COMPILER_OPTIONS: &str = "Compiler options go anywhere on the command line, as nvcc takes them: -O2, -g, \
+    --use_fast_math, -arch=sm_80, -Xcompiler -Wall, -lm, -L DIR, and gcc's -f, -m and -W options. Each backend's compiler \
+    gets them in its own words. To keep them with a project, list them in `flags`, `host-flags` and `link-flags` in \
+    kernelwright.toml.";
+
 #[derive(Args)]
+#[command(after_help = COMPILER_OPTIONS)]
 pub struct Arguments {
-    /// A folder with a kernelwright.toml, any folder of CUDA sources, or one file
-    path: Option<PathBuf>,
+    /// A folder with a kernelwright.toml, any folder of CUDA sources, or source files; then objects and libraries to link
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// What to build for
     #[arg(long)]
     backend: Backend,
@@ -40,6 +52,12 @@ pub struct Arguments {
     manifest: Option<PathBuf>,
     #[command(flatten)]
     sources: SourceArguments,
+    /// The C++ standard [default: the manifest's, or c++17]
+    #[arg(long, value_name = "STANDARD")]
+    std: Option<String>,
+    /// One word of a compiler option; nvcc's and gcc's options need no --flag before them
+    #[arg(long = "flag", value_name = "WORD", allow_hyphen_values = true)]
+    flags: Vec<String>,
     /// Commands to run at once [default: what fits the processors, the memory and MAX_JOBS]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -84,8 +102,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn into_options(self, defaults: &Defaults) -> BuildOptions {
+    pub fn into_options(mut self, defaults: &Defaults) -> BuildOptions {
+        self.paths.sort_by_key(|path| is_for_linker(path));
+        let path = if self.paths.is_empty() { defaults.path.clone() } else { self.paths.remove(0) };
+        self.flags.extend(self.std.map(|standard| format!("-std={standard}")));
         BuildOptions {
+            more_paths: self.paths,
+            flags: self.flags,
             archs: self.arch,
             out: self.out.map_or_else(|| defaults.out.clone(), OutFolder::At),
             kind: self.kind,
@@ -106,7 +129,7 @@ impl Arguments {
             python: self.python,
             no_shortcuts: self.no_shortcuts,
             execution: self.execution,
-            ..BuildOptions::new(self.path.unwrap_or_else(|| defaults.path.clone()), self.backend)
+            ..BuildOptions::new(path, self.backend)
         }
     }
 }

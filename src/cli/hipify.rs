@@ -21,6 +21,9 @@ pub struct Arguments {
     out: PathBuf,
     #[command(flatten)]
     sources: SourceArguments,
+    /// The C++ standard [default: the manifest's, or c++17]
+    #[arg(long, value_name = "STANDARD")]
+    std: Option<String>,
     /// Write nothing, and fail if the output is out of date
     #[arg(long)]
     check: bool,
@@ -44,6 +47,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer<'_>) -> ExitCode {
     let options = HipifyOptions {
         sources: arguments.sources.into_options(arguments.cuda_arch),
+        std: arguments.std,
         dry_run: arguments.check || arguments.diff,
         diff: arguments.diff,
         strict: arguments.strict,
@@ -93,7 +97,7 @@ pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printe
 fn compiler_flags(report: &HipifyReport, printer: &Printer<'_>) -> Vec<String> {
     let quoted = report.quote_include.iter().flat_map(|folder| ["-iquote".to_owned(), printer.path(folder)]);
     let all = report.include.iter().map(|folder| format!("-I{}", printer.path(folder)));
-    ["-std=c++17".to_owned()].into_iter().chain(quoted).chain(all).collect()
+    [format!("-std={}", report.std)].into_iter().chain(quoted).chain(all).collect()
 }
 
 fn out_of_date(change: &ChangedFile) -> Diagnostic {

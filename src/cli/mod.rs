@@ -75,7 +75,7 @@ enum Verb {
 /// Runs a command line, whose first word is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -> ExitCode {
     let arguments: Vec<_> = arguments.into_iter().collect();
-    let cli = match Cli::try_parse_from(&arguments) {
+    let cli = match Cli::try_parse_from(build::mark_compiler_flags(&arguments, &Cli::command())) {
         Ok(cli) => cli,
         Err(error) => return reject(&error, &arguments),
     };

@@ -44,22 +44,6 @@ fn fitting(ceiling: Option<usize>, demand: Demand, resources: Resources) -> (usi
     tightest.map_or((1, ""), |(jobs, reason)| (jobs.max(1), reason))
 }
 
-/// The compiles that one nvcc runs at once under these flags.
-pub fn nvcc_threads(flags: &[String], arch_count: usize) -> usize {
-    let text = flags.join(" ").replace('=', " ");
-    let words: Vec<_> = text.split_whitespace().collect();
-    let value = |at: usize| match words[at] {
-        "-t" | "--threads" | "-threads" => words.get(at + 1)?.parse().ok(),
-        word => word.strip_prefix("-t")?.parse().ok(),
-    };
-    match (0..words.len()).rev().find_map(value) {
-        None => 1,
-        // Each thread takes one architecture, and 0 asks for as many as can be used.
-        Some(0) => arch_count,
-        Some(threads) => arch_count.min(threads),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,13 +63,5 @@ mod tests {
         assert_eq!(jobs(None, 4, None), 4);
         assert_eq!(jobs(Some(64), 2, Some(6500)), 3);
         assert_eq!(jobs(None, 32, Some(10)), 1);
-    }
-
-    #[test]
-    fn reads_every_spelling_of_threads() {
-        for flags in ["--threads 4", "--threads=4", "-t4", "-t 9 -t 4"] {
-            assert_eq!(nvcc_threads(&[flags.to_owned()], 6), 4, "{flags}");
-        }
-        assert_eq!(nvcc_threads(&["-t0".to_owned()], 6), 6);
     }
 }

@@ -1,14 +1,12 @@
 //! Gives a target what building against PyTorch takes.
 
-use crate::options::{Compiler, Flags, Role};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::event::Reporter;
 use crate::manifest::{Project, Target};
-use crate::sources::system_headers::is_system_folder;
+use crate::options::Flags;
 use crate::toolchain::Toolchain;
 use crate::toolchain::python::Python;
 use crate::toolchain::torch::Torch;
@@ -50,12 +48,12 @@ pub struct ExtensionInput<'a> {
 }
 
 /// Adds torch's folders, macros and flags to the target's own.
-pub fn configure(target: &mut Target, request: &ExtensionInput<'_>, reporter: &mut dyn Reporter) -> Result<TorchUse> {
+pub fn configure(target: &mut Target, request: &ExtensionInput<'_>) -> Result<TorchUse> {
     let ExtensionInput { torch, toolchain, .. } = *request;
     let backend = toolchain.backend;
     let module = (target.kind() == Kind::TorchExtension).then(|| module(target, request)).transpose()?;
     let with_python = target.kind() != Kind::Executable;
-    let archs = adopt_flags(target, request, reporter)?;
+    let archs = target.settings.device_flags.take_archs(backend.device_compiler());
     check_abi(target, request)?;
 
     let settings = &mut target.settings;
@@ -144,28 +142,6 @@ fn library(torch: &Torch, name: &str) -> Result<PathBuf> {
     })
 }
 
-/// Takes from the flags what we manage ourselves, and returns the architectures among it.
-fn adopt_flags(target: &mut Target, request: &ExtensionInput<'_>, reporter: &mut dyn Reporter) -> Result<Vec<String>> {
-    let (settings, backend) = (&mut target.settings, request.toolchain.backend);
-    let compiler = backend.device_compiler();
-    let archs = settings.device_flags.take_archs(compiler);
-    settings.rdc = settings.rdc.or(settings.device_flags.take_relocatable());
-    reporter.diagnostics(settings.device_flags.lacked_by(compiler, "hipcc"));
-    let [of_host, of_device] = [&mut settings.host_flags, &mut settings.device_flags]
-        .map(|flags| flags.take(|flag| flag.role() == Role::Include));
-    let taken = of_host.and(&of_device);
-
-    let real = |folder: &str| request.project.root.join(Path::new(folder)).canonicalize().ok();
-    let (system, own): (Vec<_>, Vec<_>) =
-        taken.values(&[Role::Include]).filter_map(real).partition(|path| is_system_folder(path));
-    settings.system_include.extend(system);
-    if !own.is_empty() {
-        settings.search.all.extend(own);
-        target.graph.link(&settings.search, &settings.defines)?;
-    }
-    Ok(archs)
-}
-
 /// With the other ABI, every function of torch's that takes a string would be missing at import.
 fn check_abi(target: &Target, request: &ExtensionInput<'_>) -> Result<()> {
     let (settings, Some(is_new)) = (&target.settings, request.torch.has_cxx11_abi()) else { return Ok(()) };
@@ -180,9 +156,4 @@ fn check_abi(target: &Target, request: &ExtensionInput<'_>) -> Result<()> {
         .detail("the module would not import: each of torch's functions that takes a std::string would be undefined")
         .hint(format!("remove {ABI_SWITCH} from the defines, the flags and CXXFLAGS; torch's value is passed for you"))
         .failure())
-}
-
-/// The macros that `-D` options among `flags` leave defined.
-pub fn defines_in(flags: &[String]) -> Vec<Define> {
-    Flags::parse(flags, Compiler::Hipcc).defines(&[])
 }

@@ -22,14 +22,11 @@ pub use self::input::ReuseInput;
 use self::library::Library;
 use self::memory::Memory;
 use self::outline::Knowledge;
-use crate::extension::defines_in;
+use crate::options::Role;
 use crate::sources::file::SourceFile;
 use crate::unit::macro_uses;
 use crate::unit::pass::{Compiler, Pass, Standard, USUAL_HIP};
 use crate::vocabulary::{Backend, Language};
-
-/// Flags that put text we have not read in front of every source.
-const FORCED_INCLUDES: [&str; 4] = ["-include", "--include", "-imacros", "--pre-include"];
 
 #[derive(Debug, Default)]
 pub struct HeaderReuse {
@@ -44,17 +41,16 @@ pub fn choose(request: &ReuseInput<'_>, before: &Memory) -> HeaderReuse {
     let library = Library::read(&request.torch.torch.include_folders(), &target.graph, |name| request.seen_as(name));
     let project_macros: FxHashSet<_> =
         macro_uses::defines(&target.graph).map(|(_, file, define)| file.macro_name(define)).collect();
-    let device_variable = toolchain.device.iter().flat_map(|device| &device.flags);
-    let host_flags: Vec<_> = target.settings.host_flags.iter().chain(&toolchain.host.cpp_flags).cloned().collect();
-    let device_flags: Vec<_> = target.settings.device_flags.iter().chain(device_variable).cloned().collect();
+    let host_flags = target.settings.host_flags.and(&toolchain.host_flags);
+    let device_flags = target.settings.device_flags.and(&toolchain.device_flags);
 
     let (mut header_reuse, mut memory) = (HeaderReuse::default(), before.without_grouping());
     for (is_device, flags) in [(false, host_flags), (true, device_flags)] {
-        if flags.iter().any(|flag| FORCED_INCLUDES.iter().any(|forced| flag.contains(forced))) {
+        // Such a header is text that we have not read, in front of every source.
+        if flags.has(Role::PreInclude) {
             continue;
         }
-        let given = target.settings.defines.iter().map(|define| format!("-D{define}"));
-        let given = SourceFile::of_defines(&defines_in(&given.chain(flags).collect::<Vec<_>>()));
+        let given = SourceFile::of_defines(&flags.defines(&target.settings.defines));
         let (graph, backend) = (&target.graph, toolchain.backend);
         let compiler = if backend == Backend::Rocm { Compiler::Hip(USUAL_HIP) } else { Compiler::Nvcc };
         let pass = Pass::first(compiler, Standard::default(), is_device);

@@ -23,7 +23,7 @@ use crate::toolchain::torch::Torch;
 use crate::translate;
 use crate::unit::pass::Standard;
 use crate::vendor::torch::is_gpu_header;
-use crate::vocabulary::Language;
+use crate::vocabulary::{Backend, Language};
 
 /// The mirror's folder knows its sources by this extended attribute, since its files must be the same in any checkout.
 const SOURCE_ATTRIBUTE: &str = "user.kernelwright.source";
@@ -39,6 +39,8 @@ pub struct HipifyOptions {
     pub out: PathBuf,
     /// Include folders, defines and exclusions.
     pub sources: SourceOptions,
+    /// The C++ standard that the sources are written in, such as `c++20`. `None` takes the manifest's.
+    pub std: Option<String>,
     /// Compares the mirror with what it should be, and writes nothing.
     pub dry_run: bool,
     /// Fills in [`ChangedFile::diff`].
@@ -58,6 +60,7 @@ impl HipifyOptions {
             path: path.into(),
             out: out.into(),
             sources: SourceOptions::default(),
+            std: None,
             dry_run: false,
             diff: false,
             strict: false,
@@ -89,6 +92,8 @@ pub struct HipifyReport {
     pub files: usize,
     /// What differed from the mirror as it was.
     pub changes: Vec<ChangedFile>,
+    /// The standard to give hipcc with `-std`.
+    pub std: String,
     /// The folders to give hipcc with `-iquote`: the mirror itself last.
     pub quote_include: Vec<PathBuf>,
     /// The folders to give hipcc with `-I`.
@@ -103,26 +108,24 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         return Err(overlap(&out, &project.root));
     }
     let torch = options.torch.as_ref().map(|folder| Torch::read(&environment.absolute(folder), None)).transpose()?;
-    let given = Given::new(&options.sources, &project, environment)?;
+    let mut given = Given::new(&options.sources, &project, environment)?;
+    let flags = Vec::from_iter(options.std.as_ref().map(|standard| format!("-std={standard}")));
+    given.add_flags(&flags, Backend::Rocm, environment, reporter)?;
     let mut settings = project.translation_settings(&given, reporter)?;
+    let (defines, std) = (settings.device_defines(), settings.device_standard().to_owned());
     let mut tree = Tree::list(&project, &given)?;
     let mut graph = IncludeGraph::searching(&settings.search);
     tree.load(&mut graph)?;
     let mut files = if project.single_file.is_some() {
-        infer_includes::neighbours(&mut graph, &settings.search, &settings.defines, &project.root)?
+        infer_includes::neighbours(&mut graph, &settings.search, &defines, &project.root)?
     } else {
         tree.files()
     };
     // A name that a system folder supplies is no reason to add a folder of the tree.
     let is_supplied = |name: &OsStr| settings.system_include.iter().any(|folder| folder.join(name).is_file());
     files.retain(|file| !file.file_name().is_some_and(is_supplied));
-    let mut findings = infer_includes::infer(
-        &mut graph,
-        &mut settings.search,
-        &settings.defines,
-        &project.root,
-        &HeaderIndex::new(&files),
-    )?;
+    let mut findings =
+        infer_includes::infer(&mut graph, &mut settings.search, &defines, &project.root, &HeaderIndex::new(&files))?;
     // Whichever candidate the user's own -I picks, its name in the mirror is the same.
     findings.iter_mut().for_each(|ambiguity| ambiguity.level = Level::Warning);
     findings.append(&mut tree.warnings);
@@ -151,8 +154,8 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         graph: &graph,
         layout: &layout,
         units: &graph.files().map(|(id, _)| id).filter(|&id| is_unit(id)).collect::<Vec<_>>(),
-        defines: &settings.defines,
-        standard: settings.standard.as_deref().map(Standard::from_name).unwrap_or_default(),
+        defines: &defines,
+        standard: Standard::from_name(&std),
         archs: &[],
         cuda_arch: settings.cuda_arch,
         warp: settings.warp,
@@ -203,7 +206,7 @@ pub fn hipify(options: &HipifyOptions, environment: &Environment, reporter: &mut
         folders.iter().map(|folder| out.join(folder).components().collect()).collect::<Vec<PathBuf>>()
     };
     let quote_include = [in_out(&layout.search.quoted), vec![out.clone()]].concat();
-    Ok(HipifyReport { files: outputs.len(), changes, quote_include, include: in_out(&layout.search.all) })
+    Ok(HipifyReport { files: outputs.len(), changes, std, quote_include, include: in_out(&layout.search.all) })
 }
 
 /// A file whose source is not in this tree is no stale one if the folder mirrors another tree, which still exists.

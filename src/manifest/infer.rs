@@ -28,10 +28,14 @@ pub fn target(
     let root = &project.root;
     let compiles = |language| backend.is_none_or(|backend| can_compile(backend, language));
     let is_source = |path: &&PathBuf| Language::of(path).is_some_and(compiles);
-    let (mut files, mut paths);
+    let (mut files, mut paths): (Vec<PathBuf>, Vec<PathBuf>);
     if let Some(file) = &project.single_file {
-        files = vec![file.clone()];
-        paths = Vec::from_iter(Some(file).filter(is_source).cloned());
+        files = [std::slice::from_ref(file), &given.more_sources].concat();
+        paths = files.iter().filter(is_source).cloned().collect();
+        if let Some(other) = files.iter().find(|file| !paths.is_empty() && !is_source(file)) {
+            let wrong = Diagnostic::error("wrong-backend", "this is not a source that the backend can compile");
+            return Err(wrong.in_file(other).hint("leave it out, or choose another --backend").misuse());
+        }
     } else {
         let (listing, mut rules) = (discover::all_below(root)?, IgnoreRules::of(root));
         let (ignored, unignored): (Vec<_>, _) =
@@ -53,13 +57,15 @@ pub fn target(
 
     let mut settings = Settings::default();
     given.apply(&mut settings, backend.unwrap_or(Backend::Rocm), reporter);
+    settings.search = settings.whole_search(backend.unwrap_or(Backend::Rocm));
+    let defines = settings.all_defines();
     let mut graph = IncludeGraph::searching(&settings.search);
     let mut units = load_units(&mut graph, paths)?;
     if project.single_file.is_some() {
-        files = infer_includes::neighbours(&mut graph, &settings.search, &settings.defines, root)?;
+        files = infer_includes::neighbours(&mut graph, &settings.search, &defines, root)?;
     }
     let ambiguities =
-        infer_includes::infer(&mut graph, &mut settings.search, &settings.defines, root, &HeaderIndex::new(&files))?;
+        infer_includes::infer(&mut graph, &mut settings.search, &defines, root, &HeaderIndex::new(&files))?;
     let (errors, warnings): (Vec<_>, _) = ambiguities.into_iter().partition(|found| found.level == Level::Error);
     reporter.diagnostics(warnings);
     Error::if_any(ErrorKind::Failed, errors)?;

@@ -1,5 +1,6 @@
 //! What to build: from `kernelwright.toml`, or inferred from a folder that has none.
 
+mod flags;
 mod infer;
 pub mod layouts;
 mod link_order;
@@ -10,7 +11,6 @@ mod render;
 mod resolve;
 mod schema;
 
-use crate::options::Flags;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -22,6 +22,7 @@ use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::host::files::{parent, short_hash};
 use crate::host::observed;
+use crate::options::{Flags, Reach, Role};
 use crate::sources::exclusions::Exclusions;
 use crate::sources::graph::{FileId, IncludeGraph, SearchPath};
 use crate::sources::system_headers::{is_cuda_toolkit_folder, is_system_folder};
@@ -30,6 +31,7 @@ use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, Language, WarpModel
 pub use self::render::render;
 
 pub const MANIFEST_FILE: &str = "kernelwright.toml";
+const DEFAULT_STANDARD: &str = "c++17";
 
 /// How to read a tree's sources, over and above its manifest.
 #[derive(Clone, Debug, Default)]
@@ -69,10 +71,53 @@ pub struct Settings {
     pub link_flags: Flags,
     pub libraries: Vec<String>,
     pub library_files: Vec<PathBuf>,
+    /// The folders in which a program looks for its libraries.
+    pub run_paths: Vec<PathBuf>,
     /// The manifest's other targets among its libraries.
     pub linked_targets: Vec<String>,
     /// Set if the target declares operators.
     pub interface: Option<Interface>,
+}
+
+impl Settings {
+    /// The C++ standard, unless an option names another.
+    pub fn standard(&self) -> &str {
+        self.standard.as_deref().unwrap_or(DEFAULT_STANDARD)
+    }
+
+    /// The standard that device sources are compiled as.
+    pub fn device_standard(&self) -> &str {
+        self.device_flags.last(Role::Standard).unwrap_or(self.standard())
+    }
+
+    /// The macros that device sources are given.
+    pub fn device_defines(&self) -> Vec<Define> {
+        self.device_flags.defines(&self.defines)
+    }
+
+    /// The macros that any source is given.
+    pub fn all_defines(&self) -> Vec<Define> {
+        self.host_flags.and(&self.device_flags).defines(&self.defines)
+    }
+
+    /// `search`, with the folders that options name. Those of `-isystem` are read only if they must be translated.
+    pub fn whole_search(&self, backend: Backend) -> SearchPath {
+        let flags = self.device_flags.and(&self.host_flags);
+        let add = |list: &mut Vec<PathBuf>, role| {
+            for folder in flags.values(&[role]).map(PathBuf::from) {
+                if folder.is_absolute() && folder.is_dir() && !list.contains(&folder) {
+                    list.push(folder);
+                }
+            }
+        };
+        let mut search = self.search.clone();
+        add(&mut search.quoted, Role::QuoteInclude);
+        add(&mut search.all, Role::Include);
+        if matches!(backend, Backend::Rocm | Backend::Emulator) {
+            add(&mut search.all, Role::SystemInclude);
+        }
+        search
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -220,11 +265,12 @@ impl Project {
             resolve::merge_all(manifest, Backend::Rocm, &mut settings)?;
         }
         given.apply(&mut settings, Backend::Rocm, reporter);
+        settings.search = settings.whole_search(Backend::Rocm);
         Ok(settings)
     }
 }
 
-/// [`SourceOptions`], checked and made absolute.
+/// [`SourceOptions`] and the rest of a command line, checked and made absolute.
 #[derive(Debug, Default)]
 pub struct Given {
     include: Vec<PathBuf>,
@@ -232,6 +278,10 @@ pub struct Given {
     exclusions: Exclusions,
     cuda_arch: Option<u32>,
     warp: Option<WarpModel>,
+    flags: Flags,
+    /// The sources that were named after the first.
+    pub more_sources: Vec<PathBuf>,
+    library_files: Vec<PathBuf>,
 }
 
 impl Given {
@@ -251,7 +301,41 @@ impl Given {
             exclusions: exclusions.map_err(|(_, why)| Diagnostic::error("bad-glob", why).misuse())?,
             cuda_arch: options.cuda_arch,
             warp: options.warp,
+            ..Self::default()
         })
+    }
+
+    /// Takes compiler options as nvcc would, and returns the architectures among them.
+    pub fn add_flags(
+        &mut self,
+        words: &[String],
+        backend: Backend,
+        environment: &Environment,
+        reporter: &mut dyn Reporter,
+    ) -> Result<Vec<String>> {
+        let here = environment.working_directory();
+        self.flags = Flags::from_command_line(words)?.with_files_read(here).anchored(here);
+        flags::conclude(flags::lacked(&self.flags.reaching(Reach::Device), backend), reporter)?;
+        Ok(self.flags.take_archs(backend.device_compiler()))
+    }
+
+    /// Takes the files that were named after the project's own path: sources, and objects and libraries to link.
+    pub fn add_files(&mut self, paths: &[PathBuf], project: &Project, environment: &Environment) -> Result<()> {
+        for path in paths {
+            observed::path(&environment.absolute(path));
+            match Project::locate(path, environment)?.single_file {
+                Some(file) if is_for_linker(&file) => self.library_files.push(file),
+                Some(file) if project.single_file.is_some() && project.manifest_path().is_none() => {
+                    self.more_sources.push(file)
+                }
+                _ => {
+                    let message = format!("{} cannot be built together with the path before it", path.display());
+                    let hint = "name one folder or several source files; a kernelwright.toml can list any mixture";
+                    return Err(Diagnostic::error("usage", message).hint(hint).misuse());
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
@@ -266,7 +350,17 @@ impl Given {
     }
 
     fn apply(&self, settings: &mut Settings, backend: Backend, reporter: &mut dyn Reporter) {
-        let listed: Vec<_> = self.include.iter().cloned().chain(settings.search.all.drain(..)).collect();
+        self.apply_flags(settings);
+        let mut listed: Vec<_> = self.include.iter().cloned().chain(settings.search.all.drain(..)).collect();
+        for flags in [&mut settings.host_flags, &mut settings.device_flags] {
+            flags.map_values(&Role::SEARCH, |folder| {
+                if Path::new(folder).is_absolute() && is_system_folder(Path::new(folder)) {
+                    listed.push(folder.into());
+                    return None;
+                }
+                Some(folder.to_owned())
+            });
+        }
         let mut seen = FxHashSet::default();
         for folder in listed {
             if backend == Backend::Rocm && is_cuda_toolkit_folder(&folder) && !folder.join("hip").is_dir() {
@@ -290,6 +384,26 @@ impl Given {
         settings.defines = defines;
         settings.cuda_arch = self.cuda_arch.or(settings.cuda_arch);
         settings.warp = self.warp.or(settings.warp);
+    }
+
+    /// The command line's options come after the manifest's, and so win.
+    fn apply_flags(&self, settings: &mut Settings) {
+        let mut given = self.flags.clone();
+        // It must not reach the sources in C, as it would among the host's options.
+        if let Some(standard) = given.take(|flag| flag.role() == Role::Standard).last(Role::Standard) {
+            settings.standard = Some(standard.to_owned());
+            settings.host_flags.take(|flag| flag.role() == Role::Standard);
+            settings.device_flags.take(|flag| flag.role() == Role::Standard);
+        }
+        let in_manifest = settings.rdc.or(settings.device_flags.take_relocatable());
+        settings.rdc = given.take_relocatable().or(in_manifest);
+        settings.host_flags = settings.host_flags.and(&given.reaching(Reach::Compiles));
+        settings.device_flags = settings.device_flags.and(&given.reaching(Reach::Device));
+        settings.link_flags = settings.link_flags.and(&given.reaching(Reach::Link));
+        settings.library_files.extend_from_slice(&self.library_files);
+        // The driver's stub must never be loaded.
+        let folders = given.values(&[Role::LibraryFolder]).map(PathBuf::from);
+        settings.run_paths.extend(folders.filter(|folder| folder.is_absolute() && !folder.ends_with("stubs")));
     }
 }
 
@@ -315,4 +429,10 @@ fn can_compile(backend: Backend, language: Language) -> bool {
         Language::AscendC => backend == Backend::Ascend,
         Language::Hip => backend == Backend::Rocm,
     }
+}
+
+/// Whether a file is an object or a library, by its name.
+pub fn is_for_linker(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    [".o", ".a", ".so"].iter().any(|suffix| name.ends_with(suffix)) || name.contains(".so.")
 }

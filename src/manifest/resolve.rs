@@ -1,10 +1,10 @@
 //! Turns a manifest's tables into targets for one backend.
 
-use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::flags;
 use super::schema::{Lists, Manifest, TargetTable, Text};
 use super::{Given, Settings, Target, can_compile, load_units};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, nearest};
@@ -34,6 +34,7 @@ pub fn targets(
             ..Settings::default()
         };
         merge(manifest, table, backend, &mut settings)?;
+        flags::merge(manifest, table, backend, &mut settings, reporter)?;
         given.apply(&mut settings, backend, reporter);
         let mut paths = sources(manifest, table, backend, given, reporter)?;
         listed.extend_from_slice(&paths);
@@ -44,12 +45,13 @@ pub fn targets(
             empty.push(manifest.locate(Diagnostic::error("no-sources", message).hint(hint), name.span()));
             continue;
         }
-        let mut graph = IncludeGraph::searching(&settings.search);
+        let search = settings.whole_search(backend);
+        let mut graph = IncludeGraph::searching(&search);
         let units = load_units(&mut graph, paths)?;
         if let Some(interface) = &settings.interface {
             graph.load(&interface.header)?;
         }
-        graph.link(&settings.search, &settings.defines)?;
+        graph.link(&search, &settings.all_defines())?;
         targets.push(Target { name: name.get_ref().clone(), settings, graph, units });
     }
     let built: FxHashSet<_> = targets.iter().map(|target| &target.name).collect();
@@ -76,7 +78,12 @@ pub fn check_wanted(wanted: &[String], names: &[String]) -> Result<()> {
 }
 
 pub fn merge_all(manifest: &Manifest, backend: Backend, settings: &mut Settings) -> Result<()> {
-    manifest.targets.values().try_for_each(|table| merge(manifest, table, backend, settings))
+    for table in manifest.targets.values() {
+        merge(manifest, table, backend, settings)?;
+        // Nothing is compiled, so what a compiler would lack is no news.
+        flags::merge(manifest, table, backend, settings, &mut |_| {})?;
+    }
+    Ok(())
 }
 
 /// The tables whose sources, folders and defines count: ROCm and the emulator take CUDA's too.
@@ -104,8 +111,7 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
         settings.system_include.extend(folders(lists.system_include)?);
         settings.allow_undefined = lists.allow_undefined.unwrap_or(settings.allow_undefined);
         settings.job_memory_mb = lists.job_memory_mb.or(settings.job_memory_mb);
-        settings.host_flags = settings.host_flags.and(&Flags::parse(lists.host_flags, Compiler::Gcc));
-        settings.link_flags = settings.link_flags.and(&Flags::parse(lists.link_flags, Compiler::Gcc));
+
         for library in lists.libraries {
             let name = library.get_ref();
             if manifest.library_target(library, table).is_some() {
@@ -131,19 +137,15 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
             }
         }
     }
-    let (archs, flags) = match backend {
-        Backend::Cuda => (&table.cuda.archs, table.cuda.flags.as_slice()),
-        Backend::Rocm => (&table.rocm.archs, table.rocm.flags.as_slice()),
-        Backend::Ascend => (&table.ascend.archs, table.ascend.flags.as_slice()),
-        Backend::Emulator => (&table.emulator.archs, table.emulator.flags.as_slice()),
-        Backend::Cpu => (&None, [].as_slice()),
+    let archs = match backend {
+        Backend::Cuda => &table.cuda.archs,
+        Backend::Rocm => &table.rocm.archs,
+        Backend::Ascend => &table.ascend.archs,
+        Backend::Emulator => &table.emulator.archs,
+        Backend::Cpu => &None,
     };
     settings.archs = archs.as_ref().map(|archs| (archs.get_ref().clone(), manifest.line(archs.span())));
-    if backend == Backend::Rocm {
-        let mut inherited = Flags::parse(&table.cuda.flags, Compiler::Nvcc).take_inherited();
-        settings.device_flags = inherited.take(|flag| matches!(flag.role(), Role::Results | Role::Define));
-    }
-    settings.device_flags = settings.device_flags.and(&Flags::parse(flags, backend.device_compiler()));
+
     settings.device_format = table.cuda.device_format;
     settings.cuda_arch = table.rocm.cuda_arch.or(settings.cuda_arch);
     settings.warp = manifest.warp(table)?.or(settings.warp);

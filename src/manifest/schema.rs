@@ -91,7 +91,7 @@ table! {
 table! {
     CudaTable {
         archs: Option<Spanned<Vec<String>>>,
-        flags: Vec<String>,
+        flags: Option<Spanned<Vec<String>>>,
         device_format: Option<DeviceFormat>,
     }
 }
@@ -99,7 +99,7 @@ table! {
 table! {
     RocmTable {
         archs: Option<Spanned<Vec<String>>>,
-        flags: Vec<String>,
+        flags: Option<Spanned<Vec<String>>>,
         cuda_arch: Option<u32>,
         warp: Option<Spanned<toml::Value>>,
     }
@@ -111,11 +111,21 @@ table! {
     /// A backend with no keys of its own.
     DeviceTable {
         archs: Option<Spanned<Vec<String>>>,
-        flags: Vec<String>,
+        flags: Option<Spanned<Vec<String>>>,
     }
 }
 
 impl TargetTable {
+    pub fn flags(&self, backend: Backend) -> Option<&Spanned<Vec<String>>> {
+        match backend {
+            Backend::Cuda => self.cuda.flags.as_ref(),
+            Backend::Rocm => self.rocm.flags.as_ref(),
+            Backend::Ascend => self.ascend.flags.as_ref(),
+            Backend::Emulator => self.emulator.flags.as_ref(),
+            Backend::Cpu => None,
+        }
+    }
+
     pub fn backend(&self, backend: Backend) -> Lists<'_> {
         match backend {
             Backend::Cuda => self.cuda.lists(),

@@ -60,7 +60,11 @@ impl Flags {
     /// An error for each option that the compiler lacks and cannot do without, and a note of the others that it lacks.
     pub fn lacked_by(&self, compiler: Compiler, name: &str) -> Vec<Diagnostic> {
         let (mut findings, mut harmless) = (Vec::new(), Vec::new());
-        for flag in self.in_effect().into_iter().filter(|flag| flag.spell(compiler).is_none()) {
+        for flag in self.in_effect() {
+            // kernelwright itself links relocatable code, for any compiler.
+            if flag.role() == Role::Relocatable || flag.spell(compiler).is_some() {
+                continue;
+            }
             match &flag.entry.refused {
                 Some(why) => {
                     let error = Diagnostic::error("nvcc-flag", format!("{name} cannot honour `{flag}`: {why}"));
@@ -70,7 +74,8 @@ impl Flags {
             }
         }
         if !harmless.is_empty() {
-            let message = format!("{name} is not given another compiler's {}", quoted_list(harmless));
+            let message =
+                format!("{name} leaves out {}, which its compiler lacks and can do without", quoted_list(harmless));
             findings.push(Diagnostic::note("nvcc-flag", message));
         }
         findings

@@ -213,3 +213,18 @@ impl crate::vocabulary::Backend {
         }
     }
 }
+
+/// `standard`, or C++17 in its dialect if it is older.
+pub fn at_least_17(standard: &str) -> String {
+    let dialect = ["98", "03", "0x", "11", "1y", "14"].iter().find_map(|year| standard.strip_suffix(year));
+    dialect.map_or_else(|| standard.to_owned(), |dialect| format!("{dialect}17"))
+}
+
+/// The folder in a word such as `-I/usr/include`. Any other word stays whole.
+pub fn without_search_option(word: &str) -> &str {
+    if !word.starts_with('-') {
+        return word;
+    }
+    let mut searching = INDEX.prefixes.iter().filter(|(_, entry)| Role::SEARCH.contains(&entry.role));
+    searching.find_map(|(name, _)| word.strip_prefix(name)).unwrap_or(word)
+}

@@ -105,7 +105,7 @@ impl TargetPlanner<'_, '_> {
     /// A unit's action, without its command. Returns the source to give the compiler too.
     fn action(&mut self, unit: &Unit, output: &str) -> Result<(Action, String)> {
         let (graph, source) = (&self.prepared.target.graph, self.inputs.source(self.planner, unit, output)?);
-        let closure = graph.closure(unit.file);
+        let closure = graph.closure(self.inputs.entry(unit));
         let size: u64 = closure.iter().map(|&id| graph[id].text.len() as u64).sum();
         let action = Action {
             target: self.index,

@@ -1,6 +1,5 @@
 //! The emulator's headers and runtime.
 
-use crate::options::{self, Flags, Role};
 use std::path::Path;
 
 use super::target_plan::TargetPlanner;
@@ -8,12 +7,10 @@ use crate::backend::{Compile, Options, VALUE_CHECKS, compile_for_host, words};
 use crate::diagnostic::Result;
 use crate::emulate;
 use crate::host::owned_tree::Output;
+use crate::options::{self, Flags, Role, at_least_17};
 use crate::unit::pass::{Compiler, LEVELS, Pass, Standard};
 use crate::vendor::emulator;
 use crate::vocabulary::{Backend, Language};
-
-/// The rewritten sources need C++17.
-const OLDER_STANDARDS: [&str; 6] = ["98", "03", "0x", "11", "1y", "14"];
 
 /// Returns the objects to link. Runs before the units are planned, so it may add to their options.
 pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
@@ -39,8 +36,10 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     let options = &mut target.options;
     options.defines.extend(defines.iter().cloned());
     options.system_include.insert(0, include.clone());
-    if let Some(prefix) = OLDER_STANDARDS.iter().find_map(|year| options.standard.strip_suffix(year)) {
-        options.standard = format!("{prefix}17");
+    // The rewritten sources need C++17.
+    options.standard = at_least_17(&options.standard);
+    for flags in [&mut options.host_flags, &mut options.device_flags] {
+        flags.map_values(&[Role::Standard], |standard| Some(at_least_17(standard)));
     }
     // `__FILE__`, and so each report of the runtime, names a file from the root of the user's tree.
     let prefix_map = format!("-fmacro-prefix-map={}/=", target.inputs.mirror_root().display());

@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 
 use super::relocatable_paths::user_flags;
 use super::{Planner, Prepared};
-use crate::backend::command_words::CommandWords;
 use crate::backend::plain_paths::{is_plain, is_plain_byte};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::host::files::relative;
+use crate::host::files::{normalize, relative};
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::Unit;
+use crate::options::{self, CommandWords, Compiler, Flags};
 use crate::sources::discover;
 use crate::sources::file::{SourceFile, is_header};
 use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_folder;
+use crate::translate::translate_define;
 use crate::vocabulary::{Backend, Language};
 
 /// Compilers add up to 60 bytes to a source's name to name their temporary files.
@@ -75,12 +76,7 @@ impl<'a> Inputs<'a> {
     /// The plain paths to search for `"…"` alone, and for every header.
     pub fn search_path(&self, planner: &mut Planner<'_>) -> (Vec<String>, Vec<String>) {
         let (search, is_mirrored) = (&self.prepared.target.settings.search, self.prepared.mirror.is_some());
-        let mut plain = |folder: &PathBuf| match &self.prepared.mirror {
-            Some(mirror) => planner.paths.folder(&crate::host::files::normalize(
-                &self.mirror_root.join(mirror.layout.folder(planner.request.root, folder)),
-            )),
-            None => planner.paths.folder(folder),
-        };
+        let mut plain = |folder: &PathBuf| self.folder(planner, folder);
         let (mut quoted, all): (Vec<_>, _) =
             (search.quoted.iter().map(&mut plain).collect(), search.all.iter().map(&mut plain).collect());
         // The compatibility headers are named from the mirror's root, and so is a header that a macro holds the name of.
@@ -94,6 +90,53 @@ impl<'a> Inputs<'a> {
         (quoted, all)
     }
 
+    /// The plain path by which a compiler reads a folder's headers: that of their translations, if they have any.
+    fn folder(&self, planner: &mut Planner<'_>, folder: &Path) -> String {
+        match &self.prepared.mirror {
+            Some(mirror) => planner
+                .paths
+                .folder(&normalize(&self.mirror_root.join(mirror.layout.folder(planner.request.root, folder)))),
+            None => planner.paths.folder(folder),
+        }
+    }
+
+    /// The user's options, with plain paths, and with the folders and macros that suit the mirror.
+    pub fn flags(&self, planner: &mut Planner<'_>, given: &Flags) -> Flags {
+        use options::Role::{Define, PreInclude, Undefine};
+        let (mut flags, mut untranslated) = (given.clone(), Vec::new());
+        flags.map_values(&options::Role::SEARCH, |text| {
+            let folder = Path::new(text);
+            if !(folder.is_absolute() && folder.is_dir()) {
+                return Some(text.to_owned());
+            }
+            // The mirror has only the headers that were seen to be included.
+            if self.prepared.mirror.is_some() {
+                untranslated.extend(["-idirafter".to_owned(), planner.paths.folder(folder)]);
+            }
+            Some(self.folder(planner, folder))
+        });
+        // In a mirror, a unit's entry includes them.
+        flags.map_values(&[PreInclude], |text| match &self.prepared.mirror {
+            Some(_) => None,
+            None if Path::new(text).is_absolute() => {
+                Some(planner.paths.file(Path::new(text)).to_string_lossy().into_owned())
+            }
+            None => Some(text.to_owned()),
+        });
+        if self.prepared.backend == Backend::Rocm {
+            flags.map_values(&[Define, Undefine], |text| {
+                Some(text.parse().map_or_else(|_| text.to_owned(), |define| translate_define(&define)))
+            });
+        }
+        flags.and(&Flags::parse(&untranslated, Compiler::Gcc))
+    }
+
+    /// The file of the graph that the compiler is given for a unit.
+    pub fn entry(&self, unit: &Unit) -> FileId {
+        let entry = self.prepared.mirror.as_ref().and_then(|mirror| mirror.entries.get(&unit.file));
+        entry.copied().unwrap_or(unit.file)
+    }
+
     /// The target's mirror, in the build folder.
     pub fn mirror_root(&self) -> &Path {
         &self.mirror_root
@@ -104,7 +147,7 @@ impl<'a> Inputs<'a> {
         self.prepared
             .mirror
             .as_ref()
-            .map_or_else(|| unit.path.clone(), |mirror| self.mirror_root.join(mirror.layout.home(unit.file)))
+            .map_or_else(|| unit.path.clone(), |mirror| self.mirror_root.join(mirror.layout.home(self.entry(unit))))
     }
 
     /// The plain path to compile. A unit that has none is included from a stand-in called `stem`.

@@ -1,6 +1,5 @@
 //! The libraries that a target links: the user's, and those behind the toolkit headers that it includes.
 
-use crate::options::{Compiler, Flags, Role};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +10,9 @@ use crate::host::files::parent;
 use crate::host::observed;
 use crate::host::owned_tree::Output;
 use crate::manifest::Target;
+use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::matching;
+use crate::toolchain::profile::Profile;
 use crate::vendor::headers;
 use crate::vocabulary::{Backend, Kind};
 
@@ -75,7 +76,6 @@ fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&st
     given.map_values(&[Role::LibraryFolder], |folder| {
         Some(if Path::new(folder).is_absolute() { planner.paths.folder(Path::new(folder)) } else { folder.to_owned() })
     });
-    flags.extend(given.spell(Compiler::Gcc));
 
     let mut own = toolchain.device.as_ref().map_or_else(Vec::new, |device| device.library_folders.clone());
     own.extend(prepared.torch.iter().flat_map(|usage| usage.torch.vendor_folders("lib")));
@@ -93,18 +93,28 @@ fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&st
         if !system.contains(&folder) && !search.contains(&folder) {
             search.push(folder);
         }
-        Some(format!("-l:{}", file.file_name()?.display()))
+        Some(format!(":{}", file.file_name()?.display()))
     };
-    flags.extend(
-        settings
-            .libraries
-            .iter()
-            .map(String::as_str)
-            .chain(runtime)
-            .map(|name| locate(name).filter(|_| !own.is_empty()).unwrap_or_else(|| format!("-l{name}"))),
-    );
+    // Translated sources call HIP's libraries in place of NVIDIA's, and their headers tell which.
+    let is_replaced = |name: &str| prepared.mirror.is_some() && is_nvidias(name);
+    given.map_values(&[Role::Library], |name| match name {
+        _ if is_replaced(name) => None,
+        _ if is_nvidias(name) => Some(locate(name).unwrap_or_else(|| name.to_owned())),
+        _ => Some(name.to_owned()),
+    });
+    flags.extend(given.spell(Compiler::Gcc));
+    for name in settings.libraries.iter().map(String::as_str).filter(|name| !is_replaced(name)).chain(runtime) {
+        flags.push(format!("-l{}", locate(name).filter(|_| !own.is_empty()).as_deref().unwrap_or(name)));
+    }
+    if target.kind() == Kind::Executable {
+        flags.extend(settings.run_paths.iter().filter_map(|folder| run_path(folder)).flatten());
+    }
     // A header may be included for its types alone, so a library that is missing or unused is left out.
-    let implied: Vec<_> = implied_by_headers(target, toolchain.backend).into_iter().filter_map(&mut locate).collect();
+    let implied: Vec<_> = implied_by_headers(target, toolchain.backend)
+        .into_iter()
+        .filter_map(&mut locate)
+        .map(|name| format!("-l{name}"))
+        .collect();
     if !implied.is_empty() {
         flags.extend([words(&["-Wl,--push-state,--as-needed"]), implied, words(&["-Wl,--pop-state"])].concat());
     }
@@ -115,6 +125,11 @@ fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&st
     }
     flags.extend(torch_flags(planner, prepared));
     flags
+}
+
+fn is_nvidias(library: &str) -> bool {
+    let name = library.trim_end_matches("_static");
+    Profile::of(Backend::Cuda).is_some_and(|profile| profile.libraries.iter().any(|known| known == name))
 }
 
 fn torch_flags(planner: &mut Planner<'_>, prepared: &Prepared) -> Vec<String> {

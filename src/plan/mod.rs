@@ -67,6 +67,14 @@ impl Prepared {
 pub struct Mirror {
     pub layout: Layout,
     pub translation: Translation,
+    /// For a unit that `-include` puts headers before, the file that includes them and it.
+    pub entries: FxHashMap<FileId, FileId>,
+}
+
+impl Mirror {
+    pub fn new(layout: Layout, translation: Translation) -> Self {
+        Self { layout, translation, entries: FxHashMap::default() }
+    }
 }
 
 /// One command. Its paths are plain, and absolute or relative to the build folder.

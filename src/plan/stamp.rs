@@ -1,6 +1,5 @@
 //! The record of a build, in what it links: an object that holds one note, written with no compiler.
 
-use crate::options::{Compiler, Flags, Role};
 use object::write::Object;
 use object::{Architecture, BinaryFormat, Endian, Endianness, FileFlags, SectionFlags, SectionKind, elf};
 
@@ -10,6 +9,7 @@ use crate::diagnostic::{IoContext, Result};
 use crate::host::owned_tree::Output;
 use crate::host::process::shell_line;
 use crate::manifest::{MANIFEST_FILE, Target};
+use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::{Backend, Kind};

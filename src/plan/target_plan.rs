@@ -1,6 +1,5 @@
 //! The actions and products of one target.
 
-use crate::options::{Flags, Role};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -8,16 +7,14 @@ use rustc_hash::FxHashSet;
 use super::compiles::Object;
 use super::inputs::Inputs;
 use super::{Action, Planner, Prepared, Product, Report, dependencies, dispatch, emulator_runtime, libraries, stamp};
-
 use crate::backend::{Invocation, Link, Options, check_defines, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::{normalize, short_hash};
 use crate::manifest::Unit;
+use crate::options::Role;
 use crate::toolchain::archs::Arch;
 use crate::translate::translate_define;
 use crate::vocabulary::{Backend, DeviceFormat, Kind};
-
-const DEFAULT_STANDARD: &str = "c++17";
 
 // Folders that tools write in, with one below for each target.
 const OBJ: &str = "obj";
@@ -78,19 +75,13 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
     let mut archs = prepared.archs.clone();
     archs.sort_by(|a, b| a.name.cmp(&b.name));
     let spell = if prepared.backend == Backend::Rocm { translate_define } else { ToString::to_string };
-    let in_hip = |flags: &Flags| {
-        let mut flags = flags.clone();
-        flags.map_values(&[Role::Define, Role::Undefine], |text| {
-            Some(text.parse().map_or_else(|_| text.to_owned(), |define| spell(&define)))
-        });
-        flags
-    };
+
     Options {
         archs,
-        standard: settings.standard.clone().unwrap_or_else(|| DEFAULT_STANDARD.to_owned()),
+        standard: settings.standard().to_owned(),
         is_debug: planner.request.is_debug,
         is_relocatable: prepared.is_relocatable,
-        shares_runtime: prepared.torch.is_some(),
+        shares_runtime: prepared.torch.is_some() || settings.device_flags.last(Role::Runtime) == Some("shared"),
         defines: settings.defines.iter().map(spell).collect(),
         quote_include,
         include,
@@ -99,8 +90,8 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
             .iter()
             .filter_map(|folder| system_folder(folder, &mut planner.paths))
             .collect(),
-        host_flags: in_hip(&settings.host_flags),
-        device_flags: in_hip(&settings.device_flags),
+        host_flags: inputs.flags(planner, &settings.host_flags),
+        device_flags: inputs.flags(planner, &settings.device_flags),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Which compiler a host compiler is, whatever its name.
 
-use crate::options::{Compiler, Flags, Role};
 use std::fmt;
 
 use regex::Regex;
@@ -10,6 +9,7 @@ use super::probes::Probes;
 use super::wrappers;
 use crate::diagnostic::Result;
 use crate::host::files::identity;
+use crate::options::{Compiler, Flags, Role};
 
 /// Compilers that define gcc's or clang's macros and have limits of their own.
 const IMITATORS: [&str; 4] = ["__INTEL_COMPILER", "__INTEL_LLVM_COMPILER", "__NVCOMPILER", "__PGI"];

@@ -22,21 +22,22 @@ mod supported_archs;
 pub mod torch;
 mod wrappers;
 
-use crate::options::{Compiler, Flags};
 use std::path::PathBuf;
 
 use self::archs::Arch;
-pub use self::device_compiler::DeviceCompiler;
-pub use self::host_compiler::HostTools;
 use self::install::{Installer, Tool};
 use self::locate::Located;
-pub use self::locate::matching;
 use self::probes::Probes;
 use self::profile::Profile;
 use crate::diagnostic::Result;
 use crate::event::Reporter;
 use crate::host::environment::Environment;
+use crate::options::{Compiler, Flags};
 use crate::vocabulary::{Backend, Version};
+
+pub use self::device_compiler::DeviceCompiler;
+pub use self::host_compiler::HostTools;
+pub use self::locate::matching;
 
 /// Variables by which any compiler finds headers that its command line does not show.
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
@@ -57,9 +58,7 @@ pub struct Toolchain {
     pub host_maps_paths: bool,
     /// Changes when a variable that the compilers read does.
     pub compiler_variables: String,
-    /// The flags that the device compiler takes from such variables.
-    pub ambient_flags: Vec<String>,
-    /// What all variables give the host compilers.
+    /// What all variables give the C++ compiler.
     pub host_flags: Flags,
     /// What all variables give the device compiler.
     pub device_flags: Flags,
@@ -106,8 +105,7 @@ impl Toolchain {
         let (environment, profile) = (probes.environment, Profile::of(backend));
         let read = profile.into_iter().flat_map(|profile| &profile.read_variables).map(String::as_str);
         let flags = read.clone().filter_map(|name| shlex::split(&environment.text(name)?));
-        let ambient_flags: Vec<_> = flags.flatten().collect();
-        let of_device: Vec<_> = device.iter().flat_map(|device| &device.flags).chain(&ambient_flags).collect();
+        let of_device: Vec<_> = device.iter().flat_map(|device| device.flags.clone()).chain(flags.flatten()).collect();
         let device_flags = Flags::parse(&of_device, backend.device_compiler());
         let variables = read.chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
         let compiler_variables = variables.map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
@@ -126,10 +124,7 @@ impl Toolchain {
         Ok(Self {
             backend,
             host_maps_paths,
-            host_flags: Flags::parse(
-                &[&host.cpp.arguments[..], &host.cpp_flags, &host.c_flags].concat(),
-                Compiler::Gcc,
-            ),
+            host_flags: Flags::parse(&[&host.cpp.arguments[..], &host.cpp_flags].concat(), Compiler::Gcc),
             device_flags,
             host_triple: host.cpp.triple(probes)?,
             linker_reports: host.cpp.linker_reports(&host.link_flags, probes)?,
@@ -137,7 +132,6 @@ impl Toolchain {
             device,
             release,
             compiler_variables,
-            ambient_flags,
             include_path: INCLUDE_VARIABLES.into_iter().flat_map(folders).collect(),
             library_path: folders("LIBRARY_PATH").collect(),
         })

@@ -41,6 +41,8 @@ pub struct Profile {
     pub version_header: String,
     pub include_folders: Vec<String>,
     pub library_folders: Vec<String>,
+    /// The toolkit's libraries, as `-l` names them.
+    pub libraries: Vec<String>,
     /// Programs behind the compiler; replacing one is replacing the compiler.
     pub companions: Vec<String>,
     /// The memory to set aside for one compile.

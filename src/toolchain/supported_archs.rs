@@ -63,16 +63,28 @@ impl DeviceCompiler {
         Some(self.profile.release(self.version).archs.as_ref()?.split_whitespace().collect())
     }
 
+    /// How to get a release that has these architectures.
+    fn elsewhere(&self, archs: &[Arch]) -> String {
+        let (backend, profile, variable) = (self.backend, self.profile, &self.profile.variables[0]);
+        let fitting = profile.install.iter().find(|recipe| recipe.builds_for(archs));
+        let install = match fitting.and_then(|recipe| recipe.versions.first()) {
+            Some(version) => format!(
+                "with {variable} unset, `kernelwright install {backend}@{version}` or --install fetches one, without root"
+            ),
+            None => format!(
+                "`kernelwright install {backend}@VERSION` sets up some releases; for the others, {}",
+                profile.download()
+            ),
+        };
+        format!("choose another --arch, or point {variable} at a release that has it; {install}")
+    }
+
     /// Fails, naming the architecture, unless the compiler has them all.
     pub fn check_archs(&self, archs: &[Arch], probes: &mut Probes<'_>) -> Result<()> {
         if self.backend == Backend::Ascend {
             return socs::check(archs, self);
         }
-        let mut elsewhere =
-            format!("choose another --arch, or point {} at a release that has it", self.profile.variables[0]);
-        if self.profile.install.iter().any(|recipe| recipe.builds_for(archs)) {
-            elsewhere += &format!("; with {} unset, --install fetches one, without root", self.profile.variables[0]);
-        }
+        let elsewhere = self.elsewhere(archs);
         if self.backend == Backend::Cuda {
             let numbers = self.cuda_archs(probes)?;
             let has = |arch: &&Arch| {

@@ -1,6 +1,5 @@
 //! Whether a torch extension would import. The system's own loader is asked, and runs none of it.
 
-use crate::options::Role;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSymbol};
@@ -12,6 +11,7 @@ use crate::extension::{Module, TorchUse};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
 use crate::host::process::ask;
+use crate::options::Role;
 use crate::plan::Prepared;
 use crate::toolchain::matching;
 use crate::vocabulary::Kind;

@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::files::{FileIndex, Files};
 use self::reads::Reads;
-use crate::backend::command_words::leads_outside;
+use crate::backend::plain_paths::leads_outside;
 use crate::diagnostic::Result;
 use crate::host::files::{parent, remove_if_present};
 use crate::host::observed::{self, Seen, TICK};

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::depfile;
 use super::files::{FileIndex, Files};
-use crate::backend::command_words::CommandWords;
+use crate::backend::plain_paths::leads_outside;
 use crate::host::observed::Seen;
+use crate::options::CommandWords;
 use crate::plan::{Action, Report};
 use crate::toolchain::Toolchain;
 
@@ -25,7 +26,7 @@ pub struct Reads {
 impl Reads {
     pub fn of(action: &Action, toolchain: &Toolchain, files: &mut Files) -> Self {
         let folder = files.folder().to_owned();
-        let words = CommandWords::read(action.arguments.iter().chain(&toolchain.ambient_flags), &folder);
+        let words = CommandWords::read(action.arguments.iter().chain(&toolchain.device_flags), &folder);
         let mut reads = Self::default();
         reads.files.extend(action.inputs.iter().map(|input| files.look_at(Path::new(input))));
         reads.files.extend(words.response_files.iter().map(|file| files.look_at(file)));
@@ -53,7 +54,11 @@ impl Reads {
         if !matches!(action.report, Report::Compiler(_)) {
             reads.files.extend(words.library_candidates(&toolchain.library_path).map(|path| files.look_at(&path)));
         }
-        let mentioned = words.mentioned_paths().map(|path| files.look_at(path)).collect::<Vec<_>>();
+        let mentioned = words
+            .mentioned_paths()
+            .filter(|path| leads_outside(path))
+            .map(|path| files.look_at(path))
+            .collect::<Vec<_>>();
         reads.mentioned = mentioned.into_iter().filter(|&index| files[index].seen != Seen::Nothing).collect();
         reads.add_named_files(&words, files);
         reads

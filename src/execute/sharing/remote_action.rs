@@ -11,8 +11,8 @@ use super::job::{Job, response_file};
 use super::scan::{Scan, Scanner, is_input};
 use crate::host::files::{normalize, parent};
 use crate::host::process::{quote, shell_line};
+use crate::options::{Compiler, Flags};
 use crate::plan::Action;
-use crate::plan::relocatable_paths::folders_in_flags;
 
 pub const TREE: &str = "tree";
 pub const SCRIPT: &str = "compile.sh";
@@ -34,7 +34,8 @@ impl<'a> RemoteAction<'a> {
     }
 
     pub fn new(job: &'a Job<'a>, scan: &Scan, scanner: &Scanner<'_>) -> Self {
-        let search: Vec<_> = folders_in_flags(&job.words).filter(|folder| is_input(job, folder)).collect();
+        let flags = Flags::parse(&job.words, Compiler::Nvcc);
+        let search: Vec<_> = flags.header_folders().filter(|folder| is_input(job, folder)).collect();
         let mut inputs = BTreeMap::new();
         for input in &scan.inputs {
             let beside = input.name.rsplit_once('/').map(|(folder, _)| folder);

@@ -6,18 +6,19 @@
 mod driver;
 mod path_map;
 
-use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
-pub use self::driver::Driver;
-pub use self::path_map::{PathMap, folders_in_flags};
 use super::{Action, PlanInput, Planner, Prepared};
 use crate::backend::plain_paths::{PlainPaths, is_plain};
 use crate::diagnostic::Result;
 use crate::host::files::{below, normalize, parent};
 use crate::manifest::MANIFEST_FILE;
+use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::Toolchain;
 use crate::vocabulary::{Backend, Version};
+
+pub use self::driver::Driver;
+pub use self::path_map::PathMap;
 
 /// What the flags call the toolkit's folder.
 pub const TOOLKIT: &str = "toolkit/";
@@ -135,8 +136,9 @@ fn nvcc_module_flags(seed: &str) -> [String; 3] {
 
 pub(super) fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Flags {
     let settings = &prepared.target.settings;
-    let folders: Vec<_> = toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display())).collect();
-    let in_variables = toolchain.host_flags.and(&toolchain.device_flags).and(&Flags::parse(&folders, Compiler::Gcc));
+    let mut others = toolchain.host.c_flags.clone();
+    others.extend(toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display())));
+    let in_variables = toolchain.host_flags.and(&toolchain.device_flags).and(&Flags::parse(&others, Compiler::Gcc));
     settings.host_flags.and(&settings.device_flags).and(&in_variables)
 }
 

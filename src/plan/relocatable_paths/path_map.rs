@@ -1,9 +1,9 @@
 //! The folders whose places a compile keeps out of its result.
 
 use crate::backend::plain_paths::is_plain_byte;
+use crate::options::without_search_option;
 
 const FLAG: &str = "-ffile-prefix-map=";
-const SEARCH_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 
 /// Each plain folder, with no slash at its end, and what the result calls it.
 #[derive(Debug, Default)]
@@ -52,7 +52,7 @@ impl PathMap {
         let mut rewritten = String::with_capacity(text.len());
         for piece in text.split_inclusive(is_separator) {
             let word = piece.trim_end_matches(is_separator);
-            let path = without_search_flag(word).unwrap_or(word);
+            let path = without_search_option(word);
             match self.find(path).and_then(|(index, rest)| Some((new(index)?, rest))) {
                 Some((folder, rest)) => {
                     rewritten.extend([&word[..word.len() - path.len()], &folder, rest, &piece[word.len()..]]);
@@ -84,21 +84,6 @@ fn placeholder(index: usize) -> String {
     format!("<folder {index}>")
 }
 
-fn without_search_flag(word: &str) -> Option<&str> {
-    SEARCH_FLAGS.iter().find_map(|flag| word.strip_prefix(flag))
-}
-
-/// The folders that flags add to the header search, or that hold a header that they force in.
-pub fn folders_in_flags(flags: &[String]) -> impl Iterator<Item = &str> {
-    let words = flags.iter().flat_map(|flag| flag.split([',', '=']));
-    let with_previous = std::iter::once("").chain(words.clone()).zip(words);
-    with_previous.filter_map(|(previous, word)| match previous {
-        "-include" | "--pre-include" => Some(word.rsplit_once('/')?.0),
-        _ if previous == "--include-path" || SEARCH_FLAGS.contains(&previous) => Some(word),
-        _ => without_search_flag(word).filter(|folder| !folder.is_empty()),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,11 +96,5 @@ mod tests {
         let portable = "-I<folder 0> é<folder 0>/a.cu:3: /src2/a /usr/src/a -iquote,<folder 1>/include";
         assert_eq!(map.portable(text), portable);
         assert_eq!(map.restore(portable), text);
-    }
-
-    #[test]
-    fn finds_folders_in_every_spelling() {
-        let flags = words(&["-Ia", "-I", "b", "-Xcompiler=-iquote,c", "-isystem=d", "-include", "e/f.h", "-O2", "g"]);
-        assert_eq!(folders_in_flags(&flags).collect::<Vec<_>>(), ["a", "b", "c", "d", "e"]);
     }
 }

@@ -1,9 +1,9 @@
-//! The files and folders that compilers' flags name, with response files read in.
+//! The files and folders that a finished command names, also in response files and in what it passes on to other tools.
 
-use crate::options::{Compiler, Flags, Role};
 use std::path::{Path, PathBuf};
 
-use super::plain_paths::LINKS_FOLDER;
+use super::flags::Flags;
+use super::table::{Compiler, Role};
 
 const OPTIONS_FILE_FLAGS: [&str; 2] = ["-optf", "--options-file"];
 /// Flags whose values are lists of another tool's words.
@@ -92,17 +92,11 @@ impl CommandWords {
         candidates.into_iter()
     }
 
-    /// The words that may name a file outside the build folder: the tool itself, a plug-in, a profile, a spec file.
+    /// The words that may name a file that is read: the tool itself, a plug-in, a profile, a spec file.
     pub fn mentioned_paths(&self) -> impl Iterator<Item = &Path> {
         let values = self.pairs().filter(|(previous, _)| !OUTPUT_FLAGS.contains(previous));
-        let paths = values.filter(|(previous, _)| !previous.ends_with("-prefix-map")).map(|(_, word)| Path::new(word));
-        paths.filter(|path| leads_outside(path))
+        values.filter(|(previous, _)| !previous.ends_with("-prefix-map")).map(|(_, word)| Path::new(word))
     }
-}
-
-/// Whether a path in a command may lead out of the build folder.
-pub fn leads_outside(path: &Path) -> bool {
-    path.is_absolute() || path.starts_with(LINKS_FOLDER) || path.starts_with("..")
 }
 
 #[cfg(test)]
@@ -119,6 +113,11 @@ mod tests {
         assert_eq!(words.response_files, ["outer", "inner"].map(PathBuf::from));
         assert!(words.include_folders().eq(["/a b", "/q"].map(Path::new)));
         assert!(words.library_candidates(&[]).eq(["/lib/v.a", "/lib/libz.so", "/lib/libz.a"].map(PathBuf::from)));
-        assert!(words.mentioned_paths().eq(["/cc", "/a b", "/lib", "/q", "/s"].map(Path::new)));
+        assert!(
+            words
+                .mentioned_paths()
+                .filter(|path| path.is_absolute())
+                .eq(["/cc", "/a b", "/lib", "/q", "/s"].map(Path::new))
+        );
     }
 }
