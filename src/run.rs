@@ -1,10 +1,9 @@
 //! Builds a program and runs it.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use object::read::elf::{ElfFile64, ProgramHeader};
-
+use crate::binary::is_program;
 use crate::build::{BuildFailure, BuildOptions, BuildReport, build};
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::event::Reporter;
@@ -122,15 +121,6 @@ impl RunOptions {
         }
         built.archs.iter().find(|arch| simulate::check_arch(arch).is_ok()).or(built.archs.first()).cloned()
     }
-}
-
-/// A library is an ELF file of the same type, but names no loader.
-pub(crate) fn is_program(path: &Path) -> bool {
-    let Ok(bytes) = crate::binary::map(path) else { return false };
-    ElfFile64::<object::Endianness>::parse(&*bytes).is_ok_and(|elf| {
-        let has_loader = elf.elf_program_headers().iter().any(|it| it.p_type(elf.endian()) == object::elf::PT_INTERP);
-        has_loader || object::Object::kind(&elf) == object::ObjectKind::Executable
-    })
 }
 
 fn program(built: &BuildReport) -> Result<PathBuf> {

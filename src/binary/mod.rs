@@ -54,6 +54,12 @@ pub fn read(bytes: &[u8], folder: Option<&Path>, depth: Depth) -> Result<(Format
     Ok((format, reader.members))
 }
 
+#[cfg(feature = "simulator")]
+pub fn is_program(path: &Path) -> bool {
+    let Ok(bytes) = map(path) else { return false };
+    elf::Elf::parse(&bytes, &mut Budget::unlimited()).is_ok_and(|elf| elf.format == Format::Executable)
+}
+
 #[derive(Clone, Copy)]
 struct Place<'a> {
     /// Its name in the archives and wheels around it.

@@ -10,7 +10,7 @@ use crate::host::environment::Environment;
 use crate::host::process::shell_line;
 use crate::manifest::matrix::Job;
 use crate::manifest::{MANIFEST_FILE, Project};
-use crate::run::is_program;
+use crate::binary::is_program;
 use crate::simulate::{Setting, SimulateOptions, check_arch, simulate};
 
 /// Refuses a test job that could never pass, before any runner builds it.
