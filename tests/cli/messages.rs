@@ -103,3 +103,22 @@ fn a_missing_header_has_the_cure_for_its_kind() {
     run.says("missing-header", &["build system generates it from `config.h.in`"]);
     assert!(!run.stdout.contains("did you mean"), "{run:?}");
 }
+
+#[test]
+fn the_worked_port_goes_as_its_page_says() {
+    let (page, sandbox) = (include_str!("../../docs/porting.md"), Sandbox::with(&[]));
+    for file in ["include/config.h.in", "include/row_sums.h", "src/row_sums.cu", "test.cpp"] {
+        sandbox.write(file, std::fs::read(repository().join("examples/row-sums").join(file)).unwrap());
+    }
+    let run =
+        || sandbox.kernelwright(&["run", "--backend=rocm", "--arch=gfx90a", "--out=out", "--quiet", "--simulate"]);
+    let problems = run().exits(1).stderr;
+    assert!(problems.contains("missing-header") && problems.lines().all(|line| page.contains(line)), "{problems}");
+
+    sandbox.write("include/config.h", sandbox.read("include/config.h.in").replace("@WARPS_PER_BLOCK@", "4"));
+    let call = format!("  {UNTRANSLATABLE}();\n");
+    let guarded = format!("#ifndef __HIP_PLATFORM_AMD__\n{call}#endif\n");
+    sandbox.write("src/row_sums.cu", sandbox.read("src/row_sums.cu").replace(&call, &guarded));
+    let printed = run().succeeds().stdout;
+    assert!(printed == "37 of 37 sums are right\n" && page.contains(&printed), "{printed}");
+}
