@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use super::chosen_jobs::Matrix;
+use crate::binary::is_program;
 use crate::build::{BuildOptions, BuildReport};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result};
 use crate::event::Reporter;
@@ -10,7 +11,6 @@ use crate::host::environment::Environment;
 use crate::host::process::shell_line;
 use crate::manifest::matrix::Job;
 use crate::manifest::{MANIFEST_FILE, Project};
-use crate::binary::is_program;
 use crate::simulate::{Setting, SimulateOptions, check_arch, simulate};
 
 /// Refuses a test job that could never pass, before any runner builds it.
