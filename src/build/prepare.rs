@@ -10,7 +10,6 @@ use crate::host::observed;
 use crate::manifest::{Project, Target};
 use crate::options::Role;
 use crate::plan::{Mirror, Prepared};
-use crate::sources::linkage::shared_device_symbol;
 use crate::toolchain::archs::{self, Arch};
 use crate::toolchain::cann::Generation;
 use crate::toolchain::probes::Probes;
@@ -18,6 +17,7 @@ use crate::toolchain::torch::Torch;
 use crate::toolchain::{DeviceCompiler, Toolchain, checks};
 use crate::translate::layout::Layout;
 use crate::translate::{self};
+use crate::unit::linkage::shared_device_symbol;
 use crate::unit::pass::Standard;
 use crate::vocabulary::{Backend, Kind};
 

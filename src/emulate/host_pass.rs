@@ -69,7 +69,7 @@ impl<'a> PassMacros<'a> {
                 }
             }
         }
-        for define in file.segments.iter().filter(|segment| segment.role == Role::Define) {
+        for define in file.defines() {
             if parts(file, define).1.any(|token| self.differs(file, token)) {
                 self.all.insert(file.macro_name(define));
                 // It may stand in for a function or a macro of that name only on some platforms.

@@ -10,8 +10,8 @@ use crate::binary::symbol::demangled;
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::plan::Prepared;
 use crate::sources::file::SourceFile;
-use crate::sources::linkage::device_markers;
 use crate::translate::other_warp_model;
+use crate::unit::linkage::device_markers;
 use crate::vendor::names;
 
 static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {

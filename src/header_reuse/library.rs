@@ -14,6 +14,7 @@ use crate::sources::file::{HeaderName, Reference, SourceFile};
 use crate::sources::graph::IncludeGraph;
 use crate::sources::macros::parts;
 use crate::sources::segments::{Role, Test};
+use crate::unit::preprocess::reached;
 
 /// What a header does that can depend on the headers before it. Macros are known by the hash of their names.
 #[derive(Clone, Copy, Debug)]
@@ -89,11 +90,7 @@ impl Library {
         while let Some((index, path)) = unread.pop() {
             let file = SourceFile::parse(path.clone(), directives(&std::fs::read(&path).unwrap_or_default()));
             library.note_macros(&file);
-            let defines = file
-                .segments
-                .iter()
-                .filter(|segment| segment.role == Role::Define)
-                .map(|define| file.macro_name(define));
+            let defines = file.defines().map(|define| file.macro_name(define));
             library.headers[index].macros = defines.filter(|name| words.contains(name)).map(<[u8]>::to_vec).collect();
             library.follow(index, &file, &mut unread);
         }
@@ -102,15 +99,8 @@ impl Library {
 
     fn follow(&mut self, includer: usize, file: &SourceFile, unread: &mut Vec<(usize, PathBuf)>) {
         let mut directives = Vec::new();
-        // For each open conditional, whether the branch is always taken.
-        let mut taken = Vec::new();
+        let is_always_read = reached(file, |branch| Some(is_always_taken(file, branch)));
         for (index, segment) in file.segments.iter().enumerate() {
-            match segment.role {
-                Role::If(_) => taken.push(is_always_taken(file, index)),
-                Role::Else(_) => taken.last_mut().into_iter().for_each(|last| *last = false),
-                Role::EndIf => _ = taken.pop(),
-                _ => {}
-            }
             match segment.role {
                 Role::Define | Role::Undefine => directives.push(Directive::Set(hash(file.macro_name(segment)))),
                 Role::If(_) | Role::Else(_) => {
@@ -121,7 +111,7 @@ impl Library {
             }
             for Reference { name, .. } in file.references.iter().filter(|reference| reference.segment == index) {
                 let beside = (!name.angled).then(|| self.add(&parent(&file.path).join(&name.path), unread)).flatten();
-                let is_sure = segment.role == Role::Include && !taken.contains(&false);
+                let is_sure = segment.role == Role::Include && is_always_read[index];
                 let header = beside.or_else(|| self.resolve(&name.path, unread));
                 directives.extend(header.map(|header| Directive::Include { header, is_sure }));
                 if header.is_none() && is_foreign(&name.path) {
@@ -157,7 +147,7 @@ impl Library {
     }
 
     fn note_macros(&mut self, file: &SourceFile) {
-        for define in file.segments.iter().filter(|segment| segment.role == Role::Define) {
+        for define in file.defines() {
             self.defined.insert(file.macro_name(define).to_vec());
             let (parameters, body) = parts(file, define);
             let is_parameter = |word: &[u8]| parameters.iter().cloned().flatten().any(|token| file.word(token) == word);
@@ -218,7 +208,8 @@ impl Library {
 fn is_always_taken(file: &SourceFile, condition: usize) -> bool {
     let is_guard = condition == 0 && file.defines_its_guard();
     let mut rest = file.segments.iter().skip(file.segments[condition].next_branch).map(|segment| segment.role);
-    is_guard || (rest.next() == Some(Role::Else(Test::Always)) && rest.next() == Some(Role::Error))
+    let is_first = matches!(file.segments[condition].role, Role::If(_));
+    is_guard || (is_first && rest.next() == Some(Role::Else(Test::Always)) && rest.next() == Some(Role::Error))
 }
 
 /// The lines that start with `#`, with their continuations. Lexing the rest would take most of a no-op build.

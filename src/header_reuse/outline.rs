@@ -1,7 +1,6 @@
 //! Follows a unit's directives, and takes every branch that cannot be ruled out without reading the libraries' headers.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
@@ -14,7 +13,7 @@ use crate::sources::segments::{Role, Segment};
 use crate::sources::system_headers::is_standard_header;
 use crate::unit::pass::{Compiler, Pass};
 use crate::unit::platform::is_presence_test;
-use crate::unit::preprocess::{DEPTH_LIMIT, INCLUDE_LIMIT, branches, holds};
+use crate::unit::preprocess::{Cursor, DEPTH_LIMIT, INCLUDE_LIMIT, holds};
 
 /// No Linux compiler defines these.
 const FOREIGN: [&str; 8] =
@@ -101,8 +100,8 @@ pub fn walk<'a>(knowledge: &Knowledge<'a>, unit: FileId, visitor: &mut impl Visi
     let mut macros = Macros::default();
     macros.define_all(knowledge.given);
     let (entered, unsure, assumed) = Default::default();
-    let mut walk = Walk { knowledge, visitor, macros, entered, unsure, assumed, forks: 0, includes: 0 };
-    let is_whole = walk.segments(unit, 0..knowledge.graph[unit].segments.len(), 0).is_some();
+    let mut walk = Walk { knowledge, visitor, macros, entered, unsure, assumed, forked: Vec::new(), includes: 0 };
+    let is_whole = walk.file(unit, 0).is_some();
     (is_whole, walk.assumed)
 }
 
@@ -115,8 +114,8 @@ struct Walk<'a, 'w, V> {
     /// Macros that were set in a branch that may not be taken.
     unsure: FxHashSet<&'a [u8]>,
     assumed: BTreeSet<String>,
-    /// How many undecided conditionals enclose this place.
-    forks: usize,
+    /// For each conditional that encloses this place, whether it is undecided.
+    forked: Vec<bool>,
     includes: usize,
 }
 
@@ -126,22 +125,24 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
         self.visitor.visit(step, file, &file.segments[segment], &self.macros)
     }
 
-    fn segments(&mut self, id: FileId, range: Range<usize>, depth: usize) -> Option<()> {
-        let file = &self.knowledge.graph[id];
-        (depth < DEPTH_LIMIT).then_some(())?;
-        let mut index = range.start;
-        while index < range.end {
+    fn file(&mut self, id: FileId, depth: usize) -> Option<()> {
+        let (file, mut cursor, mut goes_on) = (&self.knowledge.graph[id], Cursor::default(), true);
+        loop {
+            let next = cursor.advance(file, |branch| self.branch(id, branch, &mut goes_on));
+            if !goes_on || depth + self.forked.len() >= DEPTH_LIMIT {
+                return None;
+            }
+            let Some(index) = next else { return Some(()) };
             let (segment, name) = (&file.segments[index], file.macro_name(&file.segments[index]));
             match segment.role {
-                Role::If(_) => index = self.conditional(id, index, depth)?,
+                Role::EndIf if self.forked.pop() == Some(true) => self.visit(Step::Join, id, index)?,
                 Role::Define | Role::Undefine => {
                     let is_guard = index == 1 && file.defines_its_guard();
                     self.visit(if is_guard { Step::Guard } else { Step::Macro }, id, index)?;
-                    match segment.role {
-                        Role::Define => self.macros.define(name, Definition::Directive(file, segment)),
-                        _ => self.macros.undefine(name),
+                    self.macros.obey(file, segment);
+                    if self.forked.contains(&true) {
+                        self.unsure.insert(name);
                     }
-                    self.unsure.extend((self.forks > 0).then_some(name));
                 }
                 Role::Include => self.include(id, index, depth)?,
                 Role::IncludeNext => self.visit(Step::Opaque, id, index)?,
@@ -149,39 +150,22 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
                 Role::Code => self.visit(Step::Code, id, index)?,
                 _ => {}
             }
-            index += 1;
         }
-        Some(())
     }
 
-    /// Returns the segment that ends the chain.
-    fn conditional(&mut self, id: FileId, first: usize, depth: usize) -> Option<usize> {
-        let (file, forks) = (&self.knowledge.graph[id], self.forks);
-        let mut is_open = true;
-        let mut end = first;
-        for branch in branches(file, first) {
-            end = file.segments[branch].next_branch;
-            if !is_open {
-                continue;
-            }
-            let verdict = self.decide(file, branch);
-            let step = match verdict {
-                Some(false) => Step::Decided,
-                _ if self.forks > forks => Step::Branch,
-                Some(true) => Step::Decided,
-                None => Step::Fork,
-            };
-            self.forks += usize::from(matches!(step, Step::Fork));
-            self.visit(step, id, branch)?;
-            if verdict != Some(false) {
-                self.segments(id, branch + 1..end, depth + 1)?;
-            }
-            is_open = verdict != Some(true);
-        }
-        if std::mem::replace(&mut self.forks, forks) > forks {
-            self.visit(Step::Join, id, first)?;
-        }
-        Some(end)
+    fn branch(&mut self, id: FileId, branch: usize, goes_on: &mut bool) -> Option<bool> {
+        let file = &self.knowledge.graph[id];
+        let has_forked = matches!(file.segments[branch].role, Role::Else(_)) && self.forked.pop() == Some(true);
+        let verdict = self.decide(file, branch);
+        self.forked.push(has_forked || verdict.is_none());
+        let step = match verdict {
+            Some(false) => Step::Decided,
+            _ if has_forked => Step::Branch,
+            Some(true) => Step::Decided,
+            None => Step::Fork,
+        };
+        *goes_on = *goes_on && self.visit(step, id, branch).is_some();
+        verdict
     }
 
     fn decide(&mut self, file: &'a SourceFile, branch: usize) -> Option<bool> {
@@ -235,17 +219,17 @@ impl<'a, V: Visitor<'a>> Walk<'a, '_, V> {
             let is_skipped = file.include_guard().is_none_or(|guard| self.macros.get(guard).is_some());
             return if is_skipped { Some(()) } else { self.visit(Step::Opaque, id, segment) };
         }
-        if self.forks > 0 {
+        if self.forked.contains(&true) {
             return self.visit(Step::Opaque, id, segment);
         }
         let has_pragma =
             |pragma: &Segment| pragma.role == Role::Pragma && pragma.depth == 0 && file.macro_name(pragma) == b"once";
         if !(file.defines_its_guard() || file.segments.iter().any(has_pragma)) {
-            return self.segments(target, 0..file.segments.len(), depth + 1);
+            return self.file(target, depth + 1);
         }
         self.entered.insert(target);
         self.visit(Step::EnterOnce(target), id, segment)?;
-        self.segments(target, 0..file.segments.len(), depth + 1)?;
+        self.file(target, depth + 1)?;
         self.visit(Step::LeaveOnce, id, segment)
     }
 }

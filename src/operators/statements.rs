@@ -5,7 +5,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::sources::file::SourceFile;
-use crate::sources::macros::{self, Definition, Macros, Piece};
+use crate::sources::macros::{self, Macros, Piece};
 use crate::sources::segments::{Role, Segment};
 use crate::unit::hip_branches::is_switch_for_hip;
 use crate::unit::macro_uses::MacroUsers;
@@ -36,7 +36,7 @@ impl<'a> Expansion<'a> {
         let mut shared = Macros::default();
         for &(file, define) in defines.iter().rev() {
             if macros::parts(file, define).0.is_some() || wrappers.contains(file.macro_name(define)) {
-                shared.define(file.macro_name(define), Definition::Directive(file, define));
+                shared.obey(file, define);
             }
         }
         Self { landmarks, wrappers, shared }
@@ -55,11 +55,9 @@ impl<'a> Expansion<'a> {
         let known = |name: &[u8]| is_switch_for_hip(name).then_some(is_rocm);
         let (mut macros, mut words) = (self.shared.clone(), Vec::new());
         for (segment, _) in file.segments.iter().zip(possible::segments(file, &known)).filter(|(_, is_live)| *is_live) {
-            match segment.role {
-                Role::Define => macros.define(file.macro_name(segment), Definition::Directive(file, segment)),
-                Role::Undefine => macros.undefine(file.macro_name(segment)),
-                Role::Code => self.expand(file, segment, &macros, &mut words),
-                _ => {}
+            macros.obey(file, segment);
+            if segment.role == Role::Code {
+                self.expand(file, segment, &macros, &mut words);
             }
         }
         words

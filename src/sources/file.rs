@@ -199,9 +199,19 @@ impl SourceFile {
         diagnostic.marking(bytes.start - start..length.min(bytes.end - start))
     }
 
+    /// Whether `token` is in a `#define`.
+    pub fn is_in_macro(&self, token: usize) -> bool {
+        self.segments[self.segment_of(token)].role == Role::Define
+    }
+
     /// The segment that holds `token`.
     pub fn segment_of(&self, token: usize) -> usize {
         self.segments.partition_point(|segment| segment.tokens.end <= token)
+    }
+
+    /// Every `#define`, in any branch.
+    pub fn defines(&self) -> impl Iterator<Item = &Segment> {
+        self.segments.iter().filter(|segment| segment.role == Role::Define)
     }
 
     /// The name that a `#define` or `#undef` is about.

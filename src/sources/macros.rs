@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::SourceFile;
 use super::lexer::{Kind, Lexer};
-use super::segments::Segment;
+use super::segments::{Role, Segment};
 
 /// Bounds on one expansion, so that macros which double at each level end quickly.
 const PIECE_BUDGET: usize = 1 << 20;
@@ -65,15 +65,18 @@ impl<'a> Macros<'a> {
         self.0.insert(name, definition);
     }
 
-    /// Defines all that a file of `#define` lines does.
-    pub fn define_all(&mut self, file: &'a SourceFile) {
-        for define in &file.segments {
-            self.define(file.macro_name(define), Definition::Directive(file, define));
+    /// Carries out a segment, if it is a `#define` or an `#undef`.
+    pub fn obey(&mut self, file: &'a SourceFile, segment: &'a Segment) {
+        match segment.role {
+            Role::Define => self.define(file.macro_name(segment), Definition::Directive(file, segment)),
+            Role::Undefine => _ = self.0.remove(file.macro_name(segment)),
+            _ => {}
         }
     }
 
-    pub fn undefine(&mut self, name: &[u8]) {
-        self.0.remove(name);
+    /// Defines all that a file does, in any branch.
+    pub fn define_all(&mut self, file: &'a SourceFile) {
+        file.defines().for_each(|define| self.obey(file, define));
     }
 
     pub fn get(&self, name: &[u8]) -> Option<Definition<'a>> {
@@ -242,16 +245,13 @@ pub fn joined(pieces: &[Piece<'_>]) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::segments::Role;
     use super::*;
 
     /// Expands the last segment under the `#define`s before it.
     fn expanded(text: &str) -> Option<String> {
         let file = SourceFile::from_text(text);
         let mut macros = Macros::default();
-        for define in file.segments.iter().filter(|segment| segment.role == Role::Define) {
-            macros.define(file.macro_name(define), Definition::Directive(&file, define));
-        }
+        macros.define_all(&file);
         let pieces = macros.expand(&file, file.segments.last()?.tokens.clone(), &[])?;
         Some(pieces.iter().map(|piece| String::from_utf8_lossy(&piece.text)).collect::<Vec<_>>().join(" "))
     }

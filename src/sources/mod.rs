@@ -10,7 +10,6 @@ pub mod folder_index;
 pub mod graph;
 pub mod infer_includes;
 pub mod lexer;
-pub mod linkage;
 pub mod macros;
 pub mod segments;
 mod sole_values;

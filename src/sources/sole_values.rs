@@ -16,7 +16,7 @@ impl<'a> SoleValues<'a> {
         };
         let mut values = FxHashMap::default();
         for file in files {
-            for define in file.segments.iter().filter(|segment| segment.role == Role::Define) {
+            for define in file.defines() {
                 let known = values.entry(file.macro_name(define)).or_insert(Some((file, define)));
                 *known = known.filter(|&first| std::ptr::eq(first.1, define) || text(first) == text((file, define)));
             }

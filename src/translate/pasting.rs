@@ -72,9 +72,8 @@ pub fn undefined_switches(graph: &IncludeGraph, facts: &Facts, survey: &Survey) 
         for first in facts[id].pastes.iter().filter_map(|paste| paste.checked_sub(1)).filter(is_switch) {
             let prefix = file.word(first);
             let family = prefix.split_inclusive(|&byte| byte == b'_').next().unwrap_or(prefix);
-            let is_projects = files().any(|file| {
-                file.segments.iter().any(|s| s.role == Role::Define && file.macro_name(s).starts_with(family))
-            });
+            let is_projects =
+                files().any(|file| file.defines().any(|define| file.macro_name(define).starts_with(family)));
             // A mention in a condition defines nothing, and may be of another macro with this prefix.
             let may_define = |file: &SourceFile, token| {
                 file.word(token).starts_with(prefix)

@@ -70,10 +70,12 @@ pub fn find_ptx(graph: &IncludeGraph, keywords: &[&[usize]]) -> Vec<Vec<(usize, 
     found
 }
 
+type Define<'a> = (&'a SourceFile, &'a Segment);
+
 /// Reads the string literals of a statement, and those of every definition of the macros in it.
 struct TextReader<'a> {
     graph: &'a IncludeGraph,
-    macros: OnceCell<FxHashMap<&'a [u8], Vec<(&'a SourceFile, &'a Segment)>>>,
+    macros: OnceCell<FxHashMap<&'a [u8], Vec<Define<'a>>>>,
 }
 
 impl TextReader<'_> {
@@ -111,7 +113,7 @@ impl TextReader<'_> {
         }
     }
 
-    fn definitions(&self, name: &[u8]) -> &[(&SourceFile, &Segment)] {
+    fn definitions(&self, name: &[u8]) -> &[Define<'_>] {
         let macros = self.macros.get_or_init(|| {
             let mut macros: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for (_, file, define) in defines(self.graph) {

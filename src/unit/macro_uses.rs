@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::macros::parts;
-use crate::sources::segments::{Role, Segment};
+use crate::sources::segments::Segment;
 
 /// For each word, the macros in whose replacement it stands.
 #[derive(Default)]
@@ -15,8 +15,12 @@ impl<'a> MacroUsers<'a> {
     /// Notes the identifiers of one `#define` that `counts`.
     pub fn add(&mut self, file: &'a SourceFile, define: &Segment, counts: impl Fn(usize) -> bool) {
         for token in parts(file, define).1.filter(|&token| file.is_identifier(token) && counts(token)) {
-            self.0.entry(file.word(token)).or_default().push(file.macro_name(define));
+            self.add_use(file.word(token), file.macro_name(define));
         }
+    }
+
+    pub fn add_use(&mut self, word: &'a [u8], user: &'a [u8]) {
+        self.0.entry(word).or_default().push(user);
     }
 
     /// The macros that use one of `words`, directly or not.
@@ -31,9 +35,7 @@ impl<'a> MacroUsers<'a> {
 
 /// Every `#define` of a tree.
 pub fn defines(graph: &IncludeGraph) -> impl Iterator<Item = (FileId, &SourceFile, &Segment)> {
-    graph.files().flat_map(|(id, file)| {
-        file.segments.iter().filter(|segment| segment.role == Role::Define).map(move |define| (id, file, define))
-    })
+    graph.files().flat_map(|(id, file)| file.defines().map(move |define| (id, file, define)))
 }
 
 /// The names of macros of which some definition is `interesting`, or uses such a macro.

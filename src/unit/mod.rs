@@ -7,6 +7,7 @@ pub mod declared;
 pub mod device_code;
 pub mod edits;
 pub mod hip_branches;
+pub mod linkage;
 pub mod macro_uses;
 pub mod mentions;
 pub mod obstacles;

@@ -1,6 +1,6 @@
 //! Which parts of a file may be compiled, when most of its macros are unknown.
 
-use super::preprocess::branches;
+use super::preprocess::reached;
 use crate::sources::file::SourceFile;
 use crate::sources::segments::{Role, Segment, Test};
 
@@ -11,21 +11,7 @@ pub type Known<'a> = &'a dyn Fn(&[u8]) -> Option<bool>;
 
 /// For each segment, whether it may be compiled. A branch is ruled out only if no value of the unknown macros takes it.
 pub fn segments(file: &SourceFile, known: Known<'_>) -> Vec<bool> {
-    let mut is_live = vec![true; file.segments.len()];
-    for (first, segment) in file.segments.iter().enumerate() {
-        if !matches!(segment.role, Role::If(_)) || !is_live[first] {
-            continue;
-        }
-        let mut is_settled = false;
-        for branch in branches(file, first) {
-            let verdict = holds(file, &file.segments[branch], known);
-            if is_settled || verdict == Some(false) {
-                is_live[branch + 1..file.segments[branch].next_branch].fill(false);
-            }
-            is_settled |= verdict == Some(true);
-        }
-    }
-    is_live
+    reached(file, |branch| holds(file, &file.segments[branch], known))
 }
 
 fn holds(file: &SourceFile, segment: &Segment, known: Known<'_>) -> Option<bool> {

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::sources::condition;
 use crate::sources::file::{HeaderName, SourceFile};
 use crate::sources::graph::{FileId, IncludeGraph};
-use crate::sources::macros::{Definition, Macros, joined};
+use crate::sources::macros::{Macros, joined};
 use crate::sources::segments::{Role, Segment, Test};
 
 /// The deepest nesting of includes. Compilers stop at 200.
@@ -84,6 +84,43 @@ pub fn chain_end(file: &SourceFile, branch: usize) -> usize {
     file.segments[branches(file, branch).last().unwrap_or(branch)].next_branch
 }
 
+/// The one way through a file's conditionals.
+#[derive(Default)]
+pub struct Cursor {
+    next: usize,
+    /// For each open conditional, whether one of its branches so far is sure to be taken.
+    settled: Vec<bool>,
+}
+
+impl Cursor {
+    /// The next segment that may be compiled, an `#endif` included. `takes` is asked about each branch that may be
+    /// reached, and answers `None` if it cannot tell; then the later branches are entered too.
+    pub fn advance(&mut self, file: &SourceFile, mut takes: impl FnMut(usize) -> Option<bool>) -> Option<usize> {
+        loop {
+            let (index, segment) = (self.next, file.segments.get(self.next)?);
+            self.next += 1;
+            let is_settled = matches!(segment.role, Role::Else(_) | Role::EndIf) && self.settled.pop() == Some(true);
+            if !matches!(segment.role, Role::If(_) | Role::Else(_)) {
+                return Some(index);
+            }
+            let verdict = if is_settled { Some(false) } else { takes(index) };
+            self.settled.push(is_settled || verdict == Some(true));
+            if verdict == Some(false) {
+                self.next = segment.next_branch;
+            }
+        }
+    }
+}
+
+/// For each segment that is not a conditional, whether it may be compiled.
+pub fn reached(file: &SourceFile, takes: impl Fn(usize) -> Option<bool>) -> Vec<bool> {
+    let (mut cursor, mut reached) = (Cursor::default(), vec![false; file.segments.len()]);
+    while let Some(index) = cursor.advance(file, &takes) {
+        reached[index] = true;
+    }
+    reached
+}
+
 struct Walk<'a, 'o, O> {
     graph: &'a IncludeGraph,
     macros: Macros<'a>,
@@ -95,30 +132,18 @@ struct Walk<'a, 'o, O> {
 impl<'a, O: Observer<'a>> Walk<'a, '_, O> {
     fn file(&mut self, id: FileId, depth: usize) -> Result<()> {
         let file = &self.graph[id];
-        let mut index = 0;
-        while let Some(segment) = file.segments.get(index) {
-            match segment.role {
-                Role::If(_) => {
-                    let taken = branches(file, index).find(|&branch| self.takes(id, branch));
-                    index = taken.unwrap_or_else(|| chain_end(file, index));
-                }
-                // Only the end of a taken branch leads here.
-                Role::Else(_) => index = chain_end(file, index),
-                Role::EndIf => {}
-                role => {
-                    self.observer.compiled(id, index, &self.macros);
-                    match role {
-                        Role::Define => {
-                            self.macros.define(file.macro_name(segment), Definition::Directive(file, segment))
-                        }
-                        Role::Undefine => self.macros.undefine(file.macro_name(segment)),
-                        Role::Pragma if file.macro_name(segment) == b"once" => _ = self.once.insert(id),
-                        Role::Include | Role::IncludeNext => self.include(id, index, depth)?,
-                        _ => {}
-                    }
-                }
+        let mut cursor = Cursor::default();
+        while let Some(index) = cursor.advance(file, |branch| Some(self.takes(id, branch))) {
+            let segment = &file.segments[index];
+            if segment.role != Role::EndIf {
+                self.observer.compiled(id, index, &self.macros);
             }
-            index += 1;
+            self.macros.obey(file, segment);
+            match segment.role {
+                Role::Pragma if file.macro_name(segment) == b"once" => _ = self.once.insert(id),
+                Role::Include | Role::IncludeNext => self.include(id, index, depth)?,
+                _ => {}
+            }
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::code::Code;
+use super::macro_uses::MacroUsers;
 
 /// The qualifiers that a word is, or that a macro holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,9 +26,24 @@ impl Qualifiers {
     }
 }
 
+const KEYWORDS: [(&[u8], Qualifiers); 7] = [
+    (b"__global__", Qualifiers::GLOBAL),
+    (b"__device__", Qualifiers::DEVICE),
+    (b"__host__", Qualifiers::HOST),
+    (b"constexpr", Qualifiers::CONSTEXPR),
+    (b"consteval", Qualifiers::CONSTEXPR),
+    (b"__shared__", Qualifiers::SHARED),
+    (b"extern", Qualifiers::EXTERN),
+];
+
 /// CUDA's qualifiers, and the macros of a tree that hold some in any of their definitions.
-#[derive(Default)]
 pub struct QualifierWords<'a>(FxHashMap<&'a [u8], Qualifiers>);
+
+impl Default for QualifierWords<'_> {
+    fn default() -> Self {
+        Self(KEYWORDS.into_iter().collect())
+    }
+}
 
 impl<'a> QualifierWords<'a> {
     /// Learns from the macros among `codes` that can stand in the head of a declaration.
@@ -35,38 +51,24 @@ impl<'a> QualifierWords<'a> {
     where
         'a: 'c,
     {
-        let mut users: FxHashMap<&[u8], Vec<&'a [u8]>> = FxHashMap::default();
+        let mut users = MacroUsers::default();
         for code in codes {
             if let Some(name) = code.macro_name
                 && code.find(|word| matches!(word, b"{" | b";" | b"[")).next().is_none()
             {
-                (0..code.len()).for_each(|at| users.entry(code.word(at)).or_default().push(name));
+                (0..code.len()).for_each(|at| users.add_use(code.word(at), name));
             }
         }
         let mut words = Self::default();
-        let mut pending: Vec<_> = users.keys().copied().filter(|word| words.get(word).0 != 0).collect();
-        while let Some(word) = pending.pop() {
-            for &user in users.get(word).into_iter().flatten() {
-                let held = words.get(user).with(words.get(word));
-                if held != words.get(user) {
-                    words.0.insert(user, held);
-                    pending.push(user);
-                }
+        for (keyword, held) in KEYWORDS {
+            for user in users.leading_to(&[keyword]) {
+                words.0.insert(user, words.get(user).with(held));
             }
         }
         words
     }
 
     pub fn get(&self, word: &[u8]) -> Qualifiers {
-        let own = match word {
-            b"__global__" => Qualifiers::GLOBAL,
-            b"__device__" => Qualifiers::DEVICE,
-            b"__host__" => Qualifiers::HOST,
-            b"constexpr" | b"consteval" => Qualifiers::CONSTEXPR,
-            b"__shared__" => Qualifiers::SHARED,
-            b"extern" => Qualifiers::EXTERN,
-            _ => Qualifiers::default(),
-        };
-        self.0.get(word).copied().unwrap_or(own)
+        self.0.get(word).copied().unwrap_or_default()
     }
 }

@@ -4,7 +4,6 @@ use super::*;
 use crate::sources::file::SourceFile;
 use crate::sources::folder_index::SearchPath;
 use crate::sources::graph::IncludeGraph;
-use crate::sources::segments::Role;
 
 const INCLUDE: &str = "#include \"shared.h\"\n";
 
@@ -34,9 +33,7 @@ fn go_together_on(is_device: bool, shared: &str, first: &str, second: &str) -> b
         graph.load(&write(name, format!("{start}{text}\n"))).unwrap().unwrap()
     });
     graph.link(&SearchPath::default(), &[]).unwrap();
-    let defines = graph.files().flat_map(|(_, file)| {
-        file.segments.iter().filter(|segment| segment.role == Role::Define).map(|segment| file.macro_name(segment))
-    });
+    let defines = graph.files().flat_map(|(_, file)| file.defines().map(|segment| file.macro_name(segment)));
     let knowledge = Knowledge {
         graph: &graph,
         given: &SourceFile::of_defines(&[]),

@@ -77,8 +77,8 @@ impl<'a> Stubs<'a> {
         for &id in &root.closure {
             let file = &self.graph[id];
             let is_call = |&token: &usize| {
-                let is_in_macro = file.segments[file.segment_of(token)].role == Role::Define;
-                ours.contains(&(id, file.segment_of(token))) && (is_in_macro || file.function_around(token).is_some())
+                ours.contains(&(id, file.segment_of(token)))
+                    && (file.is_in_macro(token) || file.function_around(token).is_some())
             };
             called.extend(uses(file, &helpers).into_iter().filter(is_call).map(|token| file.word(token)));
         }

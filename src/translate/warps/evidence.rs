@@ -84,7 +84,7 @@ impl<'a> Evidence<'a> {
             let value = words::number(file, token);
             let counts_64_lanes = match value {
                 Some(6 | 63 | 64) if words::splits_thread_index(file, token, 64) => {
-                    code.is_for_hip(id, token) && (is_in_macro(file, token) || code.is_among_operations(id, token))
+                    code.is_for_hip(id, token) && (file.is_in_macro(token) || code.is_among_operations(id, token))
                 }
                 Some(value @ (32 | 64)) => {
                     let bound: &[u8] = if value == 32 { b"=" } else { b"<" };
@@ -209,10 +209,6 @@ impl<'a> Evidence<'a> {
         };
         Ok(signs.into_iter().filter(is_compiled).min())
     }
-}
-
-fn is_in_macro(file: &SourceFile, token: usize) -> bool {
-    file.segments[file.segment_of(token)].role == Role::Define
 }
 
 /// A shuffle with a width of 64, or with no width and a distance of 32.

@@ -20,7 +20,7 @@ use super::layout::part_path;
 use super::own_types::is_written_for_cuda;
 use crate::diagnostic::{Diagnostic, Level, Result, counted};
 use crate::sources::graph::FileId;
-use crate::sources::linkage::shared_device_symbol;
+use crate::unit::linkage::shared_device_symbol;
 use crate::unit::survey::{Root, Survey};
 use crate::vocabulary::WarpModel;
 

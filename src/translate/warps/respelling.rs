@@ -129,7 +129,7 @@ fn names_a_member(file: &SourceFile, token: usize, member_macros: &FxHashSet<&[u
 fn member_macros<'a>(code: &LaneCode<'a>) -> FxHashSet<&'a [u8]> {
     let mut names = FxHashSet::from_iter([b"offsetof".as_slice()]);
     for (_, file) in code.graph.files() {
-        for define in file.segments.iter().filter(|segment| segment.role == Role::Define) {
+        for define in file.defines() {
             let Range { start, end } = define.tokens;
             let takes_arguments = file.word(start + 1) == b"(" && file.touches_next(start);
             let Some(close) = file.closing_parenthesis(start + 1, end).filter(|_| takes_arguments) else { continue };

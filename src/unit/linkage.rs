@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declarations::Function;
-use super::file::SourceFile;
-use super::graph::{FileId, IncludeGraph};
-use super::macros;
-use super::segments::Role;
+use super::macro_uses::{MacroUsers, defines};
+use crate::sources::declarations::Function;
+use crate::sources::file::SourceFile;
+use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::macros;
 
 /// The name of a device function or variable that one of `units` uses and another defines.
 pub fn shared_device_symbol(graph: &IncludeGraph, units: &[FileId]) -> Option<String> {
@@ -46,21 +46,11 @@ pub fn shared_device_symbol(graph: &IncludeGraph, units: &[FileId]) -> Option<St
 
 /// `__device__`, and the project's macros that stand for it.
 pub fn device_markers(graph: &IncludeGraph) -> FxHashSet<&[u8]> {
-    let mut markers = FxHashSet::from_iter([b"__device__".as_slice()]);
-    loop {
-        let before = markers.len();
-        for (_, file) in graph.files() {
-            for define in file.segments.iter().filter(|segment| segment.role == Role::Define) {
-                if matches!(macros::parts(file, define), (None, body) if body.clone().any(|t| markers.contains(file.word(t))))
-                {
-                    markers.insert(file.macro_name(define));
-                }
-            }
-        }
-        if markers.len() == before {
-            return markers;
-        }
+    let mut users = MacroUsers::default();
+    for (_, file, define) in defines(graph).filter(|(_, file, define)| macros::parts(file, define).0.is_none()) {
+        users.add(file, define, |_| true);
     }
+    users.leading_to(&[b"__device__"]).into_iter().chain([b"__device__".as_slice()]).collect()
 }
 
 /// Without relocatable code, nvcc silently gives each unit its own copy of such a variable.
@@ -78,7 +68,5 @@ fn extern_variable(file: &SourceFile) -> Option<String> {
 
 fn mentions_in_a_body(file: &SourceFile, name: &[u8]) -> bool {
     let bodies = file.functions().iter().filter_map(|function| function.body.clone());
-    let defines =
-        file.segments.iter().filter(|segment| segment.role == Role::Define).map(|segment| segment.tokens.clone());
-    bodies.chain(defines).flatten().any(|token| file.word(token) == name)
+    bodies.chain(file.defines().map(|define| define.tokens.clone())).flatten().any(|token| file.word(token) == name)
 }
