@@ -1,6 +1,6 @@
 //! What the library tells its caller while it works. The library itself prints nothing.
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
 
 /// Something that happened.
 #[derive(Clone, Debug)]
@@ -74,5 +74,12 @@ impl dyn Reporter + '_ {
         for diagnostic in diagnostics {
             self.report(Event::Diagnostic(diagnostic));
         }
+    }
+
+    /// Fails on the errors, and reports the rest.
+    pub(crate) fn conclude(&mut self, kind: ErrorKind, findings: impl IntoIterator<Item = Diagnostic>) -> Result<()> {
+        let (errors, others): (Vec<_>, Vec<_>) = findings.into_iter().partition(|found| found.level == Level::Error);
+        self.diagnostics(others);
+        Error::if_any(kind, errors)
     }
 }

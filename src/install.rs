@@ -148,7 +148,7 @@ fn hindrances(compiler: DeviceCompiler, located: &Located, environment: &Environ
     match locate::toolkit(profile, environment) {
         Ok(Some(first)) if first.program.canonicalize().ok() != located.program.canonicalize().ok() => {
             let mut message = format!("builds will take {}, from {}, instead", first.program.display(), first.origin);
-            if backend == Backend::Rocm && !profile.variables.contains(&first.origin) {
+            if profile.is_chosen_by_archs && !profile.variables.contains(&first.origin) {
                 message += ", unless it lacks one of their architectures";
             }
             let hint = format!("set {} to {}", profile.variables[0], located.root.display());

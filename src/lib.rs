@@ -21,8 +21,11 @@ mod event;
 mod vocabulary;
 
 mod host;
-mod options;
 mod vendor;
+
+mod options;
+
+mod abilities;
 
 mod binary;
 

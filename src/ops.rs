@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, quoted_list};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
-use crate::manifest::operators::OPERATOR_BACKENDS;
 use crate::manifest::{Given, Project, SourceOptions};
 use crate::operators::coverage;
-pub use crate::operators::coverage::{Implementation, Operator};
 use crate::vocabulary::Backend;
 
+pub use crate::operators::coverage::{Implementation, Operator};
+
 /// The backends that have operators of their own, in the order that they are shown.
-pub const BACKENDS: [Backend; 4] = OPERATOR_BACKENDS;
+pub const BACKENDS: [Backend; 4] = [Backend::Cpu, Backend::Cuda, Backend::Rocm, Backend::Ascend];
 
 /// Where to look for operators.
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::event::Reporter;
 use crate::host::environment::Environment;
 use crate::simulate::{self, Setting, SimulateOptions, SimulateReport, Simulation};
-use crate::toolchain::gpus;
+use crate::toolchain::archs;
 use crate::vocabulary::{Backend, Kind};
 
 /// What to build and run.
@@ -114,7 +114,7 @@ impl RunOptions {
         if self.build.backend != Backend::Rocm {
             return None;
         }
-        let present = gpus::archs(Backend::Rocm, environment);
+        let present = archs::present(Backend::Rocm, environment);
         let is_present = |arch: &String| present.iter().any(|gpu| arch.split(':').next() == Some(gpu));
         if !self.must_simulate() && built.archs.iter().any(is_present) {
             return None;

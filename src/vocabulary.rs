@@ -6,6 +6,19 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+/// An enum whose variants are words.
+pub(crate) trait Keyword: fmt::Display + Copy + 'static {
+    const ALL: &[Self];
+
+    fn named(word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|known| known.to_string() == word)
+    }
+
+    fn names() -> Vec<String> {
+        Self::ALL.iter().map(Self::to_string).collect()
+    }
+}
+
 /// Declares an enum whose variants have one spelling in manifests, flags, JSON and messages.
 macro_rules! keywords {
     ($(#[$doc:meta])* $name:ident { $($(#[doc = $help:literal])* $variant:ident = $word:literal,)* }) => {
@@ -17,6 +30,10 @@ macro_rules! keywords {
             $($(#[doc = $help])* #[serde(rename = $word)] #[cfg_attr(feature = "cli", value(name = $word))] $variant,)*
         }
 
+        impl Keyword for $name {
+            const ALL: &[Self] = &[$(Self::$variant,)*];
+        }
+
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str(match self { $(Self::$variant => $word,)* })
@@ -25,7 +42,17 @@ macro_rules! keywords {
     };
 }
 
-keywords! {
+/// Declares the backends as [`keywords`] does, and embeds the profile of each.
+macro_rules! backends {
+    ($(#[$doc:meta])* $name:ident { $($(#[doc = $help:literal])* $variant:ident = $word:literal,)* }) => {
+        keywords! { $(#[$doc])* $name { $($(#[doc = $help])* $variant = $word,)* } }
+
+        /// The text of each backend's `toolchains/NAME.toml`, in the order of the variants.
+        pub(crate) const PROFILES: &[&str] = &[$(include_str!(concat!("../toolchains/", $word, ".toml")),)*];
+    };
+}
+
+backends! {
     /// What to build for.
     Backend {
         /// NVIDIA GPUs, with nvcc
@@ -78,7 +105,8 @@ keywords! {
 }
 
 /// The language of a translation unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Language {
     C,
     Cpp,
@@ -100,8 +128,19 @@ impl Language {
         }
     }
 
+    /// The usual suffix of its sources.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cpp => "cpp",
+            Self::Cuda => "cu",
+            Self::Hip => "hip",
+            Self::AscendC => "asc",
+        }
+    }
+
     pub fn is_device(self) -> bool {
-        matches!(self, Self::Cuda | Self::Hip | Self::AscendC)
+        !matches!(self, Self::C | Self::Cpp)
     }
 }
 

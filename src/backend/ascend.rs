@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::cpu::HostLinker;
+use super::dialect::{Compile, Dialect, Invocation, Link, Options, compiler_path, words};
 use super::plain_paths::PlainPaths;
-use super::{Compile, Dialect, Invocation, Link, Options, compiler_path, words};
 use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::cann::Generation;
 use crate::toolchain::socs::{self, Family};

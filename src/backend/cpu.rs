@@ -1,6 +1,6 @@
 //! gcc and clang, for host code under every backend.
 
-use super::{Compile, Dialect, Invocation, Link, Options, words};
+use super::dialect::{Compile, Dialect, Invocation, Link, Options, words};
 use crate::options::Compiler;
 use crate::toolchain::HostTools;
 use crate::vocabulary::Language;

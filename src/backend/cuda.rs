@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::cpu::HostLinker;
+use super::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, compiler_path, system_folder, words};
 use super::plain_paths::PlainPaths;
-use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::options::{Compiler, Role, through_nvcc};
 use crate::toolchain::archs::Arch;
@@ -53,13 +53,27 @@ impl Nvcc {
             head: [self.program.clone(), head].concat(),
             movable,
             tail,
-            response: Response::OptionsFile,
+            driver: Driver::Nvcc,
             ..Invocation::default()
         }
     }
 }
 
 impl Dialect for Nvcc {
+    /// nvcc gives each of its steps to a shell as one argument, whether or not the options came in a file.
+    fn check(&self, options: &Options) -> Result<()> {
+        let defines = options.defines.iter().map(String::as_str).chain(options.device_flags.values(&[Role::Define]));
+        let size: usize = defines.map(|define| define.len() + DEFINE_OVERHEAD).sum();
+        if size <= DEFINES_LIMIT {
+            return Ok(());
+        }
+        let message =
+            format!("the defines take {} KiB, and nvcc can pass on only {} KiB", size >> 10, DEFINES_LIMIT >> 10);
+        Err(Diagnostic::error("unusable-argument", message)
+            .hint("move them to a header that the sources include")
+            .misuse())
+    }
+
     fn compile_for_device(&self, options: &Options, compile: Compile<'_>) -> Option<Invocation> {
         // nvcc warns of an option that is given twice.
         let mut head = words(&["-x", "cu"]);
@@ -146,15 +160,4 @@ pub fn check_build_folder(folder: &Path) -> Result<()> {
                 .misuse())
         }
     }
-}
-
-/// nvcc gives each of its steps to a shell as one argument, whether or not the options came in a file.
-pub fn check_defines(options: &Options) -> Result<()> {
-    let defines = options.defines.iter().map(String::as_str).chain(options.device_flags.values(&[Role::Define]));
-    let size: usize = defines.map(|define| define.len() + DEFINE_OVERHEAD).sum();
-    if size <= DEFINES_LIMIT {
-        return Ok(());
-    }
-    let message = format!("the defines take {} KiB, and nvcc can pass on only {} KiB", size >> 10, DEFINES_LIMIT >> 10);
-    Err(Diagnostic::error("unusable-argument", message).hint("move them to a header that the sources include").misuse())
 }

@@ -1,7 +1,7 @@
 //! The host compiler, on CUDA sources that were rewritten for the emulator.
 
 use super::cpu::HostLinker;
-use super::{Compile, Dialect, Invocation, Link, Options, words};
+use super::dialect::{Compile, Dialect, Invocation, Link, Options, words};
 use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::Toolchain;
 

@@ -3,151 +3,28 @@
 mod ascend;
 mod cpu;
 mod cuda;
+mod dialect;
 mod emulator;
 pub mod plain_paths;
 mod rocm;
 
-use std::path::Path;
-
 use self::plain_paths::PlainPaths;
-use crate::options::Flags;
+use crate::options::Compiler;
 use crate::toolchain::Toolchain;
-use crate::toolchain::archs::Arch;
-use crate::vocabulary::{Backend, DeviceFormat};
+use crate::vocabulary::Backend;
 
 pub use self::cpu::{compile_for_host, precompile_for_host};
-pub use self::cuda::{check_build_folder, check_defines};
+pub use self::cuda::check_build_folder;
+pub use self::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, system_folder, words};
 pub use self::emulator::VALUE_CHECKS;
 
-/// A command, before it is known whether its arguments fit on a command line.
-#[derive(Clone, Debug, Default)]
-pub struct Invocation {
-    /// Arguments for `env`.
-    pub environment: Vec<String>,
-    /// The program, and the arguments that it must see for itself.
-    pub head: Vec<String>,
-    /// Arguments that may move to a response file.
-    pub movable: Vec<String>,
-    pub tail: Vec<String>,
-    pub response: Response,
-    /// It is clang, compiling in several passes, of which its depfile shows only one.
-    pub has_hidden_passes: bool,
-}
-
-/// How a program takes a response file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Response {
-    #[default]
-    AtSign,
-    /// Likewise; and hipcc takes any argument that ends in `.a` for an archive to unpack, or in `.cpp` for a source,
-    /// unless it is in one.
-    Hipcc,
-    OptionsFile,
-}
-
-/// What all the compiles of one target share. Its paths are plain.
-#[derive(Debug, Default)]
-pub struct Options {
-    /// Sorted, so that their order in the request rebuilds nothing.
-    pub archs: Vec<Arch>,
-    pub standard: String,
-    pub is_debug: bool,
-    pub is_relocatable: bool,
-    /// The vendor's runtime must be the one that the rest of the process has loaded.
-    pub shares_runtime: bool,
-    pub defines: Vec<String>,
-    pub quote_include: Vec<String>,
-    pub include: Vec<String>,
-    pub system_include: Vec<String>,
-    pub host_flags: Flags,
-    pub device_flags: Flags,
-}
-
-impl Options {
-    /// The flags that gcc and clang spell alike.
-    fn common_flags(&self) -> Vec<String> {
-        let mut flags = words(if self.is_debug { &["-O0", "-g", "-fPIC"] } else { &["-O3", "-fPIC"] });
-        flags.extend(self.defines.iter().map(|define| format!("-D{define}")));
-        flags.extend(self.quote_include.iter().flat_map(|folder| words(&["-iquote", folder])));
-        flags.extend(self.include.iter().map(|folder| format!("-I{folder}")));
-        flags.extend(self.system_include.iter().flat_map(|folder| words(&["-isystem", folder])));
-        flags
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Compile<'a> {
-    pub source: &'a str,
-    pub output: &'a str,
-    pub depfile: &'a str,
-    /// Asks for a loadable module instead of an object. NVIDIA's are for one architecture each.
-    pub module: Option<(DeviceFormat, &'a [Arch])>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Link<'a> {
-    pub objects: &'a [String],
-    /// Everything between the objects and the output: `-shared`, libraries and the user's flags.
-    pub flags: &'a [String],
-    pub output: &'a str,
-}
-
-pub trait Dialect {
-    /// `None` if the backend has no device compiler.
-    fn compile_for_device(&self, _options: &Options, _compile: Compile<'_>) -> Option<Invocation> {
-        None
-    }
-
-    /// Precompiles a header for one architecture's pass, or for the host's. `None` if the device compiler cannot.
-    fn precompile(&self, _options: &Options, _compile: Compile<'_>, _arch: Option<&Arch>) -> Option<Invocation> {
-        None
-    }
-
-    /// What the host compiler needs to use the vendor's runtime.
-    fn host_flags(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Links relocatable device code into one more object, where that is a step of its own.
-    fn link_device_code(&self, _options: &Options, _objects: &[String], _output: &str) -> Option<Invocation> {
-        None
-    }
-
-    /// Makes an archive, where `ar` would not do.
-    fn archive(&self, _options: &Options, _objects: &[String], _output: &str) -> Option<Invocation> {
-        None
-    }
-
-    /// The symbols that every such archive defines, so that a program would keep the device code of only one.
-    fn archive_symbols(&self, _options: &Options) -> &'static [&'static str] {
-        &[]
-    }
-
-    fn link(&self, options: &Options, link: Link<'_>) -> Invocation;
-}
-
 pub fn dialect(toolchain: &Toolchain, paths: &mut PlainPaths) -> Box<dyn Dialect> {
-    match (toolchain.backend, &toolchain.device) {
-        (Backend::Cuda, Some(nvcc)) => Box::new(cuda::Nvcc::new(nvcc, &toolchain.host, paths)),
-        (Backend::Rocm, Some(hipcc)) => Box::new(rocm::Hipcc::new(hipcc, &toolchain.device_flags, paths)),
-        (Backend::Ascend, _) => ascend::dialect(toolchain, paths),
-        (Backend::Emulator, _) => emulator::dialect(toolchain),
+    match (toolchain.backend.compiler(), &toolchain.device) {
+        (Compiler::Nvcc, Some(nvcc)) => Box::new(cuda::Nvcc::new(nvcc, &toolchain.host, paths)),
+        (Compiler::Hipcc, Some(hipcc)) => Box::new(rocm::Hipcc::new(hipcc, &toolchain.device_flags, paths)),
+        (Compiler::Emulator, _) => emulator::dialect(toolchain),
+        // Compilers that take gcc's options have each their own way to name a device.
+        _ if toolchain.backend == Backend::Ascend => ascend::dialect(toolchain, paths),
         _ => Box::new(cpu::HostLinker(toolchain.host.cpp.command())),
     }
-}
-
-pub fn words(list: &[&str]) -> Vec<String> {
-    list.iter().map(|&word| word.to_owned()).collect()
-}
-
-/// `-isystem` for a toolkit's headers. Naming `/usr/include` would break the C++ library's `#include_next`.
-pub fn system_folder(folder: &Path, paths: &mut PlainPaths) -> Option<String> {
-    (folder != Path::new("/usr/include") && folder.is_dir()).then(|| paths.folder(folder))
-}
-
-/// The plain path of a toolkit's compiler, through its root, so that `../` from it still works.
-fn compiler_path(program: &Path, paths: &mut PlainPaths) -> String {
-    let root = program.ancestors().nth(2).unwrap_or(program);
-    let below = program.strip_prefix(root).unwrap_or(program);
-    Path::new(&paths.folder(root)).join(below).to_string_lossy().into_owned()
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, compiler_path, system_folder, words};
 use super::plain_paths::PlainPaths;
-use super::{Compile, Dialect, Invocation, Link, Options, Response, compiler_path, system_folder, words};
 use crate::options::{Compiler, Flags, PER_THREAD_MACROS, Role};
 use crate::toolchain::DeviceCompiler;
 use crate::toolchain::archs::Arch;
@@ -65,7 +65,7 @@ impl Hipcc {
             head,
             movable,
             tail,
-            response: Response::Hipcc,
+            driver: Driver::Hipcc,
             has_hidden_passes: true,
         }
     }

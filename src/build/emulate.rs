@@ -1,33 +1,21 @@
 //! Prepares a target for the emulator.
 
-use super::BuildOptions;
-use super::forced_includes;
+use super::{BuildOptions, forced_includes};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::emulate::{self, WAVE32, WAVE64};
 use crate::event::Reporter;
 use crate::manifest::{Project, Target};
 use crate::plan::{Mirror, Prepared};
-use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
-use crate::toolchain::probes::Probes;
 use crate::translate::layout::Layout;
 use crate::unit::pass::LEVELS;
-use crate::vocabulary::{Backend, Kind};
 
 pub fn prepare(
     mut target: Target,
     project: &Project,
     options: &BuildOptions,
-    _toolchain: &Toolchain,
-    _probes: &mut Probes<'_>,
     reporter: &mut dyn Reporter,
 ) -> Result<Prepared> {
-    if matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension) {
-        let message = format!("the emulator cannot build `{}` as {}", target.name, target.kind());
-        return Err(Diagnostic::error("unsupported-kind", message)
-            .hint("pass --kind executable, shared or static, or choose a GPU backend")
-            .misuse());
-    }
     let (width, origin) = choose_width(&target, project, options)?;
     reporter.status("Building", format!("{} for {width} (from {origin})", target.name));
     let mut level = 0;
@@ -44,11 +32,7 @@ pub fn prepare(
     }
     let warnings = mirror.translation.findings.iter().filter(|finding| finding.blocks.is_empty());
     reporter.diagnostics(warnings.map(|finding| finding.diagnostic.clone()));
-    Ok(Prepared {
-        archs: vec![Arch { name: width.to_owned(), machine_code: true, ptx: false }],
-        mirror: Some(mirror),
-        ..Prepared::new(Backend::Emulator, target)
-    })
+    Ok(Prepared { archs: vec![Arch::named(width)], mirror: Some(mirror), ..Prepared::new(options.backend, target) })
 }
 
 /// The width, and its origin, to follow "from".

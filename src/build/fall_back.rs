@@ -12,7 +12,7 @@ use crate::plan::{Plan, Prepared, Reuse};
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::translate::opening;
-use crate::vocabulary::{Backend, Kind};
+use crate::vocabulary::Kind;
 
 /// Chooses again if it has before.
 pub fn choose(prepared: &mut Prepared, toolchain: &Toolchain, build_folder: &Path) {
@@ -23,7 +23,7 @@ pub fn choose(prepared: &mut Prepared, toolchain: &Toolchain, build_folder: &Pat
         Some(Content::Bytes(text)) => opening(text),
         _ => Some(String::new()),
     };
-    if matches!(prepared.backend, Backend::Cpu | Backend::Cuda | Backend::Rocm) {
+    if !prepared.backend.abilities().lacks_kinds.contains(&Kind::TorchExtension) {
         let request = header_reuse::ReuseInput { target: &prepared.target, torch, toolchain, opening: &opening };
         prepared.header_reuse = header_reuse::choose(&request, &memory);
     }

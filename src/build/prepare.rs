@@ -1,7 +1,6 @@
 //! The decisions between reading a target and planning it: architectures, linkage and translation.
 
-use super::forced_includes;
-use super::{BuildOptions, emulate};
+use super::{BuildOptions, emulate, forced_includes};
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::event::Reporter;
 use crate::extension::{self, TorchUse};
@@ -11,15 +10,14 @@ use crate::manifest::{Project, Target};
 use crate::options::Role;
 use crate::plan::{Mirror, Prepared};
 use crate::toolchain::archs::{self, Arch};
-use crate::toolchain::cann::Generation;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::torch::Torch;
-use crate::toolchain::{DeviceCompiler, Toolchain, checks};
+use crate::toolchain::{DeviceCompiler, Toolchain};
+use crate::translate;
 use crate::translate::layout::Layout;
-use crate::translate::{self};
 use crate::unit::linkage::shared_device_symbol;
 use crate::unit::pass::Standard;
-use crate::vocabulary::{Backend, Kind};
+use crate::vocabulary::Kind;
 
 /// Lets the options win over the manifest, and refuses what cannot be built.
 pub fn apply_options(target: &mut Target, options: &BuildOptions, is_linked: bool) -> Result<()> {
@@ -30,20 +28,14 @@ pub fn apply_options(target: &mut Target, options: &BuildOptions, is_linked: boo
     settings.rdc = options.rdc.or(settings.rdc);
     settings.device_format = options.device_format.or(settings.device_format);
     settings.allow_undefined |= options.allow_undefined;
-    if options.backend == Backend::Cpu && !options.archs.is_empty() {
-        return Err(Diagnostic::error("unknown-arch", "the cpu backend has no architectures")
-            .hint("leave --arch out")
-            .misuse());
+    let (backend, lacked) = (options.backend, &options.backend.abilities().lacks_kinds);
+    if !backend.has_archs() && !options.archs.is_empty() {
+        let wrong = Diagnostic::error("unknown-arch", format!("the {backend} backend has no architectures"));
+        return Err(wrong.hint("leave --arch out").misuse());
     }
-    if matches!(options.backend, Backend::Ascend | Backend::Emulator)
-        && matches!(target.kind(), Kind::DeviceCode | Kind::TorchExtension)
-    {
-        return Err(Diagnostic::error(
-            "unsupported-kind",
-            format!("the {} backend makes no {}", options.backend, target.kind()),
-        )
-        .hint("use --kind shared, static or executable")
-        .misuse());
+    if lacked.contains(&target.kind()) {
+        let wrong = Diagnostic::error("unsupported-kind", format!("the {backend} backend makes no {}", target.kind()));
+        return Err(wrong.hint("use --kind shared, static or executable").misuse());
     }
     if target.kind() == Kind::DeviceCode && target.device_units().next().is_none() {
         let message = format!("`{}` has no GPU sources for {}, so it has no device code", target.name, options.backend);
@@ -78,8 +70,8 @@ pub fn all(
 ) -> Result<Vec<Prepared>> {
     let has_extension = targets.iter().any(|target| target.kind() == Kind::TorchExtension);
     let prepare = |mut target: Target| {
-        if options.backend == Backend::Emulator {
-            return emulate::prepare(target, project, options, toolchain, probes, reporter);
+        if options.backend.is_emulated() {
+            return emulate::prepare(target, project, options, reporter);
         }
         let request = torch.filter(|_| !has_extension || target.kind() == Kind::TorchExtension).map(|torch| {
             let links = !options.no_link && target.kind() != Kind::DeviceCode;
@@ -90,11 +82,9 @@ pub fn all(
         let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
         if let Some(compiler) = &toolchain.device {
             prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
-            if options.backend == Backend::Ascend && Generation::of(compiler.version) == Generation::Asc {
-                reporter.diagnostics(checks::of_kernel_types(&prepared.target, &prepared.archs));
-            }
+            reporter.diagnostics(compiler.judge_sources(&prepared.target, &prepared.archs));
             prepared.is_relocatable = is_relocatable(&prepared.target, reporter);
-            if options.backend == Backend::Rocm {
+            if options.backend.translates_to_hip() {
                 let Prepared { target, archs, torch, .. } = &mut prepared;
                 let translate =
                     |target: &Target| mirror(target, archs, torch.as_ref(), project, (toolchain, compiler), reporter);
@@ -135,7 +125,7 @@ fn choose_archs(
         Some(torch) if options.archs.is_empty() => (torch.archs.as_slice(), "the compiler's flags"),
         _ => (options.archs.as_slice(), "--arch"),
     };
-    let archs::Choice { archs, origin } = archs::choose(options.backend, given, listed, compiler, probes)?;
+    let archs::Choice { archs, origin } = archs::choose(given, listed, compiler, probes)?;
     let names: Vec<_> = archs.iter().flat_map(Arch::images).collect();
     reporter.status("Building", format!("{} for {} (from {origin})", target.name, names.join(", ")));
     Ok(archs)

@@ -10,7 +10,7 @@ use crate::host::environment::Environment;
 use crate::host::files::parent;
 use crate::host::observed;
 use crate::host::owned_tree::Output;
-use crate::manifest::{Given, Project, Target};
+use crate::manifest::{Given, Target};
 
 #[derive(Clone, Debug)]
 pub struct BindingsInput {
@@ -22,10 +22,7 @@ pub fn generate(requests: &[BindingsInput], options: &BuildOptions, environment:
     if requests.is_empty() {
         return Ok(Vec::new());
     }
-    let project = match &options.manifest {
-        Some(manifest) => Project::open_with(&options.path, manifest, environment)?,
-        None => Project::open(&options.path, environment)?,
-    };
+    let project = options.project(environment)?;
     let given = Given::new(&options.sources, &project, environment)?;
     // The build has reported what there is to say about them.
     let targets = project.targets(options.backend, &options.targets, &given, &mut |_| {})?;

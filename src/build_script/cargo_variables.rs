@@ -5,23 +5,23 @@ use crate::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::host::environment::Environment;
 use crate::host::process::shell_line;
 use crate::toolchain::profile::Profile;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, Keyword};
 
 const BACKEND_VARIABLE: &str = "KERNELWRIGHT_BACKEND";
-const BACKENDS: [Backend; 5] = [Backend::Cuda, Backend::Rocm, Backend::Ascend, Backend::Emulator, Backend::Cpu];
 const TOOL_VARIABLES: [&str; 6] = ["CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CXXSTDLIB"];
 
 /// The variable's backend, or else the feature's. `cpu` is a likely default feature, so it yields to any other.
 pub fn backend(environment: &Environment) -> Result<Backend> {
     if let Some(name) = environment.text(BACKEND_VARIABLE) {
-        return BACKENDS.into_iter().find(|backend| backend.to_string() == name).ok_or_else(|| {
+        return Backend::named(&name).ok_or_else(|| {
             Diagnostic::error("bad-variable", format!("{BACKEND_VARIABLE} is `{name}`, which is no backend"))
-                .suggest(&name, &BACKENDS.map(|backend| backend.to_string()))
+                .suggest(&name, &Backend::names())
                 .misuse()
         });
     }
     let is_feature = |backend: &Backend| environment.get(&format!("CARGO_FEATURE_{backend}").to_uppercase()).is_some();
-    let features: Vec<_> = BACKENDS.into_iter().filter(|&backend| backend != Backend::Cpu).filter(is_feature).collect();
+    let features: Vec<_> =
+        Backend::all().into_iter().filter(|&backend| backend != Backend::Cpu).filter(is_feature).collect();
     if features.len() > 1 {
         let message = format!("the features {} each choose a backend, and a build has one", quoted_list(&features));
         return Err(Diagnostic::error("usage", message)
@@ -33,9 +33,9 @@ pub fn backend(environment: &Environment) -> Result<Backend> {
 
 /// Tells the crate which backend it got.
 pub fn cfg_lines(backend: Backend) -> [String; 2] {
-    let values = BACKENDS.map(|backend| format!("\"{backend}\"")).join(", ");
+    let values = Backend::names().join("\", \"");
     [
-        format!("cargo:rustc-check-cfg=cfg(kernelwright_backend, values({values}))"),
+        format!("cargo:rustc-check-cfg=cfg(kernelwright_backend, values(\"{values}\"))"),
         format!("cargo:rustc-cfg=kernelwright_backend=\"{backend}\""),
     ]
 }

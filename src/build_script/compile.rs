@@ -14,10 +14,32 @@ use crate::manifest::{MANIFEST_FILE, Project};
 use crate::out_folder::OutFolder;
 use crate::vocabulary::{Backend, Kind};
 
-pub const WARNING: &str = "cargo:warning=";
+const WARNING: &str = "cargo:warning=";
+
+impl Build {
+    /// Builds, and tells cargo how to link the result and when to build again.
+    pub fn try_compile(&self) -> Result<Output> {
+        let (result, directives) = run(self);
+        // A script that goes on without the kernels must still run again once they are mended.
+        for line in &directives {
+            if !if line.starts_with(WARNING) { self.hides_warnings } else { self.hides_metadata } {
+                println!("{line}");
+            }
+        }
+        result.map(|output| Output { directives, ..output })
+    }
+
+    /// Like [`Self::try_compile`], but a failure prints its errors and ends the script.
+    pub fn compile(&self) -> Output {
+        self.try_compile().unwrap_or_else(|error| {
+            eprintln!("{error}");
+            std::process::exit(1)
+        })
+    }
+}
 
 /// Returns cargo's lines too, whether the build succeeds or not.
-pub fn run(build: &Build) -> (Result<Output>, Vec<String>) {
+fn run(build: &Build) -> (Result<Output>, Vec<String>) {
     let (environment, out) = match surroundings(build) {
         Ok(found) => found,
         Err(error) => return (Err(error), Vec::new()),

@@ -11,24 +11,21 @@ use crate::host::environment::Environment;
 use crate::host::observed;
 use crate::host::owned_tree::Output;
 use crate::manifest::Project;
-use crate::vocabulary::Language;
+use crate::vocabulary::{Backend, Language};
 
 /// The library's name, and its manifest. A device source counts only for the backends that can compile it.
 pub fn manifest(script: &Build, environment: &Environment) -> Result<(String, Output)> {
-    let mut sources: BTreeMap<Option<&str>, Vec<String>> = BTreeMap::new();
+    let mut sources: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
     for file in &script.files {
         let path = environment.absolute(file);
         observed::path(&path);
         let wrong = |why| Diagnostic::error("no-such-path", format!("{} {why}", file.display())).misuse();
-        let table = match Language::of(&path) {
+        let home = match Language::of(&path) {
             _ if !path.is_file() => return Err(wrong("is not a file")),
             None => return Err(wrong("is not a C, C++, CUDA, HIP or Ascend C source")),
-            Some(Language::C | Language::Cpp) => None,
-            Some(Language::Cuda) => Some("cuda"),
-            Some(Language::Hip) => Some("rocm"),
-            Some(Language::AscendC) => Some("ascend"),
+            Some(language) => Backend::homes().into_iter().find(|(_, own)| *own == language),
         };
-        sources.entry(table).or_default().push(text(&path)?.to_owned());
+        sources.entry(home.map(|(backend, _)| backend.to_string())).or_default().push(text(&path)?.to_owned());
     }
     let name =
         script.name.clone().map_or_else(|| Project::locate(&script.files[0], environment).map(|it| it.name()), Ok)?;

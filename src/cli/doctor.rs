@@ -95,8 +95,7 @@ fn show(report: &DoctorReport, printer: &Printer<'_>) {
         printer.data(&row(backend, "no toolchain found"), "no-toolchain", json!({ "backend": backend }));
     }
     for gpu in &report.gpus {
-        let text =
-            row(crate::toolchain::gpus::noun(gpu.backend).to_lowercase(), format!("{} ({})", gpu.arch, gpu.backend));
+        let text = row(gpu.backend.abilities().device.noun().to_lowercase(), format!("{} ({})", gpu.arch, gpu.backend));
         printer.data(&text, "gpu", json!({ "backend": gpu.backend, "arch": gpu.arch }));
     }
     if report.gpus.is_empty() {

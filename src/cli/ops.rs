@@ -9,7 +9,7 @@ use serde_json::json;
 use super::common::Defaults;
 use super::printer::Printer;
 use crate::diagnostic::counted;
-use crate::ops::{BACKENDS, Implementation, Operator, OpsOptions};
+use crate::ops::{Implementation, Operator, OpsOptions};
 use crate::{Backend, Environment};
 
 #[derive(Args)]
@@ -44,7 +44,8 @@ fn print(operators: &[Operator], printer: &mut Printer<'_>) {
     const HEADING: &str = "operator";
     let Some(width) = operators.iter().map(|operator| operator.name.len().max(HEADING.len())).max() else { return };
     let row = |name: &str, cell: &dyn Fn(Backend) -> String| {
-        let cells = BACKENDS.map(|backend| format!("{:<4}", cell(backend)));
+        let cells: Vec<_> =
+            Backend::with_operators().into_iter().map(|backend| format!("{:<4}", cell(backend))).collect();
         format!("{name:<width$}  {}", cells.join("  ")).trim_end().to_owned()
     };
     printer.text(&row(HEADING, &|backend| backend.to_string()));
@@ -69,5 +70,6 @@ fn print(operators: &[Operator], printer: &mut Printer<'_>) {
     }
     let count =
         |backend| format!("{} for {backend}", operators.iter().filter(|operator| operator.is_on(backend)).count());
-    printer.status("Found", &format!("{}: {}", counted(operators.len(), "operator"), BACKENDS.map(count).join(", ")));
+    let counts: Vec<_> = Backend::with_operators().into_iter().map(count).collect();
+    printer.status("Found", &format!("{}: {}", counted(operators.len(), "operator"), counts.join(", ")));
 }

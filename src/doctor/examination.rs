@@ -39,7 +39,7 @@ impl Examination {
         probes: &mut Probes<'_>,
     ) -> Self {
         let mut this = Self::new(backend, &located.program, &located.origin, demands.is_some());
-        let host_compiler = host.map(|host| if backend == Backend::Cuda { &host.for_nvcc } else { &host.cpp });
+        let host_compiler = host.map(|host| &host.for_nvcc);
         this.report.host = host_compiler.map(|compiler| HostReport {
             path: compiler.program.clone(),
             name: compiler.name(probes).unwrap_or_default(),
@@ -122,7 +122,6 @@ impl Examination {
         demands: Demands<'_>,
         probes: &mut Probes<'_>,
     ) -> Option<Arch> {
-        let backend = compiler.backend;
         self.findings.extend(demands.torch.and_then(|torch| checks::of_toolkit_for_torch(torch, compiler)));
         let listed = demands.targets.iter().map(|target| {
             let ((archs, line), file) = target.settings.archs.as_ref().zip(demands.manifest)?;
@@ -131,7 +130,7 @@ impl Examination {
         let lists: Vec<_> = if demands.targets.is_empty() { vec![None] } else { listed.collect() };
         let choices: Vec<_> = lists
             .into_iter()
-            .filter_map(|list| self.note(archs::choose(backend, (demands.archs, "--arch"), list, compiler, probes)))
+            .filter_map(|list| self.note(archs::choose((demands.archs, "--arch"), list, compiler, probes)))
             .collect();
         choices.into_iter().flat_map(|choice| choice.archs).next()
     }

@@ -10,8 +10,6 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use self::examination::{Demands, Examination};
-pub use self::log::explain_log;
-pub use self::report::{DoctorReport, GpuReport, HostReport, ToolchainReport, TorchReport, Trial};
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::event::{Event, Reporter};
 use crate::host::environment::Environment;
@@ -20,11 +18,11 @@ use crate::toolchain::install::Tool;
 use crate::toolchain::probes::Probes;
 use crate::toolchain::profile::Profile;
 use crate::toolchain::torch::Torch;
-use crate::toolchain::{HostTools, checks, gpus, locate, ninja};
+use crate::toolchain::{HostTools, archs, checks, locate, ninja};
 use crate::vocabulary::Backend;
 
-/// The emulator has no toolchain but the cpu backend's.
-const BACKENDS: [Backend; 4] = [Backend::Cuda, Backend::Rocm, Backend::Ascend, Backend::Cpu];
+pub use self::log::explain_log;
+pub use self::report::{DoctorReport, GpuReport, HostReport, ToolchainReport, TorchReport, Trial};
 
 /// What to check.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +44,9 @@ pub struct DoctorOptions {
 ///
 /// What is wrong with the machine is in the report. Only a wrong call or manifest is an error.
 pub fn doctor(options: &DoctorOptions, environment: &Environment, reporter: &mut dyn Reporter) -> Result<DoctorReport> {
-    let backends = options.backend.map_or_else(|| BACKENDS.to_vec(), |backend| vec![backend]);
+    let has_own_tools = |backend: &Backend| backend.abilities().stands_in_for.is_none();
+    let backends =
+        options.backend.map_or_else(|| Backend::all().into_iter().filter(has_own_tools).collect(), |one| vec![one]);
     if let Some(backend) = backends.iter().find(|&&backend| !options.archs.is_empty() && Profile::of(backend).is_none())
     {
         let wrong = Diagnostic::error("unknown-arch", format!("the {backend} backend's compiler has no architectures"));
@@ -66,8 +66,8 @@ pub fn doctor(options: &DoctorOptions, environment: &Environment, reporter: &mut
     }
 
     let mut report = doctor.report;
-    for backend in BACKENDS {
-        report.gpus.extend(gpus::archs(backend, environment).into_iter().map(|arch| GpuReport { backend, arch }));
+    for backend in Backend::all() {
+        report.gpus.extend(archs::present(backend, environment).into_iter().map(|arch| GpuReport { backend, arch }));
     }
     report.ninja = ninja(environment);
     report.findings.extend(report.ninja.is_none().then(|| as_warning(Tool::ninja().missing())));

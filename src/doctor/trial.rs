@@ -9,9 +9,10 @@ use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
 use crate::host::process::{ask, shell_line};
+use crate::options::Compiler;
 use crate::toolchain::archs::Arch;
 use crate::toolchain::{Toolchain, signatures};
-use crate::vocabulary::{Backend, Language, Version};
+use crate::vocabulary::{Language, Version};
 
 const HOST_SOURCE: &str = "#include <string>\nstd::string name(int n) { return std::to_string(n); }\n";
 const OBJECT: &str = "trial.o";
@@ -23,16 +24,12 @@ pub fn run(toolchain: &Toolchain, arch: Option<Arch>, environment: &Environment)
     let scratch = tempfile::Builder::new().prefix("kernelwright-trial").tempdir();
     let scratch = scratch.cannot("create a folder in", &std::env::temp_dir())?;
     let (folder, device) = (scratch.path(), toolchain.device.as_ref());
-    let source = match toolchain.backend {
-        Backend::Cuda => "trial.cu",
-        Backend::Rocm => "trial.hip",
-        Backend::Ascend => "trial.asc",
-        Backend::Cpu | Backend::Emulator => "trial.cpp",
-    };
+    let source = &format!("trial.{}", toolchain.backend.own_language().suffix());
     let text = device.map_or(HOST_SOURCE, |device| &device.profile.trial);
     fs::write(folder.join(source), text).cannot("write in", folder)?;
 
-    let lacks_17 = device.is_some_and(|nvcc| nvcc.backend == Backend::Cuda && nvcc.version < Version(11, 0));
+    let lacks_17 =
+        device.is_some_and(|nvcc| nvcc.backend.compiler() == Compiler::Nvcc && nvcc.version < Version(11, 0));
     let standard = if lacks_17 { "c++14" } else { "c++17" }.to_owned();
     let options = Options { archs: Vec::from_iter(arch), standard, ..Options::default() };
     let mut paths = PlainPaths::default();

@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::manifest::{Project, Target};
-use crate::options::Flags;
+use crate::options::{Compiler, Flags};
 use crate::toolchain::Toolchain;
 use crate::toolchain::python::Python;
 use crate::toolchain::torch::Torch;
-use crate::vocabulary::{Backend, Define, Kind};
+use crate::vocabulary::{Define, Kind};
 
 const ABI_SWITCH: &str = "_GLIBCXX_USE_CXX11_ABI";
 /// torch's `CUDAExtension` lists these beside torch's own; we find the ones that go with the toolkit.
@@ -18,7 +18,6 @@ const RUNTIMES: [&str; 2] = ["cudart", "amdhip64"];
 
 /// What one compile of torch's headers can take, and one batch.
 const JOB_MEMORY_MB: u64 = 2048;
-const NVCC_JOB_MEMORY_MB: u64 = 3072;
 
 /// How a target uses torch.
 #[derive(Debug)]
@@ -53,7 +52,7 @@ pub fn configure(target: &mut Target, request: &ExtensionInput<'_>) -> Result<To
     let backend = toolchain.backend;
     let module = (target.kind() == Kind::TorchExtension).then(|| module(target, request)).transpose()?;
     let with_python = target.kind() != Kind::Executable;
-    let archs = target.settings.device_flags.take_archs(backend.device_compiler());
+    let archs = target.settings.device_flags.take_archs(backend.compiler());
     check_abi(target, request)?;
 
     let settings = &mut target.settings;
@@ -61,19 +60,19 @@ pub fn configure(target: &mut Target, request: &ExtensionInput<'_>) -> Result<To
     settings.system_include.extend(include_folders(request, with_python)?);
     let mut seen = FxHashSet::default();
     settings.system_include.retain(|folder| seen.insert(folder.clone()));
-    settings.job_memory_mb.get_or_insert(if backend == Backend::Cuda { NVCC_JOB_MEMORY_MB } else { JOB_MEMORY_MB });
+    settings.job_memory_mb.get_or_insert(backend.abilities().torch.job_memory_mb.unwrap_or(JOB_MEMORY_MB));
 
     let name = module.as_ref().map_or_else(|| identifier(&target.name), |module| module.name.clone());
     let mut defines = vec!["TORCH_API_INCLUDE_EXTENSION_H".to_owned(), format!("TORCH_EXTENSION_NAME={name}")];
     defines.extend(torch.has_cxx11_abi().map(|is_new| format!("{ABI_SWITCH}={}", u8::from(is_new))));
     defines.extend(torch.pybind_defines());
-    defines.extend(["USE_ROCM=1", "HIPBLAS_V2"].map(String::from).into_iter().filter(|_| backend == Backend::Rocm));
+    defines.extend_from_slice(&backend.abilities().torch.defines);
     let is_unset = |define: &Define| settings.defines.iter().all(|own| own.name() != define.name());
     let defines: Vec<_> = defines.into_iter().flat_map(Define::try_from).filter(is_unset).collect();
     settings.defines.splice(..0, defines);
     // They come first, so that the user's -U can take them back.
     let own: Vec<_> = torch.device_defines(backend).iter().map(|define| format!("-D{define}")).collect();
-    settings.device_flags = Flags::parse(&own, backend.device_compiler()).and(&settings.device_flags);
+    settings.device_flags = Flags::parse(&own, backend.compiler()).and(&settings.device_flags);
 
     let names = Torch::library_names(backend, with_python);
     settings.libraries.retain(|name| !names.contains(&name.as_str()) && !RUNTIMES.contains(&name.as_str()));
@@ -118,7 +117,7 @@ fn include_folders(request: &ExtensionInput<'_>, with_python: bool) -> Result<Ve
     }
     let mut folders = Vec::from_iter(toolchain.device.iter().filter_map(|device| device.include.clone()));
     folders.extend(own);
-    if toolchain.backend == Backend::Cuda {
+    if toolchain.backend.compiler() == Compiler::Nvcc {
         folders.extend(torch.vendor_folders("include"));
     }
     if with_python {

@@ -2,9 +2,10 @@
 
 use toml::Spanned;
 
-use super::Settings;
-use super::schema::{Manifest, TargetTable};
-use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, quoted_list};
+use super::schema::Manifest;
+use super::tables::TargetTable;
+use super::target::Settings;
+use crate::diagnostic::{Diagnostic, ErrorKind, Level, Result, quoted_list};
 use crate::event::Reporter;
 use crate::host::files::parent;
 use crate::options::{Compiler, Flags, Role, at_least_17};
@@ -20,22 +21,22 @@ pub fn merge(
 ) -> Result<()> {
     let root = parent(&manifest.path);
     let read = |words: &[String], compiler| Flags::parse(words, compiler).with_files_read(root).anchored(root);
-    for lists in [table.lists(), table.backend(backend)] {
-        settings.host_flags = settings.host_flags.and(&read(lists.host_flags, Compiler::Gcc));
-        let for_link = Flags::parse(lists.link_flags, Compiler::Gcc).anchored(root);
+    for lists in table.with(backend) {
+        settings.host_flags = settings.host_flags.and(&read(&lists.host_flags, Compiler::Gcc));
+        let for_link = Flags::parse(&lists.link_flags, Compiler::Gcc).anchored(root);
         settings.link_flags = settings.link_flags.and(&for_link);
     }
     let at = |list: &Spanned<Vec<String>>, finding| manifest.locate(finding, list.span());
 
     let mut own = Flags::default();
-    if let Some(list) = table.flags(backend) {
-        own = read(list.get_ref(), backend.device_compiler());
-        conclude(lacked(&own, backend).into_iter().map(|finding| at(list, finding)), reporter)?;
+    if let Some(list) = table.of(backend).and_then(|own| own.flags.as_ref()) {
+        own = read(list.get_ref(), backend.compiler());
+        reporter.conclude(ErrorKind::Usage, lacked(&own, backend).into_iter().map(|finding| at(list, finding)))?;
     }
-    if let Some(list) = table.flags(Backend::Cuda).filter(|_| matches!(backend, Backend::Rocm | Backend::Emulator)) {
+    if let Some(list) = table.inherited_by(backend).and_then(|of_nvcc| of_nvcc.flags.as_ref()) {
         let mut left = read(list.get_ref(), Compiler::Nvcc);
         let mut inherited = left.take_inherited();
-        if table.backend(backend).std.is_some() {
+        if table.of(backend).is_some_and(|own| own.std.is_some()) {
             inherited.take(|flag| flag.role() == Role::Standard);
         }
         // An old standard is what nvcc once needed to be told. HIP's libraries need a newer one.
@@ -52,14 +53,7 @@ pub fn merge(
 
 /// What is to be said of the options that a backend's device compiler lacks.
 pub fn lacked(flags: &Flags, backend: Backend) -> Vec<Diagnostic> {
-    flags.lacked_by(backend.device_compiler(), &format!("the {backend} backend"))
-}
-
-/// Fails on the errors, and reports the rest.
-pub fn conclude(findings: impl IntoIterator<Item = Diagnostic>, reporter: &mut dyn Reporter) -> Result<()> {
-    let (errors, others): (Vec<_>, Vec<_>) = findings.into_iter().partition(|found| found.level == Level::Error);
-    reporter.diagnostics(others);
-    Error::if_any(ErrorKind::Usage, errors)
+    flags.lacked_by(backend.compiler(), &format!("the {backend} backend"))
 }
 
 /// A macro in nvcc's `flags` is for nvcc alone, which its author may not know.

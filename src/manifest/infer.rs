@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::{Given, Project, Settings, Target, can_compile, load_units};
-use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, quoted_list};
+use super::target::load_units;
+use super::{Given, Project, Settings, Target};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, quoted_list};
 use crate::event::Reporter;
 use crate::host::files::relative;
 use crate::sources::discover::{self, IgnoreRules};
@@ -26,7 +27,7 @@ pub fn target(
     reporter: &mut dyn Reporter,
 ) -> Result<Target> {
     let root = &project.root;
-    let compiles = |language| backend.is_none_or(|backend| can_compile(backend, language));
+    let compiles = |language| backend.is_none_or(|backend| backend.can_compile(language));
     let is_source = |path: &&PathBuf| Language::of(path).is_some_and(compiles);
     let (mut files, mut paths): (Vec<PathBuf>, Vec<PathBuf>);
     if let Some(file) = &project.single_file {
@@ -66,9 +67,7 @@ pub fn target(
     }
     let ambiguities =
         infer_includes::infer(&mut graph, &mut settings.search, &defines, root, &HeaderIndex::new(&files))?;
-    let (errors, warnings): (Vec<_>, _) = ambiguities.into_iter().partition(|found| found.level == Level::Error);
-    reporter.diagnostics(warnings);
-    Error::if_any(ErrorKind::Failed, errors)?;
+    reporter.conclude(ErrorKind::Failed, ambiguities)?;
 
     let included = included_by_others(&graph);
     if units.iter().any(|unit| !included.contains(&unit.file)) {
@@ -83,34 +82,39 @@ fn check_sources(project: &Project, backend: Option<Backend>, sources: &[PathBuf
     let has = |paths: &[PathBuf], language| paths.iter().any(|path| Language::of(path) == Some(language));
     let place = project.single_file.as_ref().unwrap_or(&project.root).display();
     let refuse = |message: String, hint: String| Err(Diagnostic::error("no-sources", message).hint(hint).misuse());
-    if backend == Some(Backend::Ascend) && !has(sources, Language::AscendC) && has(files, Language::Cuda) {
+    if let Some(backend) = backend.filter(|backend| !backend.can_compile(Language::Cuda))
+        && let own = backend.own_language()
+        && own.is_device()
+        && !has(sources, own)
+        && has(files, Language::Cuda)
+    {
+        let suffix = own.suffix();
         return refuse(
-            format!("{place} has CUDA sources and none in Ascend C, and CUDA is not translated for the ascend backend"),
-            "write the kernels in .asc files; to build the host sources alone, pass --exclude '*.cu'".to_owned(),
+            format!(
+                "{place} has CUDA sources and no .{suffix} ones, and CUDA is not translated for the {backend} backend"
+            ),
+            format!("write the kernels in .{suffix} files; to build the host sources alone, pass --exclude '*.cu'"),
         );
     }
     if !sources.is_empty() {
         return Ok(());
     }
-    let own = match backend {
-        Some(Backend::Cpu) => "",
-        Some(Backend::Cuda | Backend::Emulator) => ".cu, ",
-        Some(Backend::Rocm) => ".cu, .hip, ",
-        Some(Backend::Ascend) => ".asc, ",
-        None => ".cu, .hip, .asc, ",
-    };
-    let others = [
-        (Language::Cuda, "; to run its .cu files on the CPU, pass --backend emulator"),
-        (Language::Hip, "; its .hip files need --backend rocm"),
-        (Language::AscendC, "; its .asc files need --backend ascend"),
-    ];
-    let other = others
-        .iter()
-        .find(|(language, _)| has(files, *language) && backend.is_some_and(|b| !can_compile(b, *language)));
+    let (mut own, mut cure) = (String::new(), None);
+    for (home, language) in Backend::homes() {
+        let suffix = language.suffix();
+        if backend.is_none_or(|backend| backend.can_compile(language)) {
+            own += &format!(".{suffix}, ");
+        } else if has(files, language) {
+            cure.get_or_insert(match language {
+                Language::Cuda => "; to run its .cu files on the CPU, pass --backend emulator".to_owned(),
+                _ => format!("; its .{suffix} files need --backend {home}"),
+            });
+        }
+    }
     let compiler = backend.map_or_else(|| "any backend".to_owned(), |backend| format!("the {backend} backend"));
     refuse(
         format!("found nothing that {compiler} can compile in {place}"),
-        format!("its sources end in {own}.cpp, .cc, .cxx or .c{}", other.map_or("", |(_, cure)| cure)),
+        format!("its sources end in {own}.cpp, .cc, .cxx or .c{}", cure.unwrap_or_default()),
     )
 }
 

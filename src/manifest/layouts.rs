@@ -1,21 +1,16 @@
 //! `[layout.BACKEND]`: the order in memory that each backend wants its operators' tensors in.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::operators::OperatorTable;
-use super::schema::{Manifest, Text};
+use super::schema::Manifest;
+use super::tables::{OperatorTable, Text};
 use crate::diagnostic::{Diagnostic, Result, quoted_list};
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, Keyword};
 
 pub const DEFAULT_KEY: &str = "default";
 const NO_PREFERENCE: &str = "ND";
-const BACKENDS: [&str; 5] = ["cuda", "rocm", "cpu", "ascend", "emulator"];
-
-/// For each backend, the layout of each operator and the default.
-pub type LayoutTables = BTreeMap<Text, BTreeMap<Text, Text>>;
 
 /// A letter for each axis, outermost first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +53,7 @@ impl Manifest {
         let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         operators.iter().for_each(|&operator| by_name.entry(operator.name()).or_default().push(operator));
         for (backend, table) in &self.layouts {
-            self.check_word("backend", backend, &BACKENDS)?;
+            self.check_word("backend", backend, &Backend::names())?;
             for (key, word) in table {
                 // Operators that are registered in the sources, as a torch extension's are, cannot be known here.
                 if !operators.is_empty() && !by_name.contains_key(key.get_ref().as_str()) {
@@ -69,7 +64,7 @@ impl Manifest {
                 named().try_for_each(|operator| self.check_rank(operator, word, false))?;
             }
         }
-        for backend in [Backend::Cpu, Backend::Cuda, Backend::Rocm, Backend::Ascend, Backend::Emulator] {
+        for &backend in Backend::ALL {
             for operator in operators.iter().filter(|operator| operator.rank().is_some()) {
                 let is_affected = operator.is_on(backend) || self.entry(backend, operator.name()).is_some();
                 if let Some(word) = self.choice(backend, operator).filter(|_| is_affected) {
@@ -108,11 +103,10 @@ impl Manifest {
         Err(misfit(format!("takes tensors of rank {rank}")).hint(hint).misuse())
     }
 
-    /// ROCm and the emulator take each key of CUDA's table that their own lacks.
+    /// A key that the backend's table lacks comes from the table that it inherits.
     fn entry(&self, backend: Backend, key: &str) -> Option<&Text> {
         let in_table = |backend: Backend| self.layouts.get(backend.to_string().as_str())?.get(key);
-        let inherits = matches!(backend, Backend::Rocm | Backend::Emulator);
-        in_table(backend).or_else(|| in_table(Backend::Cuda).filter(|_| inherits))
+        in_table(backend).or_else(|| in_table(backend.abilities().inherits?))
     }
 
     /// The operator's own layout, or the default where it has none or says `ND`.

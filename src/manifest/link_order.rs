@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::schema::{Manifest, TargetTable, Text};
+use super::schema::Manifest;
+use super::tables::{TargetTable, Text};
 use crate::diagnostic::Result;
 use crate::vocabulary::{Backend, Kind};
 
@@ -12,7 +13,7 @@ impl Manifest {
     /// The library target that an entry of `user`'s `libraries` names. Any other name is left to the linker.
     pub(super) fn library_target(&self, name: &Text, user: &TargetTable) -> Option<NamedTable<'_>> {
         let (name, table) = self.targets.get_key_value(name)?;
-        let is_library = matches!(self.kind(table), Ok(None | Some(Kind::Shared | Kind::Static)));
+        let is_library = matches!(table.kind(), None | Some(Kind::Shared | Kind::Static));
         (is_library && !std::ptr::eq(table, user)).then_some((name, table))
     }
 
@@ -42,7 +43,7 @@ impl<'a> Order<'a> {
             return Ok(());
         }
         self.open.push(name.get_ref());
-        for library in table.lists().libraries.iter().chain(table.backend(self.backend).libraries) {
+        for library in table.with(self.backend).flat_map(|table| &table.libraries) {
             let Some(linked) = self.manifest.library_target(library, table) else { continue };
             if let Some(start) = self.open.iter().position(|open| open == library.get_ref()) {
                 let circle = format!("{} links {}", self.open[start..].join(" links "), library.get_ref());

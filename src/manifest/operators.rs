@@ -3,17 +3,15 @@
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
-use toml::Spanned;
 
 use super::layouts::{DEFAULT_KEY, Layout};
-use super::schema::{Manifest, TargetTable, Text};
+use super::near_paths::with_nearest_path;
+use super::schema::Manifest;
+use super::tables::{OperatorTable, TargetTable};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::parent;
 use crate::vocabulary::Backend;
 
-/// The backends that an operator can be declared for, in the order that they are shown. The emulator runs CUDA's.
-pub const OPERATOR_BACKENDS: [Backend; 4] = [Backend::Cpu, Backend::Cuda, Backend::Rocm, Backend::Ascend];
 /// `kw_NAME`, or `kw_NAME_gpu`, means something else in the generated code.
 const RESERVED: [&str; 16] = [
     DEFAULT_KEY,
@@ -33,35 +31,6 @@ const RESERVED: [&str; 16] = [
     "stride",
     "tensor",
 ];
-
-/// One entry of `operators`.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct OperatorTable {
-    name: Text,
-    backends: Vec<Text>,
-    rank: Option<Spanned<usize>>,
-}
-
-impl OperatorTable {
-    pub(super) fn name(&self) -> &str {
-        self.name.get_ref()
-    }
-
-    pub(super) fn rank(&self) -> Option<usize> {
-        self.rank.as_ref().map(|rank| *rank.get_ref())
-    }
-
-    pub(super) fn is_on(&self, backend: Backend) -> bool {
-        let name = code_of(backend).to_string();
-        self.backends.iter().any(|listed| *listed.get_ref() == name)
-    }
-}
-
-/// The backend whose implementations a backend runs.
-pub fn code_of(backend: Backend) -> Backend {
-    if backend == Backend::Emulator { Backend::Cuda } else { backend }
-}
 
 /// A declared operator, as one backend's build sees it.
 #[derive(Clone, Debug)]
@@ -86,7 +55,7 @@ pub struct Tensors {
 
 impl Operator {
     pub fn is_on(&self, backend: Backend) -> bool {
-        self.backends.contains(&code_of(backend))
+        self.backends.contains(&backend.runs_code_of())
     }
 }
 
@@ -118,7 +87,7 @@ impl Manifest {
             }
             _ => {}
         }
-        let backends = OPERATOR_BACKENDS.map(|backend| backend.to_string());
+        let backends: Vec<_> = Backend::with_operators().iter().map(Backend::to_string).collect();
         let mut names = FxHashSet::default();
         for operator in &target.operators {
             let (name, span) = (operator.name(), operator.name.span());
@@ -136,7 +105,7 @@ impl Manifest {
                 return wrong(span, format!("the operator `{name}` is declared twice"), "merge the two entries");
             }
             for backend in &operator.backends {
-                self.check_word("backend", backend, &backends.each_ref().map(String::as_str))?;
+                self.check_word("backend", backend, &backends)?;
             }
             if let Some(rank) = operator.rank.as_ref().filter(|rank| Layout::of_rank(*rank.get_ref()).count() == 0) {
                 return wrong(rank.span(), format!("no layout has rank {}", rank.get_ref()), "a rank is 2, 3, 4 or 5");
@@ -151,7 +120,7 @@ impl Manifest {
         crate::host::observed::path(&root.join(written.get_ref()));
         let Some(header) = root.join(written.get_ref()).canonicalize().ok().filter(|real| real.is_file()) else {
             let missing = self.error(written.span(), format!("the header `{}` does not exist", written.get_ref()));
-            return Err(super::resolve::with_nearest_path(missing, root, written.get_ref()).misuse());
+            return Err(with_nearest_path(missing, root, written.get_ref()).misuse());
         };
         let tensors = |operator: &OperatorTable| {
             let (on_host, on_device) = (self.layout(Backend::Cpu, operator)?, self.layout(backend, operator)?);
@@ -159,7 +128,7 @@ impl Manifest {
         };
         let operators = target.operators.iter().map(|operator| Operator {
             name: operator.name().to_owned(),
-            backends: OPERATOR_BACKENDS.into_iter().filter(|&backend| operator.is_on(backend)).collect(),
+            backends: Backend::with_operators().into_iter().filter(|&backend| operator.is_on(backend)).collect(),
             line: self.line(operator.name.span()),
             tensors: tensors(operator),
             is_left_out: false,

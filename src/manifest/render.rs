@@ -9,7 +9,7 @@ use super::schema::SCHEMA;
 use crate::diagnostic::{IoContext, Result};
 use crate::host::files::{parent, relative};
 use crate::sources::discover;
-use crate::vocabulary::Language;
+use crate::vocabulary::{Backend, Language};
 
 pub fn render(root: &Path, target: &Target) -> Result<String> {
     let text = |path: &Path| {
@@ -49,9 +49,9 @@ pub fn render(root: &Path, target: &Target) -> Result<String> {
     list(&mut manifest, "include", &texts(&target.settings.search.all)?);
     list(&mut manifest, "quote-include", &texts(&target.settings.search.quoted)?);
     list(&mut manifest, "defines", &target.settings.defines.iter().map(ToString::to_string).collect::<Vec<_>>());
-    for (backend, language) in [("cuda", Language::Cuda), ("rocm", Language::Hip), ("ascend", Language::AscendC)] {
+    for (backend, language) in Backend::homes() {
         let globs = sources(&[language])?;
-        let warp = target.settings.warp.filter(|_| language == Language::Hip);
+        let warp = target.settings.warp.filter(|_| backend.translates_to_hip());
         if !globs.is_empty() || warp.is_some() {
             let _ = writeln!(manifest, "\n[target.{key}.{backend}]");
             list(&mut manifest, "sources", &globs);

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::flags;
-use super::schema::{Lists, Manifest, TargetTable, Text};
-use super::{Given, Settings, Target, can_compile, load_units};
-use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result, nearest};
+use super::given::Given;
+use super::near_paths::{missing_folder, with_nearest_path};
+use super::schema::Manifest;
+use super::tables::{TargetTable, Text};
+use super::target::{Settings, Target, load_units};
+use crate::diagnostic::{Diagnostic, Error, ErrorKind, Result};
 use crate::event::Reporter;
 use crate::host::files::parent;
 use crate::host::observed;
@@ -28,11 +31,8 @@ pub fn targets(
     reporter.diagnostics(manifest.idle_layouts(backend));
     let (mut targets, mut empty, mut listed) = (Vec::new(), Vec::new(), Vec::new());
     for (name, table) in manifest.in_link_order(backend, wanted)? {
-        let mut settings = Settings {
-            kind: manifest.kind(table)?,
-            interface: manifest.interface(table, backend)?,
-            ..Settings::default()
-        };
+        let mut settings =
+            Settings { kind: table.kind(), interface: manifest.interface(table, backend)?, ..Settings::default() };
         merge(manifest, table, backend, &mut settings)?;
         flags::merge(manifest, table, backend, &mut settings, reporter)?;
         given.apply(&mut settings, backend, reporter);
@@ -86,12 +86,6 @@ pub fn merge_all(manifest: &Manifest, backend: Backend, settings: &mut Settings)
     Ok(())
 }
 
-/// The tables whose sources, folders and defines count: ROCm and the emulator take CUDA's too.
-fn source_tables(table: &TargetTable, backend: Backend) -> Vec<Lists<'_>> {
-    let inherited = matches!(backend, Backend::Rocm | Backend::Emulator).then(|| table.cuda.lists());
-    [Some(table.lists()), inherited, Some(table.backend(backend))].into_iter().flatten().collect()
-}
-
 fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &mut Settings) -> Result<()> {
     let root = parent(&manifest.path);
     let folder = |text: &Text| {
@@ -100,19 +94,19 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
         real.ok_or_else(|| manifest.locate(missing_folder(root, text.get_ref()), text.span()).misuse())
     };
     let folders = |list: &[Text]| list.iter().map(folder).collect::<Result<Vec<_>>>();
-    for lists in source_tables(table, backend) {
-        settings.search.all.extend(folders(lists.include)?);
-        settings.search.quoted.extend(folders(lists.quote_include)?);
-        settings.defines.extend_from_slice(lists.defines);
+    for lists in table.with_inherited(backend) {
+        settings.search.all.extend(folders(&lists.include)?);
+        settings.search.quoted.extend(folders(&lists.quote_include)?);
+        settings.defines.extend_from_slice(&lists.defines);
         settings.standard = lists.std.as_ref().map(|standard| standard.get_ref().clone()).or(settings.standard.take());
         settings.rdc = lists.rdc.or(settings.rdc);
     }
-    for lists in [table.lists(), table.backend(backend)] {
-        settings.system_include.extend(folders(lists.system_include)?);
+    for lists in table.with(backend) {
+        settings.system_include.extend(folders(&lists.system_include)?);
         settings.allow_undefined = lists.allow_undefined.unwrap_or(settings.allow_undefined);
         settings.job_memory_mb = lists.job_memory_mb.or(settings.job_memory_mb);
 
-        for library in lists.libraries {
+        for library in &lists.libraries {
             let name = library.get_ref();
             if manifest.library_target(library, table).is_some() {
                 settings.linked_targets.push(name.clone());
@@ -137,18 +131,15 @@ fn merge(manifest: &Manifest, table: &TargetTable, backend: Backend, settings: &
             }
         }
     }
-    let archs = match backend {
-        Backend::Cuda => &table.cuda.archs,
-        Backend::Rocm => &table.rocm.archs,
-        Backend::Ascend => &table.ascend.archs,
-        Backend::Emulator => &table.emulator.archs,
-        Backend::Cpu => &None,
-    };
-    settings.archs = archs.as_ref().map(|archs| (archs.get_ref().clone(), manifest.line(archs.span())));
-
-    settings.device_format = table.cuda.device_format;
-    settings.cuda_arch = table.rocm.cuda_arch.or(settings.cuda_arch);
-    settings.warp = manifest.warp(table)?.or(settings.warp);
+    if let Some(archs) = table.of(backend).and_then(|own| own.archs.as_ref()) {
+        settings.archs = Some((archs.get_ref().clone(), manifest.line(archs.span())));
+    }
+    // Only one backend's table can have each of these, and the emulator follows ROCm's.
+    for table in table.all() {
+        settings.device_format = table.device_format.or(settings.device_format);
+        settings.cuda_arch = table.cuda_arch.or(settings.cuda_arch);
+        settings.warp = manifest.warp(table)?.or(settings.warp);
+    }
     Ok(())
 }
 
@@ -166,13 +157,13 @@ pub fn listed<'a>(
         let empty = Diagnostic::error("empty-glob", format!("`{}` matches no {noun}", glob.get_ref()));
         wrong(glob, with_nearest_path(empty, root, glob.get_ref()))
     };
-    let tables = source_tables(table, backend);
-    let excludes: Vec<_> = tables.iter().flat_map(|lists| lists.exclude).collect();
+    let tables: Vec<_> = table.with_inherited(backend).collect();
+    let excludes: Vec<_> = tables.iter().flat_map(|lists| &lists.exclude).collect();
     let exclusions = Exclusions::new(excludes.iter().map(|glob| glob.get_ref().clone()).collect(), &[root])
         .map_err(|(index, why)| wrong(excludes[index], Diagnostic::error("bad-glob", why)))?;
     let is_wanted = |path: &Path| Language::of(path).is_some() && !exclusions.exclude(path) && !given.excludes(path);
     let mut found = Vec::new();
-    for glob in tables.iter().flat_map(|lists| lists.sources) {
+    for glob in tables.iter().flat_map(|lists| &lists.sources) {
         let (mut matches, warnings) = discover::expand_glob_and_warn(root, glob.get_ref(), is_wanted)
             .map_err(|why| wrong(glob, Diagnostic::error("bad-glob", why)))?;
         reporter.diagnostics(warnings.into_iter().map(|warning| manifest.locate(warning, glob.span())));
@@ -204,7 +195,7 @@ fn sources(
 ) -> Result<Vec<PathBuf>> {
     let (root, found) = (parent(&manifest.path), listed(manifest, table, backend, given, reporter)?);
     if let Some((path, glob)) =
-        found.iter().find(|(path, _)| Language::of(path).is_some_and(|language| !can_compile(backend, language)))
+        found.iter().find(|(path, _)| Language::of(path).is_some_and(|language| !backend.can_compile(language)))
     {
         let message =
             format!("the {backend} backend cannot compile {}", path.strip_prefix(root).unwrap_or(path).display());
@@ -212,56 +203,4 @@ fn sources(
         return Err(manifest.locate(Diagnostic::error("wrong-backend", message).hint(hint), glob.span()).misuse());
     }
     Ok(found.into_iter().map(|(path, _)| path).collect())
-}
-
-pub fn missing_folder(base: &Path, path: &str) -> Diagnostic {
-    with_nearest_path(
-        Diagnostic::error("missing-include-folder", format!("the include folder `{path}` does not exist")),
-        base,
-        path,
-    )
-}
-
-/// Hints at the nearest path or glob that does match, mending one part at a time.
-pub fn with_nearest_path(diagnostic: Diagnostic, base: &Path, wrong: &str) -> Diagnostic {
-    let with_slashes = wrong.replace('\\', "/");
-    let (plain, glob) = discover::split_glob(&with_slashes);
-    let names_in = |folder: &Path| -> Vec<String> {
-        let mut names: Vec<_> = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect();
-        names.sort();
-        names
-    };
-    let mended = plain.split_inclusive('/').try_fold(String::new(), |done, part| {
-        let name = part.trim_end_matches('/');
-        if base.join(&done).join(name).exists() {
-            return Some(done + part);
-        }
-        let names = names_in(&base.join(&done));
-        Some(format!("{done}{}{}", nearest(name, names.iter().map(String::as_str))?, &part[name.len()..]))
-    });
-    let suggestion = mended.and_then(|plain| {
-        let matches = |glob: &str| {
-            glob.is_empty()
-                || discover::expand_glob(base, &format!("{plain}{glob}")).is_ok_and(|files| !files.is_empty())
-        };
-        let (stem, suffix) = glob.rsplit_once('.').unwrap_or((glob, ""));
-        let mut suffixes = ["cu", "cpp", "cc", "cxx", "c", "hip", "asc"];
-        suffixes.sort_by_key(|known| strsim::damerau_levenshtein(known, suffix));
-        let others = suffixes.map(|suffix| format!("{stem}.{suffix}"));
-        [glob.to_owned(), format!("**/{glob}")]
-            .into_iter()
-            .chain(others)
-            .find(|glob| matches(glob))
-            .map(|glob| format!("{plain}{glob}"))
-    });
-    match suggestion.filter(|suggestion| suggestion != wrong) {
-        Some(suggestion) => diagnostic.hint(format!("did you mean `{suggestion}`?")),
-        None => diagnostic.hint(format!("it is relative to {}; correct it or remove it", base.display())),
-    }
 }

@@ -1,4 +1,4 @@
-//! The shape of `kernelwright.toml`, and the checks that need no other file.
+//! Reads `kernelwright.toml`, and checks its keys and the values that need no other file.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,135 +7,16 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::layouts::LayoutTables;
-use super::matrix::MatrixTable;
-use super::operators::OperatorTable;
+use super::tables::{LayoutTables, MATRIX_KEYS, MatrixTable, SHARED_KEYS, TARGET_KEYS, TargetTable, Text};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::host::observed;
 use crate::sources::file::SourceFile;
 use crate::sources::lexer::BYTE_ORDER_MARK;
-use crate::vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};
+use crate::vocabulary::{Backend, Keyword, Kind, WarpModel};
 
 pub const SCHEMA: i64 = 1;
 
-pub type Text = Spanned<String>;
-
-/// Declares a table with the keys that a target and its backends share. serde's `flatten` would lose lines.
-macro_rules! table {
-    ($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)* }) => {
-        table!(@ $(#[$doc])* $name {
-            sources: Vec<Text>,
-            exclude: Vec<Text>,
-            include: Vec<Text>,
-            quote_include: Vec<Text>,
-            system_include: Vec<Text>,
-            defines: Vec<Define>,
-            std: Option<Text>,
-            rdc: Option<bool>,
-            allow_undefined: Option<bool>,
-            job_memory_mb: Option<u64>,
-            host_flags: Vec<String>,
-            link_flags: Vec<String>,
-            libraries: Vec<Text>,
-        } { $($field: $type,)* });
-    };
-    (@ $(#[$doc:meta])* $name:ident { $($shared:ident: $shared_type:ty,)* } { $($field:ident: $type:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Default, Deserialize)]
-        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-        pub struct $name {
-            $($shared: $shared_type,)*
-            $(pub $field: $type,)*
-        }
-
-        impl $name {
-            pub fn lists(&self) -> Lists<'_> {
-                Lists { $($shared: &self.$shared,)* }
-            }
-        }
-    };
-}
-
-/// The shared keys of any table.
-#[derive(Clone, Copy, Debug)]
-pub struct Lists<'a> {
-    pub sources: &'a [Text],
-    pub exclude: &'a [Text],
-    pub include: &'a [Text],
-    pub quote_include: &'a [Text],
-    pub system_include: &'a [Text],
-    pub defines: &'a [Define],
-    pub std: &'a Option<Text>,
-    pub rdc: &'a Option<bool>,
-    pub allow_undefined: &'a Option<bool>,
-    pub job_memory_mb: &'a Option<u64>,
-    pub host_flags: &'a [String],
-    pub link_flags: &'a [String],
-    pub libraries: &'a [Text],
-}
-
-table! {
-    /// `[target.NAME]`.
-    TargetTable {
-        kind: Option<Text>,
-        header: Option<Text>,
-        operators: Vec<OperatorTable>,
-        cuda: CudaTable,
-        rocm: RocmTable,
-        cpu: CpuTable,
-        ascend: DeviceTable,
-        emulator: DeviceTable,
-    }
-}
-
-table! {
-    CudaTable {
-        archs: Option<Spanned<Vec<String>>>,
-        flags: Option<Spanned<Vec<String>>>,
-        device_format: Option<DeviceFormat>,
-    }
-}
-
-table! {
-    RocmTable {
-        archs: Option<Spanned<Vec<String>>>,
-        flags: Option<Spanned<Vec<String>>>,
-        cuda_arch: Option<u32>,
-        warp: Option<Spanned<toml::Value>>,
-    }
-}
-
-table! { CpuTable {} }
-
-table! {
-    /// A backend with no keys of its own.
-    DeviceTable {
-        archs: Option<Spanned<Vec<String>>>,
-        flags: Option<Spanned<Vec<String>>>,
-    }
-}
-
-impl TargetTable {
-    pub fn flags(&self, backend: Backend) -> Option<&Spanned<Vec<String>>> {
-        match backend {
-            Backend::Cuda => self.cuda.flags.as_ref(),
-            Backend::Rocm => self.rocm.flags.as_ref(),
-            Backend::Ascend => self.ascend.flags.as_ref(),
-            Backend::Emulator => self.emulator.flags.as_ref(),
-            Backend::Cpu => None,
-        }
-    }
-
-    pub fn backend(&self, backend: Backend) -> Lists<'_> {
-        match backend {
-            Backend::Cuda => self.cuda.lists(),
-            Backend::Rocm => self.rocm.lists(),
-            Backend::Cpu => self.cpu.lists(),
-            Backend::Ascend => self.ascend.lists(),
-            Backend::Emulator => self.emulator.lists(),
-        }
-    }
-}
+pub const MANIFEST_FILE: &str = "kernelwright.toml";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -205,14 +86,12 @@ impl Manifest {
         for (name, table) in &document.target {
             self.check_target(name, table)?;
         }
+        if let Some(matrix) = &document.matrix {
+            let backends = Backend::ALL.iter().filter(|backend| backend.has_archs());
+            self.check_keys(&matrix.keys, MATRIX_KEYS, backends.map(Backend::to_string).collect())?;
+        }
         (self.targets, self.layouts, self.matrix) = (document.target, document.layout, document.matrix);
-        self.check_layouts()?;
-        self.check_matrix()
-    }
-
-    /// The manifest as it is written, where an empty table differs from none. It is parsed anew.
-    pub fn document(&self) -> toml::Table {
-        self.text.parse().unwrap_or_default()
+        Ok(())
     }
 
     fn check_target(&self, name: &Text, table: &TargetTable) -> Result<()> {
@@ -223,26 +102,24 @@ impl Manifest {
                 .hint("use letters, digits, `_`, `-` and `.`")
                 .misuse());
         }
-        if let Some(kind) = &table.kind {
-            self.check_word("kind", kind, &["shared", "static", "executable", "device-code", "torch-extension"])?;
+        self.check_keys(&table.keys, &format!("{SHARED_KEYS} {TARGET_KEYS}"), Backend::names())?;
+        for (backend, table) in &table.by_backend {
+            self.check_keys(&table.keys, SHARED_KEYS, backend.abilities().keys.clone())?;
         }
-        self.check_operators(table)?;
-        let tables = [
-            table.lists(),
-            table.cuda.lists(),
-            table.rocm.lists(),
-            table.cpu.lists(),
-            table.ascend.lists(),
-            table.emulator.lists(),
-        ];
-        tables
-            .iter()
-            .filter_map(|lists| lists.std.as_ref())
-            .try_for_each(|standard| self.check_word("standard", standard, &crate::options::standards()))
+        if let Some(kind) = &table.kind {
+            self.check_word("kind", kind, &Kind::names())?;
+        }
+        let mut standards = table.all().filter_map(|table| table.std.as_ref());
+        standards.try_for_each(|standard| self.check_word("standard", standard, &crate::options::standards()))
     }
 
-    pub(super) fn check_word(&self, noun: &str, word: &Text, known: &[&str]) -> Result<()> {
-        if known.contains(&word.get_ref().as_str()) {
+    fn check_keys(&self, keys: &[Text], usual: &str, more: Vec<String>) -> Result<()> {
+        let known: Vec<_> = usual.split(' ').map(str::to_owned).chain(more).collect();
+        keys.iter().try_for_each(|key| self.check_word("key", key, &known))
+    }
+
+    pub(super) fn check_word(&self, noun: &str, word: &Text, known: &[impl AsRef<str>]) -> Result<()> {
+        if known.iter().any(|name| name.as_ref() == word.get_ref()) {
             return Ok(());
         }
         Err(self
@@ -251,23 +128,15 @@ impl Manifest {
             .misuse())
     }
 
-    pub fn kind(&self, table: &TargetTable) -> Result<Option<Kind>> {
-        let parse = |kind: &Text| {
-            let parsed = toml::Value::from(kind.get_ref().as_str()).try_into();
-            parsed.map_err(|_| self.error(kind.span(), format!("unknown kind `{}`", kind.get_ref())).misuse())
-        };
-        table.kind.as_ref().map(parse).transpose()
-    }
-
     /// 32 may be written as a number or as text.
     pub fn warp(&self, table: &TargetTable) -> Result<Option<WarpModel>> {
-        let Some(value) = &table.rocm.warp else { return Ok(None) };
+        let Some(value) = &table.warp else { return Ok(None) };
         let word = value.get_ref().as_str().map_or_else(|| value.get_ref().to_string(), str::to_owned);
-        let unknown = |_| {
+        let unknown = || {
             let error = self.error(value.span(), format!("unknown warp model `{word}`"));
             error.hint("write `warp = 32`, or `warp = \"native\"` for whole wavefronts").misuse()
         };
-        toml::Value::from(word.as_str()).try_into().map(Some).map_err(unknown)
+        WarpModel::named(&word).map(Some).ok_or_else(unknown)
     }
 
     /// serde words an unknown key as "unknown field `x`, expected one of `a`, `b`".

@@ -9,7 +9,6 @@ use super::definitions::{self, Device};
 use super::registrations;
 use crate::diagnostic::{Diagnostic, Level, Result};
 use crate::event::Reporter;
-use crate::manifest::operators::{OPERATOR_BACKENDS, code_of};
 use crate::manifest::{Given, Project};
 use crate::sources::file::SourceFile;
 use crate::vocabulary::Backend;
@@ -45,12 +44,12 @@ pub struct Implementation {
 impl Operator {
     /// Whether a backend has it. The emulator has what CUDA has.
     pub fn is_on(&self, backend: Backend) -> bool {
-        self.implementations.iter().any(|implementation| implementation.backends.contains(&code_of(backend)))
+        self.implementations.iter().any(|implementation| implementation.backends.contains(&backend.runs_code_of()))
     }
 
     /// The backends that have it, among cpu, cuda, rocm and ascend, in that order.
     pub fn backends(&self) -> Vec<Backend> {
-        OPERATOR_BACKENDS.into_iter().filter(|&backend| self.is_on(backend)).collect()
+        Backend::with_operators().into_iter().filter(|&backend| self.is_on(backend)).collect()
     }
 
     fn add(&mut self, mut new: Implementation) {
@@ -64,10 +63,10 @@ impl Operator {
 
     fn sort(&mut self) {
         for Implementation { backends, .. } in &mut self.implementations {
-            *backends = OPERATOR_BACKENDS.into_iter().filter(|backend| backends.contains(backend)).collect();
+            *backends = Backend::with_operators().into_iter().filter(|backend| backends.contains(backend)).collect();
         }
         self.implementations.sort_by_key(|implementation| {
-            let first = OPERATOR_BACKENDS.iter().position(|backend| implementation.backends.contains(backend));
+            let first = Backend::with_operators().iter().position(|backend| implementation.backends.contains(backend));
             first.unwrap_or(usize::MAX)
         });
     }

@@ -11,24 +11,14 @@ use crate::sources::file::{HeaderName, SourceFile};
 use crate::unit::possible;
 use crate::vocabulary::{Backend, Language};
 
+pub use crate::abilities::Device;
+
 /// The steps of `kw_runtime::Memory`, in its order.
 pub const MEMORY_STEPS: [&str; 3] = ["allocate", "release", "convert"];
 
-/// Where a call's tensors are: `kw_device`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Device {
-    Cpu,
-    Gpu,
-    Npu,
-}
-
 impl Device {
     pub fn of(backend: Backend) -> Self {
-        match backend {
-            Backend::Cpu => Self::Cpu,
-            Backend::Cuda | Backend::Rocm | Backend::Emulator => Self::Gpu,
-            Backend::Ascend => Self::Npu,
-        }
+        backend.abilities().device
     }
 
     /// The name of an operator's, or a memory step's, function for this device.
@@ -39,11 +29,7 @@ impl Device {
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Cpu => "cpu",
-            Self::Gpu => "gpu",
-            Self::Npu => "npu",
-        })
+        f.write_str(&self.noun().to_lowercase())
     }
 }
 
@@ -66,7 +52,7 @@ pub struct Definition {
 /// The functions that a source defines for others to call, under a backend.
 pub fn defined_in(file: &SourceFile, backend: Backend) -> Vec<Definition> {
     let is_live =
-        possible::segments(file, &|name| (name == b"__HIP_PLATFORM_AMD__").then_some(backend == Backend::Rocm));
+        possible::segments(file, &|name| (name == b"__HIP_PLATFORM_AMD__").then_some(backend.translates_to_hip()));
     let is_c = Language::of(&file.path) == Some(Language::C);
     let blocks = extern_c_blocks(file);
     let is_extern_c = |function: &Function| {

@@ -1,7 +1,6 @@
 //! The operators that sources register with mmcv's or torch's macros.
 
 use super::statements::{Expansion, Word, is_member_name};
-use crate::manifest::operators::OPERATOR_BACKENDS;
 use crate::sources::file::SourceFile;
 use crate::sources::lexer::Kind;
 use crate::vocabulary::Backend;
@@ -43,7 +42,7 @@ fn in_file<'a>(file: &'a SourceFile, expansion: &Expansion<'a>) -> Vec<Registrat
     let mut all: Vec<Registration> = Vec::new();
     for is_rocm in [false, true] {
         for mut found in read(&expansion.code(file, is_rocm)) {
-            found.backends.retain(|&backend| (backend == Backend::Rocm) == is_rocm);
+            found.backends.retain(|&backend| backend.translates_to_hip() == is_rocm);
             let is_same = |other: &&mut Registration| {
                 (other.line, &other.operator, &other.device) == (found.line, &found.operator, &found.device)
             };
@@ -58,16 +57,13 @@ fn in_file<'a>(file: &'a SourceFile, expansion: &Expansion<'a>) -> Vec<Registrat
 
 /// The backends that run what is registered for a device or a dispatch key. ROCm's torch answers to CUDA's.
 fn backends(device: &str) -> Vec<Backend> {
+    let answers = |backend: &Backend| backend.abilities().torch.dispatch_keys.iter().any(|key| key == device);
     match device {
-        "CPU" => vec![Backend::Cpu],
-        "CUDA" => vec![Backend::Cuda, Backend::Rocm],
-        "HIP" => vec![Backend::Rocm],
-        "NPU" | "XLA" | "PrivateUse1" => vec![Backend::Ascend],
         CATCH_ALL
         | "CompositeImplicitAutograd"
         | "CompositeExplicitAutograd"
-        | "CompositeExplicitAutogradNonFunctional" => OPERATOR_BACKENDS.to_vec(),
-        _ => Vec::new(),
+        | "CompositeExplicitAutogradNonFunctional" => Backend::with_operators(),
+        _ => Backend::all().into_iter().filter(answers).collect(),
     }
 }
 

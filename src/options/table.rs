@@ -203,17 +203,6 @@ pub fn standards() -> Vec<&'static str> {
     entries.flat_map(|entry| entry.values.split_whitespace()).collect()
 }
 
-impl crate::vocabulary::Backend {
-    pub(crate) fn device_compiler(self) -> Compiler {
-        match self {
-            Self::Cuda => Compiler::Nvcc,
-            Self::Rocm => Compiler::Hipcc,
-            Self::Emulator => Compiler::Emulator,
-            _ => Compiler::Gcc,
-        }
-    }
-}
-
 /// `standard`, or C++17 in its dialect if it is older.
 pub fn at_least_17(standard: &str) -> String {
     let dialect = ["98", "03", "0x", "11", "1y", "14"].iter().find_map(|year| standard.strip_suffix(year));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::target_plan::TargetPlanner;
+use super::target_planner::TargetPlanner;
 use super::{Action, Reuse};
 use crate::backend::plain_paths::is_plain_byte;
 use crate::backend::{Compile, Invocation, compile_for_host, precompile_for_host, words};
@@ -175,15 +175,10 @@ impl TargetPlanner<'_, '_> {
                 invocation.unwrap_or_else(|| precompile_for_host(host, &dialect.host_flags(), &self.options, compile));
             let pass =
                 arch.map_or(if prelude.is_for_device { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
-            let action = Action {
-                target: self.index,
-                description: format!("Precompile the headers of {} sources for {pass}", prelude.users.len()),
-                output: output.clone(),
-                inputs: vec![header.clone()],
-                fingerprint: format!("{}{}", prelude.fingerprint, self.tools),
-                reuse: Some(Reuse::Prelude(index)),
-                ..Action::default()
-            };
+            let description = format!("Precompile the headers of {} sources for {pass}", prelude.users.len());
+            let mut action = self.step(description, output, std::slice::from_ref(&header));
+            action.fingerprint.insert_str(0, &prelude.fingerprint);
+            action.reuse = Some(Reuse::Prelude(index));
             self.planner.push(action, invocation)?;
         }
         Ok(Precompiled { flags, outputs: outputs.into_iter().map(|(output, _)| output).collect() })

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::target_plan::TargetPlanner;
-use super::{Action, Product};
+use super::Product;
+use super::target_planner::TargetPlanner;
 use crate::backend::{Compile, compile_for_host};
 use crate::diagnostic::Result;
 use crate::host::files::short_hash;
@@ -50,14 +50,8 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     // The project's choice of warnings, and its -Werror, are for its own code.
     let runtime_flags = [target.planner.dialect.host_flags(), vec!["-w".to_owned()]].concat();
     let invocation = compile_for_host(&request.toolchain.host, Language::Cpp, &runtime_flags, &target.options, compile);
-    let action = Action {
-        target: target.index,
-        description: format!("Compile the entry points of {name}"),
-        output: object.clone(),
-        inputs,
-        fingerprint: format!("{}{}", fingerprint.finalize(), target.tools),
-        ..Action::default()
-    };
+    let mut action = target.step(format!("Compile the entry points of {name}"), &object, &inputs);
+    action.fingerprint.insert_str(0, &fingerprint.finalize().to_hex());
     target.planner.push(action, invocation)?;
     if request.stops_at_objects {
         let path = PathBuf::from(format!("objects/{name}/{OBJECT}"));

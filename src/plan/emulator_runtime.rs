@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::target_plan::TargetPlanner;
+use super::target_planner::TargetPlanner;
 use crate::backend::{Compile, Options, VALUE_CHECKS, compile_for_host, words};
 use crate::diagnostic::Result;
 use crate::emulate;
@@ -10,11 +10,11 @@ use crate::host::owned_tree::Output;
 use crate::options::{self, Flags, Role, at_least_17};
 use crate::unit::pass::{Compiler, LEVELS, Pass, Standard};
 use crate::vendor::emulator;
-use crate::vocabulary::{Backend, Language};
+use crate::vocabulary::Language;
 
 /// Returns the objects to link. Runs before the units are planned, so it may add to their options.
 pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
-    if target.prepared.backend != Backend::Emulator {
+    if !target.prepared.backend.is_emulated() {
         return Ok(Vec::new());
     }
     let folder = format!("{}/emulator", target.folder);

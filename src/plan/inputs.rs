@@ -3,8 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::relocatable_paths::user_flags;
-use super::{Planner, Prepared};
+use super::Prepared;
+use super::planner::Planner;
 use crate::backend::plain_paths::{is_plain, is_plain_byte};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::{normalize, relative};
@@ -17,7 +17,6 @@ use crate::sources::graph::FileId;
 use crate::sources::segments::Role;
 use crate::sources::system_headers::is_system_folder;
 use crate::translate::translate_define;
-use crate::vocabulary::{Backend, Language};
 
 /// Compilers add up to 60 bytes to a source's name to name their temporary files.
 const NAME_LIMIT: usize = 150;
@@ -33,7 +32,7 @@ pub struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// Adds the target's mirror, if it has one, to the plan.
     pub fn stage(planner: &mut Planner<'_>, prepared: &'a Prepared) -> Self {
-        let mirrors = if prepared.backend == Backend::Emulator { "emulated" } else { "hip" };
+        let mirrors = if prepared.backend.is_emulated() { "emulated" } else { "hip" };
         let (graph, mirror_root) = (&prepared.target.graph, Path::new(mirrors).join(&prepared.target.name));
         let hash = |path: &Path, text: &[u8]| {
             blake3::Hasher::new().update(path.as_os_str().as_bytes()).update(b"\0").update(text).finalize()
@@ -64,7 +63,7 @@ impl<'a> Inputs<'a> {
     /// another. Their content is left to the compiler's report.
     pub fn outside_headers(&self, planner: &mut Planner<'_>) -> String {
         let (settings, request) = (&self.prepared.target.settings, planner.request);
-        let flags = CommandWords::read(&user_flags(request.toolchain, self.prepared), request.build_folder);
+        let flags = CommandWords::read(&self.prepared.user_flags(request.toolchain), request.build_folder);
         let given = settings.system_include.iter().map(PathBuf::as_path);
         let mut text = String::new();
         for folder in given.chain(flags.include_folders()).filter(|folder| folder.is_absolute()) {
@@ -84,7 +83,7 @@ impl<'a> Inputs<'a> {
         let has_macro_name = |(id, file): (FileId, &SourceFile)| {
             graph.edges(id).any(|(name, target)| target.is_some() && file.segments[name.segment].role == Role::Define)
         };
-        if is_mirrored && (self.prepared.backend == Backend::Rocm || graph.files().any(has_macro_name)) {
+        if is_mirrored && (self.prepared.backend.translates_to_hip() || graph.files().any(has_macro_name)) {
             quoted.push(self.mirror_root.to_string_lossy().into_owned());
         }
         (quoted, all)
@@ -123,7 +122,7 @@ impl<'a> Inputs<'a> {
             }
             None => Some(text.to_owned()),
         });
-        if self.prepared.backend == Backend::Rocm {
+        if self.prepared.backend.translates_to_hip() {
             flags.map_values(&[Define, Undefine], |text| {
                 Some(text.parse().map_or_else(|_| text.to_owned(), |define| translate_define(&define)))
             });
@@ -153,24 +152,13 @@ impl<'a> Inputs<'a> {
     /// The plain path to compile. A unit that has none is included from a stand-in called `stem`.
     pub fn source(&self, planner: &mut Planner<'_>, unit: &Unit, stem: &str) -> Result<String> {
         let (path, real) = (planner.paths.file(&self.file(unit)), &self.prepared.target.graph[unit.file].path);
-        let upsets_nvcc = planner.request.toolchain.backend == Backend::Cuda
+        let upsets_nvcc = self.prepared.backend.compiler() == Compiler::Nvcc
             && real.as_os_str().as_bytes().iter().any(|byte| b"$`\"\\\n".contains(byte));
         if is_plain(&path) && path.file_name().unwrap_or_default().len() <= NAME_LIMIT && !upsets_nvcc {
             return Ok(path.to_string_lossy().into_owned());
         }
-        let suffix = match unit.language {
-            Language::C => "c",
-            Language::Cpp => "cpp",
-            Language::AscendC => "asc",
-            Language::Cuda | Language::Hip => {
-                if self.prepared.backend == Backend::Rocm {
-                    "hip"
-                } else {
-                    "cu"
-                }
-            }
-        };
-        let stand_in = format!("{stem}.{suffix}");
+        let language = if unit.language.is_device() { self.prepared.backend.own_language() } else { unit.language };
+        let stand_in = format!("{stem}.{}", language.suffix());
         let way = relative(&Path::new("/").join(&path), crate::host::files::parent(&Path::new("/").join(&stand_in)));
         let spelling = if path.is_absolute() { path.as_os_str() } else { way.as_os_str() }.as_bytes();
         if spelling.iter().any(|byte| b"\"\n\r".contains(byte)) {

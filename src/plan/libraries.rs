@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::target_plan::linked_file;
-use super::{Planner, Prepared, dependencies};
+use super::Prepared;
+use super::planner::Planner;
 use crate::backend::{Link, Options, words};
 use crate::host::files::parent;
 use crate::host::observed;
@@ -22,18 +22,12 @@ const SYSTEM_FOLDERS: [&str; 4] = ["usr/lib/*-linux-gnu", "usr/lib64", "usr/lib"
 pub fn implied_by_headers(target: &Target, backend: Backend) -> BTreeSet<&'static str> {
     let links =
         target.graph.outside_headers().filter_map(|name| headers::lookup(&name.path)).map(|found| &found.header.link);
-    let names = links.flat_map(|link| match backend {
-        Backend::Cuda => link.cuda.as_slice(),
-        Backend::Rocm => link.rocm.as_slice(),
-        Backend::Cpu | Backend::Ascend | Backend::Emulator => &[],
-    });
-    names.map(String::as_str).collect()
+    links.filter_map(|link| link.get(&backend)).flatten().map(String::as_str).collect()
 }
 
 /// Adds what the users of a target's archive must link, the vendor's runtime included, to the plan.
 pub(super) fn note_for_users(planner: &mut Planner<'_>, prepared: &Prepared, options: &Options) {
-    // hipcc adds its runtime unasked, so the dialect does not name it.
-    let runtime = (planner.request.toolchain.backend == Backend::Rocm).then_some("amdhip64");
+    let runtime = Profile::of(prepared.backend).and_then(|profile| profile.implied_library.as_deref());
     let flags = flags_with(planner, prepared, runtime);
     let link = planner.dialect.link(options, Link { objects: &[], flags: &flags, output: "" });
     planner.plan.link_flags.extend(link.movable);
@@ -44,19 +38,19 @@ pub(super) fn link_flags(planner: &mut Planner<'_>, prepared: &Prepared) -> Vec<
 }
 
 fn flags_with(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&str>) -> Vec<String> {
-    let linked = dependencies::of(prepared, planner.targets);
-    let mut flags: Vec<_> = linked.iter().map(|other| linked_file(other)).collect();
+    let linked = prepared.dependencies(planner.targets);
+    let mut flags: Vec<_> = linked.iter().map(|other| other.linked_file()).collect();
     if linked.iter().any(|other| other.target.kind() == Kind::Shared) {
         // Libraries are published side by side, and programs in a folder below them.
         let origin = if prepared.target.kind() == Kind::Executable { "$ORIGIN/.." } else { "$ORIGIN" };
-        let file = format!("linked/{}/run-path-{}.rsp", prepared.target.name, prepared.target.kind());
+        let file = format!("{}/run-path-{}.rsp", prepared.linked_folder(), prepared.target.kind());
         // hipcc would give a `$` to a shell, and the linker reads this file itself.
         if !planner.plan.files.iter().any(|known| known.path == Path::new(&file)) {
             planner.plan.files.push(Output::bytes(&file, format!("-rpath {origin}\n")));
         }
         flags.push(format!("-Wl,@{file}"));
         for other in planner.targets.iter().filter(|other| other.target.kind() == Kind::Shared) {
-            flags.push(format!("-Wl,-rpath-link,{}", parent(Path::new(&linked_file(other))).display()));
+            flags.push(format!("-Wl,-rpath-link,{}", other.linked_folder()));
         }
     }
     flags.extend(own_flags(planner, prepared, runtime));
@@ -96,10 +90,10 @@ fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&st
         Some(format!(":{}", file.file_name()?.display()))
     };
     // Translated sources call HIP's libraries in place of NVIDIA's, and their headers tell which.
-    let is_replaced = |name: &str| prepared.mirror.is_some() && is_nvidias(name);
+    let is_replaced = |name: &str| prepared.mirror.is_some() && is_toolkits(name, prepared.backend);
     given.map_values(&[Role::Library], |name| match name {
         _ if is_replaced(name) => None,
-        _ if is_nvidias(name) => Some(locate(name).unwrap_or_else(|| name.to_owned())),
+        _ if is_toolkits(name, prepared.backend) => Some(locate(name).unwrap_or_else(|| name.to_owned())),
         _ => Some(name.to_owned()),
     });
     flags.extend(given.spell(Compiler::Gcc));
@@ -127,9 +121,11 @@ fn own_flags(planner: &mut Planner<'_>, prepared: &Prepared, runtime: Option<&st
     flags
 }
 
-fn is_nvidias(library: &str) -> bool {
+/// Whether a library belongs to the toolkit that the backend's sources were written for.
+fn is_toolkits(library: &str, backend: Backend) -> bool {
     let name = library.trim_end_matches("_static");
-    Profile::of(Backend::Cuda).is_some_and(|profile| profile.libraries.iter().any(|known| known == name))
+    Profile::of(backend.abilities().inherits.unwrap_or(backend))
+        .is_some_and(|profile| profile.libraries.iter().any(|known| known == name))
 }
 
 fn torch_flags(planner: &mut Planner<'_>, prepared: &Prepared) -> Vec<String> {

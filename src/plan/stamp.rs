@@ -3,7 +3,7 @@
 use object::write::Object;
 use object::{Architecture, BinaryFormat, Endian, Endianness, FileFlags, SectionFlags, SectionKind, elf};
 
-use super::target_plan::TargetPlanner;
+use super::target_planner::TargetPlanner;
 use crate::binary::stamp::{NOTE_TYPE, OWNER, SECTION, Stamp};
 use crate::diagnostic::{IoContext, Result};
 use crate::host::owned_tree::Output;
@@ -12,7 +12,7 @@ use crate::manifest::{MANIFEST_FILE, Target};
 use crate::options::{Compiler, Flags, Role};
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
-use crate::vocabulary::{Backend, Kind};
+use crate::vocabulary::Kind;
 
 const NOTE_ALIGNMENT: usize = 4;
 
@@ -39,7 +39,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     };
     let bytes = processor.object(&stamp).write().cannot("write the stamp in", target.folder.as_ref())?;
     // Each kind has its own, so that building one leaves another up to date.
-    let path = format!("{}/stamp-{}/kernelwright-stamp.o", target.linked_folder(), prepared.target.kind());
+    let path = format!("{}/stamp-{}/kernelwright-stamp.o", prepared.linked_folder(), prepared.target.kind());
     target.planner.plan.files.push(Output::bytes(&path, bytes));
     Ok(vec![path])
 }
@@ -57,7 +57,7 @@ fn rebuild(request: super::PlanInput<'_>, target: &Target) -> String {
     }
     words.extend(["--kind", &kind].into_iter().filter(|_| target.kind() != Kind::Shared));
     let warp =
-        target.settings.warp.filter(|_| request.toolchain.backend == Backend::Rocm).map(|model| model.to_string());
+        target.settings.warp.filter(|_| request.toolchain.backend.translates_to_hip()).map(|model| model.to_string());
     words.extend(warp.iter().flat_map(|model| ["--warp", model]));
     words.extend(request.is_debug.then_some("--debug"));
     shell_line(words)

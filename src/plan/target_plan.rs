@@ -6,42 +6,31 @@ use rustc_hash::FxHashSet;
 
 use super::compiles::Object;
 use super::inputs::Inputs;
-use super::{Action, Planner, Prepared, Product, Report, dependencies, dispatch, emulator_runtime, libraries, stamp};
-use crate::backend::{Invocation, Link, Options, check_defines, system_folder, words};
+use super::planner::Planner;
+use super::target_planner::TargetPlanner;
+use super::{Action, Prepared, Product, Report, dispatch, emulator_runtime, libraries, stamp};
+use crate::backend::{Invocation, Link, Options, system_folder, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::{normalize, short_hash};
 use crate::manifest::Unit;
-use crate::options::Role;
+use crate::options::{Compiler, Role};
 use crate::toolchain::archs::Arch;
 use crate::translate::translate_define;
-use crate::vocabulary::{Backend, DeviceFormat, Kind};
+use crate::vocabulary::{DeviceFormat, Kind};
 
 // Folders that tools write in, with one below for each target.
 const OBJ: &str = "obj";
 const MODULES: &str = "modules";
-const LINKED: &str = "linked";
 // Folders of verified results.
 const OBJECTS: &str = "objects";
 const DEVICE_CODE: &str = "device-code";
-
-pub(super) struct TargetPlanner<'p, 'a> {
-    pub planner: &'p mut Planner<'a>,
-    pub index: usize,
-    pub prepared: &'p Prepared,
-    pub inputs: Inputs<'p>,
-    pub options: Options,
-    /// The target's folder of intermediate files.
-    pub folder: String,
-    /// Changes with any of the compilers, and with the headers that they could find outside the project.
-    pub tools: String,
-}
 
 pub(super) fn add(planner: &mut Planner<'_>, index: usize, prepared: &Prepared) -> Result<()> {
     let (target, toolchain) = (&prepared.target, planner.request.toolchain);
     let inputs = Inputs::stage(planner, prepared);
     let options = options(planner, prepared, &inputs);
-    if prepared.backend == Backend::Cuda && target.device_units().next().is_some() {
-        check_defines(&options)?;
+    if target.device_units().next().is_some() {
+        planner.dialect.check(&options)?;
     }
     let hosts = [&toolchain.host.cpp, &toolchain.host.c, &toolchain.host.for_nvcc].map(|host| host.identity()).concat();
     let device = toolchain.device.as_ref().map_or("", |device| &device.identity);
@@ -74,7 +63,7 @@ fn options(planner: &mut Planner<'_>, prepared: &Prepared, inputs: &Inputs<'_>) 
     let (quote_include, include) = inputs.search_path(planner);
     let mut archs = prepared.archs.clone();
     archs.sort_by(|a, b| a.name.cmp(&b.name));
-    let spell = if prepared.backend == Backend::Rocm { translate_define } else { ToString::to_string };
+    let spell = if prepared.backend.translates_to_hip() { translate_define } else { ToString::to_string };
 
     Options {
         archs,
@@ -102,7 +91,7 @@ impl TargetPlanner<'_, '_> {
         let format = target.settings.device_format.unwrap_or(DeviceFormat::Ptx);
         let archs = self.options.archs.clone();
         let mut modules = vec![("hsaco".to_owned(), archs.as_slice(), None)];
-        if self.planner.request.toolchain.backend == Backend::Cuda {
+        if self.prepared.backend.compiler() == Compiler::Nvcc {
             let suffix =
                 |arch: &Arch| if archs.len() == 1 { format.to_string() } else { format!("{}.{format}", arch.name) };
             let image = |arch: &Arch| if format == DeviceFormat::Ptx { arch.virtual_name() } else { arch.name.clone() };
@@ -133,20 +122,10 @@ impl TargetPlanner<'_, '_> {
     ) {
         let objects: Vec<_> = objects.iter().map(Object::with_device_units).collect();
         let has_device_units = objects.iter().any(|(_, units)| !units.is_empty());
-        let names_images = matches!(self.prepared.backend, Backend::Cuda | Backend::Rocm) && has_device_units;
+        let names_images = self.prepared.backend.abilities().has_readable_code && has_device_units;
         let all_images = || self.options.archs.iter().flat_map(Arch::images).filter(|_| names_images).collect();
         let images = only_image.map_or_else(all_images, |image| vec![image]);
         self.planner.plan.products.push(Product { target: self.index, built, checks, path, images, objects });
-    }
-
-    /// An action that compiles none of the user's units, without its command.
-    pub fn step(&self, description: String, output: &str, inputs: &[String]) -> Action {
-        let (output, inputs, fingerprint) = (output.to_owned(), inputs.to_vec(), self.tools.clone());
-        Action { target: self.index, description, output, inputs, fingerprint, ..Action::default() }
-    }
-
-    pub fn linked_folder(&self) -> String {
-        format!("{LINKED}/{}", self.prepared.target.name)
     }
 
     fn link(&mut self, compiled: &[Object], generated: Vec<String>) -> Result<()> {
@@ -163,7 +142,7 @@ impl TargetPlanner<'_, '_> {
             objects.push(linked);
         }
 
-        let (name, built) = (file_name(self.prepared), linked_file(self.prepared));
+        let (name, built) = (self.prepared.file_name(), self.prepared.linked_file());
         // A library would otherwise link with undefined symbols, and fail only when it is loaded.
         // One that Python loads takes symbols from Python itself, so it is checked afterwards.
         let strict: &[&str] = if target.settings.allow_undefined || self.prepared.torch.is_some() {
@@ -210,7 +189,7 @@ impl TargetPlanner<'_, '_> {
         flags.extend(libraries::link_flags(self.planner, self.prepared));
         let invocation = self.planner.dialect.link(&self.options, Link { objects, flags: &flags, output });
         let mut action = Action { report: Report::Linker(report), ..self.step(description, output, objects) };
-        action.inputs.extend(dependencies::of(self.prepared, self.planner.targets).into_iter().map(linked_file));
+        action.inputs.extend(self.prepared.dependencies(self.planner.targets).into_iter().map(Prepared::linked_file));
         self.planner.push(action, invocation)
     }
 
@@ -219,7 +198,7 @@ impl TargetPlanner<'_, '_> {
         if symbols.is_empty() {
             return self.plain_archive(name, objects, output);
         }
-        let plain = format!("{}/plain/{name}", self.linked_folder());
+        let plain = format!("{}/plain/{name}", self.prepared.linked_folder());
         self.plain_archive(name, objects, &plain)?;
         let target = &self.prepared.target;
         let texts: Vec<_> = target.device_units().map(|unit| target.graph[unit.file].text.as_slice()).collect();
@@ -241,20 +220,4 @@ impl TargetPlanner<'_, '_> {
         let action = Action { appends: true, ..self.step(format!("Archive {name}"), output, objects) };
         self.planner.push(action, invocation)
     }
-}
-
-fn file_name(Prepared { target, torch, .. }: &Prepared) -> String {
-    match target.kind() {
-        Kind::Executable => target.name.clone(),
-        Kind::Static => format!("lib{}.a", target.name),
-        Kind::Shared | Kind::DeviceCode | Kind::TorchExtension => {
-            let module = torch.as_ref().and_then(|torch| torch.module.as_ref());
-            module.map_or_else(|| format!("lib{}.so", target.name), |module| module.file_name.clone())
-        }
-    }
-}
-
-/// Where a target's library or program is made, before it is published.
-pub(super) fn linked_file(prepared: &Prepared) -> String {
-    format!("{LINKED}/{}/{}", prepared.target.name, file_name(prepared))
 }

@@ -1,60 +1,16 @@
-//! GPU architectures: their spellings, and where a build takes them from.
+//! Where a build takes its architectures from.
 
-use std::fmt;
 use std::path::Path;
 
-use super::cann::Generation;
+use super::arch::words;
 use super::probes::Probes;
 use super::profile::Profile;
-use super::{DeviceCompiler, gpus, socs};
+use super::{DeviceCompiler, vendors};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::vocabulary::Backend;
 
-/// SPIR-V, which the runtime compiles for whichever AMD GPU it finds.
-pub(super) const PORTABLE_AMD_ARCH: &str = "amdgcnspirv";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Arch {
-    /// `sm_90a`, `gfx90a:xnack-` or `Ascend910B2`.
-    pub name: String,
-    pub machine_code: bool,
-    pub ptx: bool,
-}
-
-impl Arch {
-    /// `90` and `"a"` for `sm_90a`.
-    pub fn cuda_parts(&self) -> (u32, &str) {
-        let rest = self.name.trim_start_matches("sm_");
-        let digits = rest.trim_end_matches(['a', 'f']);
-        (digits.parse().unwrap_or(0), &rest[digits.len()..])
-    }
-
-    /// `compute_90a` for `sm_90a`.
-    pub fn virtual_name(&self) -> String {
-        self.name.replace("sm_", "compute_")
-    }
-
-    /// Whether a list of names has it, whatever its features.
-    pub fn is_among(&self, list: &str) -> bool {
-        words(list).any(|name| self.name.split(':').next() == Some(name))
-    }
-
-    pub fn has_64_lanes(&self) -> bool {
-        !self.name.starts_with("gfx1")
-    }
-
-    /// The names under which its code shows in a binary.
-    pub fn images(&self) -> impl Iterator<Item = String> {
-        self.machine_code.then(|| self.name.clone()).into_iter().chain(self.ptx.then(|| self.virtual_name()))
-    }
-}
-
-impl fmt::Display for Arch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.machine_code { f.write_str(&self.name) } else { f.write_str(&self.virtual_name()) }
-    }
-}
+pub use super::arch::Arch;
 
 /// The architectures of a build, and their origin, to follow "from".
 #[derive(Debug)]
@@ -65,17 +21,22 @@ pub struct Choice {
 
 /// Takes the first of: those given (with the words for where), the variables, the manifest, the machine's GPUs, the release's defaults.
 pub fn choose(
-    backend: Backend,
     (given, source): (&[String], &str),
     manifest: Option<(&[String], &Path, u32)>,
     compiler: &DeviceCompiler,
     probes: &mut Probes<'_>,
 ) -> Result<Choice> {
-    let environment = probes.environment;
+    let (environment, backend, vendor) = (probes.environment, compiler.backend, vendors::of(compiler.backend));
     let (text, origin) = asked_for(backend, (given, source), manifest.map(|(archs, ..)| archs), environment)
         .unwrap_or_else(|| {
             let defaults = compiler.profile.release(compiler.version).default_archs.clone();
-            (defaults, format!("the default set, since no {} was found; --arch chooses others", gpus::noun(backend)))
+            (
+                defaults,
+                format!(
+                    "the default set, since no {} was found; --arch chooses others",
+                    backend.abilities().device.noun()
+                ),
+            )
         });
     let place = |diagnostic: Diagnostic| match manifest.filter(|_| origin == "the manifest") {
         Some((_, file, line)) => diagnostic.at(file, line),
@@ -84,17 +45,16 @@ pub fn choose(
 
     let mut archs: Vec<Arch> = Vec::new();
     for word in words(&text) {
-        let meaning = match word.to_ascii_lowercase().as_str() {
-            "native" => gpus::archs(backend, environment).join(" "),
-            set @ ("all" | "all-major") if backend == Backend::Cuda => {
-                whole_set(&compiler.cuda_archs(probes)?, set == "all")
-            }
-            name => compiler.profile.arch_names.get(name).map_or(name, String::as_str).to_ascii_lowercase(),
+        let name = word.to_ascii_lowercase();
+        let meaning = match vendor.set_of_archs(compiler, &name, probes)? {
+            Some(set) => set,
+            None if name == "native" => present(backend, environment).join(" "),
+            None => compiler.profile.arch_names.get(&name).unwrap_or(&name).to_ascii_lowercase(),
         };
-        let parsed: Option<Vec<_>> = words(&meaning).map(|word| parse(backend, word, origin == "CUDAARCHS")).collect();
+        let parsed: Option<Vec<_>> = words(&meaning).map(|word| vendor.parse_arch(word, &origin)).collect();
         for arch in parsed
             .filter(|parsed| !parsed.is_empty())
-            .ok_or_else(|| place(misspelt(backend, word, &origin)).misuse())?
+            .ok_or_else(|| place(misspelt(compiler, word, &origin)).misuse())?
         {
             match archs.iter_mut().find(|known| known.name == arch.name) {
                 Some(known) => {
@@ -105,7 +65,7 @@ pub fn choose(
         }
     }
     if archs.is_empty() {
-        return Err(place(misspelt(backend, &text, &origin)).misuse());
+        return Err(place(misspelt(compiler, &text, &origin)).misuse());
     }
     compiler.check_archs(&archs, probes).map_err(|mut error| {
         error.diagnostics = error
@@ -130,97 +90,53 @@ fn asked_for(
     listed(given, source)
         .or_else(|| variables.iter().find_map(|name| Some((environment.text(name)?, name.clone()))))
         .or_else(|| listed(manifest?, "the manifest"))
-        .or_else(|| listed(&gpus::archs(backend, environment), &format!("this machine's {}", gpus::noun(backend))))
+        .or_else(|| {
+            listed(&present(backend, environment), &format!("this machine's {}", backend.abilities().device.noun()))
+        })
 }
 
-/// The AMD architectures that [`choose`] will take, as far as they can be told before there is a compiler.
+/// The architectures that [`choose`] will take, as far as they bear on the choice of a toolkit and can be told before it.
 pub fn foreseen(
     backend: Backend,
     given: &[String],
     manifest: Option<&[String]>,
     environment: &Environment,
 ) -> Vec<Arch> {
-    if backend != Backend::Rocm {
+    if !Profile::of(backend).is_some_and(|profile| profile.is_chosen_by_archs) {
         return Vec::new();
     }
     let (text, _) = asked_for(backend, (given, ""), manifest, environment).unwrap_or_default();
     let mut text = text.to_ascii_lowercase();
     if text.contains("native") {
-        text = text.replace("native", &gpus::archs(backend, environment).join(" "));
+        text = text.replace("native", &present(backend, environment).join(" "));
     }
-    words(&text).filter_map(|word| parse(backend, word, false)).collect()
+    words(&text).filter_map(|word| vendors::of(backend).parse_arch(word, "")).collect()
+}
+
+/// Those of the machine's own devices.
+pub fn present(backend: Backend, environment: &Environment) -> Vec<String> {
+    vendors::of(backend).present_archs(environment)
 }
 
 /// The first of a release's default set, whatever the machine and its variables say.
 pub fn usual(compiler: &DeviceCompiler) -> Option<Arch> {
     let first = words(&compiler.profile.release(compiler.version).default_archs).next()?;
-    parse(compiler.backend, &first.to_ascii_lowercase(), false)
+    vendors::of(compiler.backend).parse_arch(&first.to_ascii_lowercase(), "")
 }
 
-fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|c: char| c.is_whitespace() || ",;".contains(c)).filter(|word| !word.is_empty())
-}
-
-/// CMake's `all` and `all-major`: machine code for each, and PTX for the last.
-fn whole_set(numbers: &[u32], with_minors: bool) -> String {
-    let chosen = numbers.iter().filter(|&number| with_minors || number % 10 == 0 || Some(number) == numbers.first());
-    chosen.map(|number| format!("sm_{number}")).collect::<Vec<_>>().join(" ") + "+ptx"
-}
-
-fn misspelt(backend: Backend, word: &str, origin: &str) -> Diagnostic {
+fn misspelt(compiler: &DeviceCompiler, word: &str, origin: &str) -> Diagnostic {
+    let backend = compiler.backend;
     if word == "native" {
         return Diagnostic::error(
             "unknown-arch",
-            format!("{origin} asks for `native`, but this machine has no {} for {backend}", gpus::noun(backend)),
+            format!(
+                "{origin} asks for `native`, but this machine has no {} for {backend}",
+                backend.abilities().device.noun()
+            ),
         )
         .hint("name the architectures");
     }
-    if backend == Backend::Ascend {
-        return Diagnostic::error("unknown-arch", format!("`{word}`, from {origin}, is not an Ascend SoC"))
-            .hint(format!("write one of {}", socs::names(Generation::Cce).join(", ")));
-    }
-    let examples =
-        if backend == Backend::Cuda { "sm_80, 8.6+PTX or sm_90a" } else { "gfx90a, gfx1100 or gfx90a:xnack-" };
-    let product = word.to_ascii_lowercase().replace(['-', '_'], "");
-    let mut products = Profile::of(backend).into_iter().flat_map(|profile| &profile.products);
-    let hint = match products.find(|(_, names)| names.split_whitespace().any(|name| name == product)) {
-        Some((arch, _)) => format!("did you mean `{arch}`, the architecture of that GPU?"),
-        None => format!("write it like {examples}"),
-    };
-    Diagnostic::error("unknown-arch", format!("`{word}`, from {origin}, is not a {backend} architecture")).hint(hint)
-}
-
-/// `word` is in lower case. To CMake, a bare number asks for PTX as well.
-fn parse(backend: Backend, word: &str, bare_has_ptx: bool) -> Option<Arch> {
-    if backend == Backend::Ascend {
-        return socs::lookup(word).map(|(name, _)| Arch { name, machine_code: true, ptx: false });
-    }
-    if backend == Backend::Rocm && word == PORTABLE_AMD_ARCH {
-        return Some(Arch { name: word.to_owned(), machine_code: true, ptx: false });
-    }
-    if backend == Backend::Rocm {
-        let mut parts: Vec<_> = word.split(':').collect();
-        parts[1..].sort_unstable();
-        let number = parts[0].strip_prefix("gfx")?;
-        let is_valid = number.starts_with(|c: char| c.is_ascii_digit())
-            && number.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-            && parts[1..].iter().all(|feature| matches!(feature.strip_suffix(['+', '-']), Some("xnack" | "sramecc")));
-        return is_valid.then(|| Arch { name: parts.join(":"), machine_code: true, ptx: false });
-    }
-    let forms = [
-        ("", "+ptx", true, true),
-        ("", "-real", true, false),
-        ("", "-virtual", false, true),
-        ("compute_", "", false, true),
-    ];
-    let matched = forms
-        .iter()
-        .find_map(|&(start, end, code, ptx)| Some((word.strip_prefix(start)?.strip_suffix(end)?, code, ptx)));
-    let (rest, machine_code, ptx) = matched.unwrap_or((word, true, bare_has_ptx && !word.starts_with("sm")));
-    let number = rest.trim_start_matches("sm").trim_start_matches('_').replacen('.', "", 1);
-    let digits = number.strip_suffix(['a', 'f']).unwrap_or(&number);
-    let is_valid = (2..=3).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
-    is_valid.then(|| Arch { name: format!("sm_{number}"), machine_code, ptx })
+    vendors::of(backend).misspelt(compiler, word, origin)
 }
 
 #[cfg(test)]
@@ -228,7 +144,7 @@ mod tests {
     use super::*;
 
     fn images(backend: Backend, word: &str) -> Option<String> {
-        parse(backend, word, false).map(|arch| arch.images().collect::<Vec<_>>().join(" "))
+        vendors::of(backend).parse_arch(word, "").map(|arch| arch.images().collect::<Vec<_>>().join(" "))
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::locate::in_toolkit;
+use super::path_patterns::in_toolkit;
 use crate::vocabulary::Version;
 
 /// The first release whose compiler takes `-x asc` and `--npu-arch`.

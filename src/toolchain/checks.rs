@@ -1,35 +1,24 @@
 //! What is known to be wrong with a toolchain, found without compiling.
 
-use super::archs::Arch;
-use super::cann::{Generation, NPU_ARCH_SINCE};
 use super::host_release::HostFamily;
-use super::install::Tool;
 use super::probes::Probes;
 use super::profile::Profile;
 use super::torch::Torch;
-use super::{DeviceCompiler, Toolchain, known_bad, socs};
-use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result};
+use super::{DeviceCompiler, Toolchain, known_bad, vendors};
+use crate::diagnostic::{Diagnostic, ErrorKind, Level, Result};
 use crate::event::Reporter;
 use crate::manifest::Target;
-use crate::options::{Flags, Role};
+use crate::options::{Compiler, Flags, Role};
 use crate::vocabulary::{Backend, Version};
 
 pub const ALLOW_ANY_HOST: &str = "allow-unsupported-compiler";
 
-/// The ways in which an Ascend C kernel states its type.
-const KERNEL_TYPE_WORDS: [&str; 4] = ["KERNEL_TASK_TYPE", "__vector__", "__cube__", "__mix__"];
-
 /// The cheap checks that precede a build. `torch` is set if it builds an extension.
-pub fn before_build(
-    toolchain: &Toolchain,
-    torch: Option<&Torch>,
-    _probes: &mut Probes<'_>,
-    reporter: &mut dyn Reporter,
-) -> Result<()> {
+pub fn before_build(toolchain: &Toolchain, torch: Option<&Torch>, reporter: &mut dyn Reporter) -> Result<()> {
     let of_torch = torch.and_then(|torch| {
         of_vendor(torch, toolchain.backend).or_else(|| of_toolkit_for_torch(torch, toolchain.device.as_ref()?))
     });
-    conclude(toolchain.device.iter().flat_map(of_release).chain(of_torch), reporter)
+    reporter.conclude(ErrorKind::Failed, toolchain.device.iter().flat_map(of_release).chain(of_torch))
 }
 
 /// Checks the host compiler, unless no target gives nvcc a source to compile with it.
@@ -42,7 +31,7 @@ pub fn host_compiler(
     if !targets.iter().any(relies_on_host_compiler) {
         return Ok(());
     }
-    conclude(of_host_compiler(toolchain, probes)?, reporter)
+    reporter.conclude(ErrorKind::Failed, of_host_compiler(toolchain, probes)?)
 }
 
 fn relies_on_host_compiler(target: &Target) -> bool {
@@ -54,69 +43,14 @@ fn overrides_host(flags: &Flags) -> bool {
     flags.has(Role::AnyHost) || flags.has(Role::HostChoice)
 }
 
-fn conclude(findings: impl IntoIterator<Item = Diagnostic>, reporter: &mut dyn Reporter) -> Result<()> {
-    let (errors, others): (Vec<_>, Vec<_>) = findings.into_iter().partition(|found| found.level == Level::Error);
-    reporter.diagnostics(others);
-    Error::if_any(ErrorKind::Failed, errors)
-}
-
 /// What is to be said of the device compiler's release.
 pub fn of_release(compiler: &DeviceCompiler) -> Vec<Diagnostic> {
-    let mut findings = known_bad::judge(compiler, None);
-    if compiler.backend == Backend::Ascend {
-        let message = "the ascend backend is untested with the real compiler: its commands follow Huawei's build \
-            scripts, and have run only against a fake bisheng";
-        let hint = "check the results on an NPU before you rely on them";
-        findings.push(Diagnostic::warning("untested-backend", message).hint(hint));
-        if compiler.program.exists() {
-            findings.extend(compiler.release.is_none().then(|| guessed_cann(compiler)));
-        } else {
-            let missing = Tool::toolkit(compiler.backend, compiler.profile).missing();
-            let message = format!(
-                "{}; these are the commands for CANN {NPU_ARCH_SINCE} or later in its usual place",
-                missing.message
-            );
-            findings.push(Diagnostic { level: Level::Warning, message, ..missing });
-        }
-    }
-    findings
-}
-
-/// Warnings for the Ascend C kernels that do not state their type, on an SoC for which it is not deduced.
-pub fn of_kernel_types(target: &Target, archs: &[Arch]) -> Vec<Diagnostic> {
-    let with_type = |arch| Some((arch, socs::lookup(&Arch::to_string(arch))?.1.kernel_type.as_ref()?));
-    let Some((soc, usual)) = archs.iter().find_map(with_type) else { return Vec::new() };
-    let (graph, mut warnings) = (&target.graph, Vec::new());
-    for unit in target.device_units() {
-        let states_type =
-            |id| KERNEL_TYPE_WORDS.iter().any(|word| memchr::memmem::find(&graph[id].text, word.as_bytes()).is_some());
-        let file = &graph[unit.file];
-        if let Some(kernel) = file.functions().iter().find(|function| function.is_kernel(file))
-            && !graph.closure(unit.file).into_iter().any(states_type)
-        {
-            let message =
-                format!("`{}` does not state its type, which is not deduced for {soc}", file.name(kernel.name));
-            let hint = format!("start its body with `KERNEL_TASK_TYPE_DEFAULT({usual});`, or the type that it needs");
-            warnings.push(file.locate(Diagnostic::warning("kernel-type", message).hint(hint), kernel.name));
-        }
-    }
-    warnings
-}
-
-fn guessed_cann(bisheng: &DeviceCompiler) -> Diagnostic {
-    let side = if Generation::of(bisheng.version) == Generation::Asc { "since" } else { "before" };
-    let message = format!(
-        "no file tells the CANN release of {}; by its layout, it takes the command line of those {side} {NPU_ARCH_SINCE}",
-        bisheng.program.display()
-    );
-    Diagnostic::warning("unknown-release", message).hint(
-        "point ASCEND_HOME_PATH at a whole toolkit, whose compiler/version.info has a line like `Version=8.3.RC2`",
-    )
+    [known_bad::judge(compiler, None), vendors::of(compiler.backend).cautions(compiler)].concat()
 }
 
 /// What is to be said of nvcc and its host compiler together.
 pub fn of_host_compiler(toolchain: &Toolchain, probes: &mut Probes<'_>) -> Result<Vec<Diagnostic>> {
-    let Some(nvcc) = toolchain.device.as_ref().filter(|_| toolchain.backend == Backend::Cuda) else {
+    let Some(nvcc) = toolchain.device.as_ref().filter(|_| toolchain.backend.compiler() == Compiler::Nvcc) else {
         return Ok(Vec::new());
     };
 
@@ -144,7 +78,8 @@ pub fn of_host_compiler(toolchain: &Toolchain, probes: &mut Probes<'_>) -> Resul
 
 /// An error if `torch` can load no extension that is built for `backend`.
 pub fn of_vendor(torch: &Torch, backend: Backend) -> Option<Diagnostic> {
-    let profile = Profile::of(backend).filter(|_| backend != Backend::Ascend && backend != backend_of(torch))?;
+    let needs_own_torch = !backend.abilities().torch.libraries.is_empty();
+    let profile = Profile::of(backend).filter(|_| needs_own_torch && backend != backend_of(torch))?;
     let message = format!("{} cannot load an extension built with --backend {backend}", torch.describe());
     let hint = format!(
         "use --backend {}, or install a torch built for {} and name it with --torch",
@@ -159,12 +94,13 @@ pub fn of_toolkit_for_torch(torch: &Torch, compiler: &DeviceCompiler) -> Option<
     let (backend, profile, Version(major, minor)) = (compiler.backend, compiler.profile, compiler.version);
     let built_with = torch.hip.or(torch.cuda).filter(|_| backend_of(torch) == backend)?;
     let (toolkit, variable) = (&profile.toolkit, &profile.variables[0]);
+    let is_strict = backend.abilities().torch.needs_same_release;
     let differ =
         |part| format!("{} and {} differ in their {part} {toolkit} version", torch.describe(), compiler.describe());
     if major == built_with.0 {
         let hint = format!("this usually works; if it does not, point {variable} at a {toolkit} {built_with} toolkit");
         let finding = Diagnostic::warning("torch-mismatch", differ("minor")).hint(hint);
-        return (backend == Backend::Cuda && minor != built_with.1).then_some(finding);
+        return (is_strict && minor != built_with.1).then_some(finding);
     }
     let fetch = profile.nearest_installable(built_with);
     let fetch = fetch.map(|version| format!(" (`kernelwright install {backend}@{version}` sets one up)"));
@@ -173,8 +109,7 @@ pub fn of_toolkit_for_torch(torch: &Torch, compiler: &DeviceCompiler) -> Option<
         built_with.0,
         fetch.unwrap_or_default()
     );
-    // torch's own builder refuses another CUDA, and takes any ROCm.
-    let level = if backend == Backend::Cuda { Level::Error } else { Level::Warning };
+    let level = if is_strict { Level::Error } else { Level::Warning };
     Some(Diagnostic::new(level, "torch-mismatch", differ("major")).hint(hint))
 }
 

@@ -20,8 +20,8 @@ pub fn device_compiler(
     reporter: &mut dyn Reporter,
 ) -> Result<DeviceCompiler> {
     let environment = installer.environment;
-    // Few machines can get CANN, so a dry run shows its commands without it.
-    let may_imagine = backend == Backend::Ascend && probes.is_dry_run;
+    // Few machines can get such a toolkit, so a dry run shows its commands without it.
+    let may_imagine = backend.abilities().is_untested && probes.is_dry_run;
     let find =
         || Ok(locate::toolkit(profile, environment)?.or_else(|| may_imagine.then(|| locate::imagined(profile))?));
     let mut tool = Tool::toolkit(backend, profile);

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::locate::{self, matching};
 use super::profile::Profile;
+use super::{locate, matching};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::host::files::is_executable;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
 use crate::host::files::identity;
+use crate::options::Compiler;
 use crate::vocabulary::Backend;
 
 const LAUNCHERS: [&str; 6] = ["ccache", "sccache", "distcc", "icecc", "cachepot", "buildcache"];
@@ -93,8 +94,11 @@ pub struct HostTools {
 
 impl HostTools {
     pub fn find(backend: Backend, environment: &Environment) -> Result<Option<Self>> {
-        let for_nvcc =
-            if backend == Backend::Cuda { HostCompiler::from_variable("NVCC_CCBIN", environment)? } else { None };
+        let for_nvcc = if backend.compiler() == Compiler::Nvcc {
+            HostCompiler::from_variable("NVCC_CCBIN", environment)?
+        } else {
+            None
+        };
         let chosen = HostCompiler::from_variable("CXX", environment)?.or_else(|| for_nvcc.clone());
         let Some(cpp) = chosen.or_else(|| HostCompiler::on_path(&["g++", "c++", "clang++"], environment)) else {
             return Ok(None);

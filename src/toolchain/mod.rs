@@ -1,5 +1,6 @@
 //! Finding, questioning and installing compilers.
 
+mod arch;
 pub mod archs;
 pub mod cann;
 pub mod checks;
@@ -7,19 +8,19 @@ mod choice;
 mod device_compiler;
 #[cfg(feature = "simulator")]
 pub mod disassembler;
-pub mod gpus;
 mod host_compiler;
 mod host_release;
 pub mod install;
 mod known_bad;
 pub mod locate;
+mod path_patterns;
 pub mod probes;
 pub mod profile;
 pub mod python;
 pub mod signatures;
 pub mod socs;
-mod supported_archs;
 pub mod torch;
+mod vendors;
 mod wrappers;
 
 use std::path::PathBuf;
@@ -37,7 +38,7 @@ use crate::vocabulary::{Backend, Version};
 
 pub use self::device_compiler::DeviceCompiler;
 pub use self::host_compiler::HostTools;
-pub use self::locate::matching;
+pub use self::path_patterns::matching;
 
 /// Variables by which any compiler finds headers that its command line does not show.
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"];
@@ -106,7 +107,7 @@ impl Toolchain {
         let read = profile.into_iter().flat_map(|profile| &profile.read_variables).map(String::as_str);
         let flags = read.clone().filter_map(|name| shlex::split(&environment.text(name)?));
         let of_device: Vec<_> = device.iter().flat_map(|device| device.flags.clone()).chain(flags.flatten()).collect();
-        let device_flags = Flags::parse(&of_device, backend.device_compiler());
+        let device_flags = Flags::parse(&of_device, backend.compiler());
         let variables = read.chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
         let compiler_variables = variables.map(|name| format!("{name}={:?}\n", environment.get(name))).collect();
         let folders = |name| environment.get(name).into_iter().flat_map(std::env::split_paths);

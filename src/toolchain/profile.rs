@@ -1,14 +1,15 @@
 //! What is known about each vendor's toolkit, from `toolchains/*.toml`.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::archs::Arch;
+use super::arch::Arch;
 use super::install::Recipe;
 use crate::vendor::embedded;
-use crate::vocabulary::{Backend, Version};
+use crate::vocabulary::{Backend, PROFILES, Version};
 
 /// In paths, `*` matches any part of one name.
 #[derive(Debug, Default, Deserialize)]
@@ -29,11 +30,13 @@ pub struct Profile {
     pub flags_variable: String,
     /// Variables that the compiler reads itself.
     pub read_variables: Vec<String>,
+    /// Variables that are set for the compiler, so that it sees one toolkit. `ROOT` is that folder; "" removes one.
+    pub set_variables: Vec<(String, String)>,
     pub usual_places: Vec<String>,
     /// Roots below a folder of Python packages.
     pub python_places: Vec<String>,
     pub version_arguments: Vec<String>,
-    /// Captures the whole release number.
+    /// Captures the whole release number. Empty if only the toolkit has one, and not its compiler.
     pub version_pattern: String,
     /// Marks the toolkit's include folder.
     pub runtime_header: String,
@@ -43,6 +46,8 @@ pub struct Profile {
     pub library_folders: Vec<String>,
     /// The toolkit's libraries, as `-l` names them.
     pub libraries: Vec<String>,
+    /// The one that its compiler links unasked, so that only the users of an archive must name it.
+    pub implied_library: Option<String>,
     /// Programs behind the compiler; replacing one is replacing the compiler.
     pub companions: Vec<String>,
     /// The memory to set aside for one compile.
@@ -53,11 +58,17 @@ pub struct Profile {
     pub download_page: String,
     /// In the order that `build --install` tries them.
     pub install: Vec<Recipe>,
+    /// A build passes over a release that lacks its architectures, and may install another.
+    pub is_chosen_by_archs: bool,
+    /// Some ways to write an architecture.
+    pub arch_examples: String,
     pub arch_names: BTreeMap<String, String>,
     /// The GPUs of each architecture, by the names that they are sold under, in lower case and with no `-`.
     pub products: BTreeMap<String, String>,
     /// Oldest first.
     release: Vec<Release>,
+    #[serde(rename = "abilities")]
+    _abilities: IgnoredAny,
 }
 
 #[derive(Debug, Deserialize)]
@@ -71,15 +82,9 @@ pub struct Release {
 
 impl Profile {
     pub fn of(backend: Backend) -> Option<&'static Self> {
-        static CUDA: LazyLock<Profile> = LazyLock::new(|| embedded(include_str!("../../toolchains/cuda.toml")));
-        static ROCM: LazyLock<Profile> = LazyLock::new(|| embedded(include_str!("../../toolchains/rocm.toml")));
-        static ASCEND: LazyLock<Profile> = LazyLock::new(|| embedded(include_str!("../../toolchains/ascend.toml")));
-        match backend {
-            Backend::Cuda => Some(&CUDA),
-            Backend::Rocm => Some(&ROCM),
-            Backend::Ascend => Some(&ASCEND),
-            Backend::Cpu | Backend::Emulator => None,
-        }
+        static ALL: [OnceLock<Profile>; PROFILES.len()] = [const { OnceLock::new() }; PROFILES.len()];
+        let index = backend as usize;
+        backend.abilities().has_toolkit.then(|| ALL[index].get_or_init(|| embedded(PROFILES[index])))
     }
 
     /// The compiler's names, the present one first.

@@ -4,10 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::DeviceCompiler;
-use super::archs::Arch;
-use super::cann::{Generation, NPU_ARCH_SINCE};
-use crate::diagnostic::{Diagnostic, Result};
+use super::cann::Generation;
 use crate::vendor::embedded;
 
 /// SoCs that run the same code.
@@ -19,7 +16,7 @@ pub struct Family {
     /// Its name on the newer command line, if it has one.
     npu_arch: Option<String>,
     /// Its name on the older one.
-    aicore_arch: String,
+    pub aicore_arch: String,
     /// What the older one passes with `-mllvm`.
     pub llvm_options: Vec<String>,
     /// The usual type of its kernels, if the newer one cannot deduce their type and they must state it.
@@ -68,29 +65,6 @@ pub fn lookup(word: &str) -> Option<(String, &'static Family)> {
 pub fn names(generation: Generation) -> Vec<String> {
     let known = families().iter().filter(|family| family.core(generation).is_some());
     known.flat_map(|family| family.socs.clone()).collect()
-}
-
-/// Fails unless one compile serves them all.
-pub fn check(archs: &[Arch], compiler: &DeviceCompiler) -> Result<()> {
-    let generation = Generation::of(compiler.version);
-    let socs: Vec<_> = archs.iter().filter_map(|arch| lookup(&arch.name)).collect();
-    if let Some((name, family)) = socs.iter().find(|(_, family)| family.core(generation).is_none()) {
-        let hint = format!(
-            "it has a {} core, which needs a CANN before {NPU_ARCH_SINCE}; this one has {}",
-            family.aicore_arch,
-            names(generation).join(", ")
-        );
-        return Err(compiler.lacks(name).hint(hint).failure());
-    }
-    match socs.windows(2).find(|pair| pair[0].1 != pair[1].1) {
-        None => Ok(()),
-        Some(pair) => {
-            let message = format!("one library cannot hold code for both {} and {}", pair[0].0, pair[1].0);
-            Err(Diagnostic::error("unsupported-arch", message)
-                .hint("their cores differ; build for each with an --out of its own")
-                .failure())
-        }
-    }
 }
 
 #[cfg(test)]

@@ -4,15 +4,14 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::{has_a_kernel, kernels};
 use crate::binary::summary::Summary;
 use crate::binary::{self, Depth};
 use crate::diagnostic::{Diagnostic, quoted_list};
 use crate::plan::{Plan, Prepared, Product};
+use crate::sources::declarations::Function;
 use crate::sources::file::SourceFile;
-use crate::sources::graph::IncludeGraph;
+use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
-use crate::vocabulary::Backend;
 
 /// A warning for each such target, at the first of its kernels.
 pub fn lost_kernels(plan: &Plan, targets: &[Prepared], build_folder: &Path) -> Vec<Diagnostic> {
@@ -41,7 +40,7 @@ pub fn lost_kernels(plan: &Plan, targets: &[Prepared], build_folder: &Path) -> V
 
 fn may_hold_kernels(product: &Product, prepared: &Prepared, build_folder: &Path, name: &[u8]) -> bool {
     let Ok(bytes) = binary::map(&build_folder.join(&product.built)) else { return true };
-    if !matches!(prepared.backend, Backend::Cuda | Backend::Rocm) {
+    if !prepared.backend.abilities().has_readable_code {
         // No list of kernels can be read, but each has a symbol.
         return memchr::memmem::find(&bytes, name).is_some();
     }
@@ -93,4 +92,18 @@ fn tested_macros(file: &SourceFile, segment: usize) -> Vec<String> {
     names.sort();
     names.dedup();
     names
+}
+
+/// Whether one of the units has a kernel that no compiler may leave out.
+pub(super) fn has_a_kernel(units: &[FileId], prepared: &Prepared) -> bool {
+    units.iter().map(|&unit| &prepared.target.graph[unit]).any(|file| {
+        kernels(file).any(|kernel| {
+            let may_be_dropped = kernel.has_specifier(file, |word| matches!(word, b"template" | b"static" | b"inline"));
+            !may_be_dropped && !file.is_conditional(file.segment_of(kernel.name))
+        })
+    })
+}
+
+fn kernels(file: &SourceFile) -> impl Iterator<Item = &Function> {
+    file.functions().iter().filter(|function| function.is_kernel(file) && function.body.is_some())
 }

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use object::read::archive::ArchiveFile;
 
+use self::compiled_out::has_a_kernel;
 use crate::binary::contents::{Format, Member};
 use crate::binary::summary::Summary;
 use crate::binary::{self, Depth, ptx};
@@ -18,10 +19,8 @@ use crate::event::Reporter;
 use crate::execute::explain::{demangle, undefined};
 use crate::host::files::parent;
 use crate::plan::{Prepared, Product};
-use crate::sources::declarations::Function;
-use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
-use crate::vocabulary::Backend;
+use crate::toolchain::profile::Profile;
 
 pub use self::compiled_out::lost_kernels;
 
@@ -44,11 +43,12 @@ pub fn artifact(built: &Path, product: &Product, prepared: &Prepared, reporter: 
         Error::if_any(ErrorKind::Failed, lacking.collect())?;
     }
     let needs_code = product.objects.iter().any(|(_, units)| has_a_kernel(units, prepared));
-    if prepared.backend == Backend::Ascend {
+    if let Some(profile) = Profile::of(prepared.backend).filter(|_| prepared.backend.abilities().is_untested) {
         if needs_code && !operators::has_ascend_image(&binary::map(built).cannot("read", built)?) {
             let message =
-                format!("{name} is not verified: its sources have kernels, and no Ascend image was found in it");
-            let hint = "check that ASCEND_HOME_PATH is a real CANN, and try the kernels on an NPU";
+                format!("{name} is not verified: its sources have kernels, and no image of them was found in it");
+            let (variable, toolkit) = (&profile.variables[0], &profile.toolkit);
+            let hint = format!("check that {variable} is a real {toolkit}, and try the kernels on the device");
             reporter.diagnostics([Diagnostic::warning("unverified-artifact", message).hint(hint)]);
         }
         return Ok(());
@@ -62,9 +62,9 @@ pub fn artifact(built: &Path, product: &Product, prepared: &Prepared, reporter: 
 
 fn read(file: &Path, name: &str, prepared: &Prepared) -> Result<(Format, Vec<Member>)> {
     let bytes = binary::map(file).cannot("read", file)?;
-    // The readers have never met what bisheng makes of our commands, so only the host's part of it is judged.
+    // The readers have never met what an untested compiler makes of our commands, so only the host's part of it is judged.
     let is_host_file = || object::File::parse(&*bytes).is_ok() || ArchiveFile::parse(&*bytes).is_ok();
-    if prepared.backend == Backend::Ascend && is_host_file() {
+    if prepared.backend.abilities().is_untested && is_host_file() {
         return Ok((Format::Other, Vec::new()));
     }
     binary::read(&bytes, Some(parent(file)), Depth::Architectures).map_err(|fault| {
@@ -88,18 +88,4 @@ fn check_images(name: &str, members: &[Member], wanted: &[String]) -> Result<()>
 
 fn architectures(members: &[Member]) -> BTreeSet<&str> {
     Summary::of(members).images.iter().filter_map(|(image, _)| image.arch.as_deref()).collect()
-}
-
-/// Whether one of the units has a kernel that no compiler may leave out.
-fn has_a_kernel(units: &[FileId], prepared: &Prepared) -> bool {
-    units.iter().map(|&unit| &prepared.target.graph[unit]).any(|file| {
-        kernels(file).any(|kernel| {
-            let may_be_dropped = kernel.has_specifier(file, |word| matches!(word, b"template" | b"static" | b"inline"));
-            !may_be_dropped && !file.is_conditional(file.segment_of(kernel.name))
-        })
-    })
-}
-
-fn kernels(file: &SourceFile) -> impl Iterator<Item = &Function> {
-    file.functions().iter().filter(|function| function.is_kernel(file) && function.body.is_some())
 }

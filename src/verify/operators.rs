@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::operators::dispatch::Dispatch;
 use crate::plan::{Prepared, Product};
-use crate::vocabulary::{Backend, Kind};
+use crate::vocabulary::Kind;
 
 /// The start of an ELF64 little-endian header, and Ascend's number in its `e_machine`.
 const ELF64: &[u8] = b"\x7fELF\x02\x01";
@@ -23,7 +23,7 @@ pub fn check(product: &Product, built: &Path, prepared: &Prepared) -> Result<()>
     let Some(dispatch) = Dispatch::of(&prepared.target, prepared.backend)? else { return Ok(()) };
     let bytes = std::fs::read(built).cannot("read", built)?;
     let Some(symbols) = Symbols::of(&bytes) else { return Ok(()) };
-    let is_judged = prepared.backend != Backend::Ascend || has_ascend_image(&bytes);
+    let is_judged = !prepared.backend.abilities().is_untested || has_ascend_image(&bytes);
 
     let (artifact, mut errors) = (product.path.display(), Vec::new());
     for entry in dispatch.entries.iter().filter(|_| is_judged) {

@@ -4,20 +4,27 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Run;
-use crate::build::BuildReport;
+use crate::build::{BuildOptions, BuildReport};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::event::Reporter;
+use crate::execute::build_folder::BuildFolder;
 use crate::execute::products::Published;
 use crate::execute::receipts::Receipts;
+use crate::host::environment::Environment;
 use crate::host::files::identity;
 use crate::host::owned_tree;
-use crate::manifest::Settings;
+use crate::manifest::{Project, Settings};
 use crate::plan::{Plan, Prepared, Product};
+use crate::toolchain::Toolchain;
 use crate::verify;
 
 pub struct Handover<'a> {
-    pub run: &'a Run<'a>,
+    pub project: &'a Project,
+    pub options: &'a BuildOptions,
+    pub environment: &'a Environment,
+    pub toolchain: &'a Toolchain,
+    pub targets: &'a [Prepared],
+    pub folder: &'a BuildFolder,
     pub plan: &'a Plan,
     pub receipts: &'a Receipts<'a>,
 }
@@ -30,7 +37,7 @@ impl Handover<'_> {
         reporter: &mut dyn Reporter,
         report: &mut BuildReport,
     ) -> Result<bool> {
-        let Run { project, options, targets, folder, .. } = self.run;
+        let Self { project, options, targets, folder, .. } = self;
         let bases: FxHashMap<_, _> =
             targets.iter().map(|prepared| (&prepared.target.name, self.basis(prepared))).collect();
         let lacks_receipt =
@@ -79,11 +86,11 @@ impl Handover<'_> {
     /// Changes with all that a target's products of every kind rest on, apart from the content of files.
     fn basis(&self, Prepared { target, archs, .. }: &Prepared) -> String {
         let settings = Settings { kind: None, device_format: None, ..target.settings.clone() };
-        let manifest = self.run.project.manifest_path().map(identity);
+        let manifest = self.project.manifest_path().map(identity);
         let mut archs: Vec<_> = archs.iter().flat_map(|arch| arch.images()).collect();
         archs.sort();
         let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{settings:?}{manifest:?}{archs:?}{:?}", self.run.toolchain).as_bytes());
+        hasher.update(format!("{settings:?}{manifest:?}{archs:?}{:?}", self.toolchain).as_bytes());
         for unit in &target.units {
             hasher.update(unit.path.as_os_str().as_encoded_bytes());
         }
@@ -91,7 +98,7 @@ impl Handover<'_> {
     }
 
     fn verify(&self, product: &Product, reporter: &mut dyn Reporter) -> Result<()> {
-        let (folder, prepared) = (&self.run.folder.path, &self.run.targets[product.target]);
+        let (folder, prepared) = (&self.folder.path, &self.targets[product.target]);
         // What a tool has spoilt is removed, so that the next build makes it again.
         let discard = |file: &str| _ = owned_tree::make_way(folder, &[Path::new(file).to_owned()]);
         for (object, units) in product.objects.iter().filter(|(object, _)| *object != product.built) {
@@ -102,7 +109,7 @@ impl Handover<'_> {
         if product.objects.iter().all(|(object, _)| *object != product.built) {
             reporter.diagnostics(verify::warps::check(self.receipts.sources_of(&product.built), prepared));
         }
-        verify::extension::check(&built, prepared, self.run.environment, reporter)?;
+        verify::extension::check(&built, prepared, self.environment, reporter)?;
         verify::operators::check(product, &built, prepared)
     }
 }

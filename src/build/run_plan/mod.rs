@@ -25,11 +25,11 @@ use crate::host::environment::Environment;
 use crate::host::observed;
 use crate::host::resources::Resources;
 use crate::manifest::Project;
+use crate::options::Compiler;
 use crate::plan::{Action, Plan, Prepared};
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::translate::Finding;
-use crate::vocabulary::Backend;
 
 /// Untranslatable code. Only the compiler knows whether it is used, so its verdict sets the level.
 pub fn blockers(prepared: &Prepared) -> impl Iterator<Item = &Finding> {
@@ -42,7 +42,7 @@ pub fn demand(toolchain: &Toolchain, targets: &[Prepared]) -> Demand {
     let memory_mb =
         targets.iter().map(|prepared| prepared.target.settings.job_memory_mb.unwrap_or(default_memory)).max();
     let mut threads = 1;
-    if toolchain.backend == Backend::Cuda {
+    if toolchain.backend.compiler() == Compiler::Nvcc {
         for Prepared { target, archs, .. } in targets {
             threads = threads.max(target.settings.device_flags.and(&toolchain.device_flags).threads(archs.len()));
         }
@@ -117,7 +117,9 @@ impl Run<'_> {
         {
             return Ok(Ending::Disturbed(file));
         }
-        let handover = Handover { run: self, plan, receipts: &receipts };
+        let Self { project, options, environment, targets, .. } = *self;
+        let handover =
+            Handover { project, options, environment, toolchain, targets, folder, plan, receipts: &receipts };
         let has_news = handover.publish(&mut errors, reporter, report)?;
         Error::if_any(ErrorKind::Failed, errors)?;
         // A link may have read, by its path, an artifact that has only now been replaced.

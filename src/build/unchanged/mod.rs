@@ -26,7 +26,7 @@ use crate::manifest::{MANIFEST_FILE, Project};
 use crate::plan::Prepared;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
-use crate::toolchain::{Toolchain, archs, gpus};
+use crate::toolchain::{Toolchain, archs};
 
 /// Runs `build`, unless it is known to change nothing; then `report` is filled as it would have been.
 pub fn skip_or(
@@ -131,7 +131,7 @@ impl<'a> BuildKey<'a> {
         )
         .ok()?;
         let is_fixed = !options.archs.is_empty() && !options.archs.concat().to_lowercase().contains("native");
-        let gpus = (!is_fixed).then(|| gpus::archs(options.backend, environment));
+        let gpus = (!is_fixed).then(|| archs::present(options.backend, environment));
         Some(hash(&format!("{toolchain:?} {gpus:?}")))
     }
 

@@ -10,8 +10,8 @@ use crate::diagnostic::{IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
 use crate::host::process::ask;
-use crate::toolchain::{DeviceCompiler, Toolchain, matching};
-use crate::vocabulary::Backend;
+use crate::options::Compiler;
+use crate::toolchain::{Toolchain, matching};
 
 #[derive(Debug, Default)]
 pub struct Compilers {
@@ -28,10 +28,10 @@ impl Compilers {
         for (compiler, language) in [(&host.cpp, "c++"), (&host.c, "c"), (&host.for_nvcc, "c++")] {
             compilers.add_driver(environment.command(&compiler.program).args(&compiler.arguments), language)?;
         }
-        match (toolchain.backend, &toolchain.device) {
-            (Backend::Cuda, Some(nvcc)) => compilers.add_nvcc(command(nvcc, environment), &host.for_nvcc.program)?,
-            (Backend::Rocm, Some(hipcc)) => {
-                compilers.add_driver(command(hipcc, environment).arg("--offload-arch=gfx90a"), "hip")?;
+        match (toolchain.backend.compiler(), &toolchain.device) {
+            (Compiler::Nvcc, Some(nvcc)) => compilers.add_nvcc(nvcc.command(environment), &host.for_nvcc.program)?,
+            (Compiler::Hipcc, Some(hipcc)) => {
+                compilers.add_driver(hipcc.command(environment).arg("--offload-arch=gfx90a"), "hip")?;
             }
             _ => {}
         }
@@ -80,12 +80,4 @@ impl Compilers {
         }
         Ok(())
     }
-}
-
-fn command(device: &DeviceCompiler, environment: &Environment) -> Command {
-    let mut command = environment.command(&device.program);
-    for (name, value) in device.variables() {
-        command.env_remove(name).envs(value.map(|value| (name, value)));
-    }
-    command
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::rules::RULES;
-use crate::plan::relocatable_paths::{Driver, PathMap};
+use crate::backend::Driver;
+use crate::plan::relocatable_paths::PathMap;
 use crate::plan::{Action, Plan};
 use crate::toolchain::Toolchain;
 
@@ -39,7 +40,7 @@ impl<'a> Job<'a> {
 
     fn new(index: usize, plan: &'a Plan, toolchain: &Toolchain, read: &dyn Fn(&str) -> String) -> Option<Self> {
         let action = &plan.actions[index];
-        let (driver, program_words) = Driver::of(action, toolchain)?;
+        let (driver, program_words) = action.compiler(toolchain)?;
         let has_pair = |flag: &str, value: &str| action.arguments.windows(2).any(|pair| pair == [flag, value]);
         if !has_pair("-o", &action.output) || !has_pair("-MF", &depfile(action)) {
             return None;

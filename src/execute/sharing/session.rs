@@ -21,7 +21,6 @@ use crate::execute::build_folder::SCRATCH_FOLDER;
 use crate::execute::ninja_run::{Outcome, Pass};
 use crate::execute::runner::Runner;
 use crate::plan::Plan;
-use crate::plan::relocatable_paths::Driver;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;
 
@@ -164,7 +163,7 @@ impl<'a> Session<'a> {
     fn summarise(&self, cache: Option<&Cache<'_>>, reporter: &mut dyn Reporter) {
         let is_compile = |outcome: &&Outcome| {
             let action = &self.plan.actions[outcome.action];
-            action.is_compile() || Driver::of(action, self.runner.toolchain).is_some()
+            action.is_compile() || action.compiler(self.runner.toolchain).is_some()
         };
         let summary = Summary { compiles: self.outcomes.iter().filter(is_compile).collect(), results: &self.results };
         if self.helpers.sccache.is_some() {

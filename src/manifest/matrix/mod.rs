@@ -3,83 +3,20 @@
 mod backends;
 mod job;
 
-use serde::Deserialize;
 use toml::{Spanned, Value};
 
-pub use self::job::Job;
 use self::job::{arch_words, is_arch};
-use super::Project;
-use super::schema::{Manifest, Text};
+use super::schema::Manifest;
+use super::tables::{Axes, MatrixTable, Rule, Test, Text};
 use crate::diagnostic::{Diagnostic, Error, Result, quoted_list};
 use crate::vocabulary::Backend;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct MatrixTable {
-    backends: Option<Vec<Spanned<Backend>>>,
-    cuda: Option<Spanned<Axes>>,
-    rocm: Option<Spanned<Axes>>,
-    ascend: Option<Spanned<Axes>>,
-    emulator: Option<Spanned<Axes>>,
-    exclude: Vec<Spanned<Rule>>,
-    include: Vec<Spanned<Rule>>,
-    simulate: Vec<Spanned<Test>>,
-}
+pub use self::backends::jobs_of_folder;
+pub use self::job::Job;
 
-/// `[[matrix.simulate]]`: a test job for each architecture.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Test {
-    archs: Spanned<Value>,
-    version: Option<Text>,
-    name: Option<Text>,
-    #[serde(default)]
-    command: Vec<String>,
-}
-
-/// `[matrix.BACKEND]`: a job for each version with each entry of `archs`.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Axes {
-    versions: Vec<Text>,
-    /// Each is an architecture, or a list of them.
-    archs: Vec<Spanned<Value>>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Rule {
-    backend: Option<Backend>,
-    version: Option<Text>,
-    archs: Option<Spanned<Value>>,
-}
-
-impl MatrixTable {
-    fn axes(&self) -> impl Iterator<Item = (Backend, &Spanned<Axes>)> {
-        let tables = [&self.cuda, &self.rocm, &self.ascend, &self.emulator];
-        let backends = [Backend::Cuda, Backend::Rocm, Backend::Ascend, Backend::Emulator];
-        backends.into_iter().zip(tables).filter_map(|(backend, axes)| Some((backend, axes.as_ref()?)))
-    }
-}
-
-impl Project {
-    /// The jobs of `[matrix]`, or one for each backend that the project has. There is at least one.
-    pub fn matrix_jobs(&self) -> Result<Vec<Job>> {
-        match (&self.manifest, self.matrix()) {
-            (Some(manifest), Some(table)) => Expansion { manifest, table }.jobs(),
-            (Some(manifest), None) => Expansion { manifest, table: &MatrixTable::default() }.jobs(),
-            (None, _) => {
-                Ok(backends::of_folder(self)?.into_iter().map(|backend| Job::new(backend, None, &[])).collect())
-            }
-        }
-    }
-}
-
-impl Manifest {
-    /// Fails if `[matrix]` is wrong.
-    pub fn check_matrix(&self) -> Result<()> {
-        self.matrix.iter().try_for_each(|table| Expansion { manifest: self, table }.jobs().map(drop))
-    }
+/// Those of its `[matrix]`, or one for each backend that its targets have.
+pub fn jobs(manifest: &Manifest) -> Result<Vec<Job>> {
+    Expansion { manifest, table: manifest.matrix.as_ref().unwrap_or(&MatrixTable::default()) }.jobs()
 }
 
 struct Expansion<'a> {
@@ -92,7 +29,7 @@ impl Expansion<'_> {
         let mut jobs = Vec::new();
         for backend in self.backends()? {
             let none = Axes::default();
-            let axes = self.table.axes().find(|(of, _)| *of == backend).map_or(&none, |(_, axes)| axes.get_ref());
+            let axes = self.table.of(backend).map_or(&none, Spanned::get_ref);
             let versions = axes.versions.iter().map(|version| self.version(Some(backend), version).map(Some));
             let sets = axes.archs.iter().map(|archs| self.archs(Some(backend), archs));
             let (versions, sets) =
@@ -149,12 +86,11 @@ impl Expansion<'_> {
     fn backends(&self) -> Result<Vec<Backend>> {
         let Some(listed) = &self.table.backends else {
             let of_targets = backends::of_manifest(self.manifest);
-            let wanted =
-                |backend: &Backend| of_targets.contains(backend) || self.table.axes().any(|(of, _)| of == *backend);
-            return Ok(backends::ALL.into_iter().filter(wanted).collect());
+            let wanted = |backend: &Backend| of_targets.contains(backend) || self.table.of(*backend).is_some();
+            return Ok(Backend::all().into_iter().filter(wanted).collect());
         };
         let listed: Vec<_> = listed.iter().map(|backend| *backend.get_ref()).collect();
-        match self.table.axes().find(|(backend, _)| !listed.contains(backend)) {
+        match self.table.by_backend.iter().find(|(backend, _)| !listed.contains(backend)) {
             Some((backend, axes)) => Err(self.wrong(
                 axes,
                 &format!("[matrix.{backend}] has no effect, since `backends` leaves {backend} out"),
@@ -214,7 +150,7 @@ impl Expansion<'_> {
     }
 
     fn version(&self, backend: Option<Backend>, version: &Text) -> Result<String> {
-        if let Some(backend @ (Backend::Cpu | Backend::Emulator)) = backend {
+        if let Some(backend) = backend.filter(|backend| !backend.abilities().has_toolkit) {
             let message = format!("the {backend} backend has no toolkit whose version could be chosen");
             return Err(self.wrong(version, &message, "leave it out; CXX chooses the compiler"));
         }
@@ -227,8 +163,8 @@ impl Expansion<'_> {
     }
 
     fn archs(&self, backend: Option<Backend>, archs: &Spanned<Value>) -> Result<Vec<String>> {
-        if backend == Some(Backend::Cpu) {
-            return Err(self.wrong(archs, "the cpu backend has no architectures", "leave `archs` out"));
+        if let Some(backend) = backend.filter(|backend| !backend.has_archs()) {
+            return Err(self.wrong(archs, &format!("the {backend} backend has no architectures"), "leave `archs` out"));
         }
         let entries = archs.get_ref().as_array().map_or(std::slice::from_ref(archs.get_ref()), Vec::as_slice);
         let texts: Option<Vec<_>> = entries.iter().map(Value::as_str).collect();

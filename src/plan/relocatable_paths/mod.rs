@@ -3,21 +3,21 @@
 //! Commands keep the real paths, so messages and editors lead to the user's files. Flags keep those paths, and
 //! the names that compilers derive from them, out of what is built.
 
-mod driver;
 mod path_map;
 
 use std::path::{Path, PathBuf};
 
-use super::{Action, PlanInput, Planner, Prepared};
-use crate::backend::plain_paths::{PlainPaths, is_plain};
+use super::planner::Planner;
+use super::{Action, Prepared};
+use crate::backend::Driver;
+use crate::backend::plain_paths::is_plain;
 use crate::diagnostic::Result;
 use crate::host::files::{below, normalize, parent};
 use crate::manifest::MANIFEST_FILE;
-use crate::options::{Compiler, Flags, Role};
+use crate::options::{Flags, Role};
 use crate::toolchain::Toolchain;
-use crate::vocabulary::{Backend, Version};
+use crate::vocabulary::Version;
 
-pub use self::driver::Driver;
 pub use self::path_map::PathMap;
 
 /// What the flags call the toolkit's folder.
@@ -29,21 +29,17 @@ const NVCC_TAKES_SEED: Version = Version(12, 9);
 /// Keeps the flags within what a command line can hold.
 const EXTERNAL_LIMIT: usize = 64;
 
-pub(super) fn plain_paths(request: PlanInput<'_>) -> PlainPaths {
-    PlainPaths::of_project(request.root)
-}
-
 /// Runs once every action is planned.
 pub(super) fn apply(planner: &mut Planner<'_>, targets: &[Prepared]) -> Result<()> {
     let toolchain = planner.request.toolchain;
     // The emulator's reports and its users' debuggers need the real paths.
-    if toolchain.backend == Backend::Emulator {
+    if toolchain.backend.is_emulated() {
         return Ok(());
     }
     let relocations: Vec<_> = targets.iter().map(|prepared| Relocation::new(planner, prepared)).collect();
     let commands = [&toolchain.host.cpp, &toolchain.host.c].map(|host| host.command());
     for action in &mut planner.plan.actions {
-        if let Some((driver, program_words)) = Driver::of(action, toolchain) {
+        if let Some((driver, program_words)) = action.compiler(toolchain) {
             let relocation = &relocations[action.target];
             // The user's own flags come later, and win.
             let flags = relocation.flags(action, driver, toolchain);
@@ -70,7 +66,7 @@ struct Relocation<'a> {
 impl<'a> Relocation<'a> {
     fn new(planner: &mut Planner<'_>, prepared: &'a Prepared) -> Self {
         let (request, target) = (planner.request, &prepared.target);
-        let flags = user_flags(request.toolchain, prepared);
+        let flags = prepared.user_flags(request.toolchain);
         let folders = folders(planner, prepared, &flags);
         let settings = &target.settings;
         let search = settings.search.quoted.iter().chain(&settings.search.all);
@@ -132,14 +128,6 @@ impl<'a> Relocation<'a> {
 fn nvcc_module_flags(seed: &str) -> [String; 3] {
     let name = format!("--orig_src_path_name={seed}");
     [format!("-frandom-seed={seed}"), format!("-Xcudafe={name}"), format!("-Xcicc={name}")]
-}
-
-pub(super) fn user_flags(toolchain: &Toolchain, prepared: &Prepared) -> Flags {
-    let settings = &prepared.target.settings;
-    let mut others = toolchain.host.c_flags.clone();
-    others.extend(toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display())));
-    let in_variables = toolchain.host_flags.and(&toolchain.device_flags).and(&Flags::parse(&others, Compiler::Gcc));
-    settings.host_flags.and(&settings.device_flags).and(&in_variables)
 }
 
 /// Where folders nest, the inner comes later: gcc takes the last that matches, and clang the longest.

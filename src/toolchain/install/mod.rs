@@ -4,6 +4,7 @@ mod hip_parts;
 mod method;
 mod recipe;
 mod store;
+mod tool;
 
 use self::method::Method;
 use crate::diagnostic::{Diagnostic, Result};
@@ -12,8 +13,9 @@ use crate::host::environment::Environment;
 use crate::host::process::Interrupt;
 use crate::vocabulary::Version;
 
-pub use self::recipe::{Manager, Recipe, Tool};
+pub use self::recipe::{Manager, Recipe};
 pub use self::store::{installed, select, selected};
+pub use self::tool::Tool;
 
 #[derive(Debug)]
 pub struct Installer<'a> {

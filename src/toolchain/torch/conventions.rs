@@ -43,12 +43,10 @@ impl Torch {
 
     /// The libraries to link.
     pub fn library_names(backend: Backend, with_python: bool) -> Vec<&'static str> {
-        let of_device: &[&str] = match backend {
-            Backend::Cuda => &["c10_cuda", "torch_cuda"],
-            Backend::Rocm => &["c10_hip", "torch_hip"],
-            _ => &[],
-        };
-        [&["c10", "torch", "torch_cpu"], with_python.then_some("torch_python").as_slice(), of_device].concat()
+        let mut names = vec!["c10", "torch", "torch_cpu"];
+        names.extend(with_python.then_some("torch_python"));
+        names.extend(backend.abilities().torch.libraries.iter().map(String::as_str));
+        names
     }
 
     pub fn standard(&self) -> String {
@@ -73,19 +71,11 @@ impl Torch {
 
     /// The macros that only the device compiler is given.
     pub fn device_defines(&self, backend: Backend) -> Vec<&'static str> {
-        match backend {
-            Backend::Cuda => vec![
-                "__CUDA_NO_HALF_OPERATORS__",
-                "__CUDA_NO_HALF_CONVERSIONS__",
-                "__CUDA_NO_BFLOAT16_CONVERSIONS__",
-                "__CUDA_NO_HALF2_OPERATORS__",
-            ],
-            Backend::Rocm => ["CUDA_HAS_FP16=1", "__HIP_NO_HALF_OPERATORS__=1", "__HIP_NO_HALF_CONVERSIONS__=1"]
-                .into_iter()
-                .chain((self.version >= Version(2, 8)).then_some("HIP_ENABLE_WARP_SYNC_BUILTINS=1"))
-                .collect(),
-            _ => Vec::new(),
+        let mut defines: Vec<_> = backend.abilities().torch.device_defines.iter().map(String::as_str).collect();
+        if backend.translates_to_hip() && self.version >= Version(2, 8) {
+            defines.push("HIP_ENABLE_WARP_SYNC_BUILTINS=1");
         }
+        defines
     }
 }
 
