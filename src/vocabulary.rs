@@ -232,3 +232,8 @@ impl fmt::Display for Version {
         write!(f, "{}.{}", self.0, self.1)
     }
 }
+
+/// The names in a list of architectures.
+pub(crate) fn arch_names(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|c: char| c.is_whitespace() || ",;".contains(c)).filter(|word| !word.is_empty())
+}

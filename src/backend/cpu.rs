@@ -5,6 +5,14 @@ use crate::options::Compiler;
 use crate::toolchain::HostTools;
 use crate::vocabulary::Language;
 
+impl dyn Dialect {
+    /// The command that compiles one unit, with the compiler that its language needs.
+    pub fn compile(&self, host: &HostTools, language: Language, options: &Options, files: Compile<'_>) -> Invocation {
+        let for_device = if language.is_device() { self.compile_for_device(options, files) } else { None };
+        for_device.unwrap_or_else(|| compile_for_host(host, language, &self.host_flags(), options, files))
+    }
+}
+
 pub fn compile_for_host(
     host: &HostTools,
     language: Language,
@@ -21,21 +29,9 @@ pub fn compile_for_host(
         head: [compiler.command(), language_flags].concat(),
         movable: [&options.common_flags(), runtime_flags, &options.host_flags.spell(Compiler::Gcc), user_flags]
             .concat(),
-        tail: words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]),
+        tail: compile.files(),
         ..Invocation::default()
     }
-}
-
-/// The result serves only compiles with the very same flags.
-pub fn precompile_for_host(
-    host: &HostTools,
-    runtime_flags: &[String],
-    options: &Options,
-    compile: Compile<'_>,
-) -> Invocation {
-    let mut invocation = compile_for_host(host, Language::Cpp, runtime_flags, options, compile);
-    invocation.tail.splice(..0, words(&["-x", "c++-header"]));
-    invocation
 }
 
 /// Holds the words that run the C++ compiler.

@@ -74,6 +74,13 @@ pub struct Compile<'a> {
     pub module: Option<(DeviceFormat, &'a [Arch])>,
 }
 
+impl Compile<'_> {
+    /// The end of a command for gcc or clang.
+    pub(super) fn files(self) -> Vec<String> {
+        words(&["-MD", "-MF", self.depfile, "-c", self.source, "-o", self.output])
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Link<'a> {
     pub objects: &'a [String],

@@ -42,7 +42,7 @@ impl Dialect for Emulator {
         Some(Invocation {
             head: [self.compiler.clone(), words(&["-x", "c++", &standard])].concat(),
             movable: [options.common_flags(), own, self.flags(options).spell(Compiler::Emulator)].concat(),
-            tail: words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]),
+            tail: compile.files(),
             ..Invocation::default()
         })
     }

@@ -13,7 +13,7 @@ use crate::options::Compiler;
 use crate::toolchain::Toolchain;
 use crate::vocabulary::Backend;
 
-pub use self::cpu::{compile_for_host, precompile_for_host};
+pub use self::cpu::compile_for_host;
 pub use self::cuda::check_build_folder;
 pub use self::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, system_folder, words};
 pub use self::emulator::VALUE_CHECKS;

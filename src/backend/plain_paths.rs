@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use crate::diagnostic::{Diagnostic, Result};
 use crate::host::files::short_hash;
 use crate::host::owned_tree::{Content, Output};
 
@@ -75,4 +76,15 @@ impl PlainPaths {
 /// Whether a path in a command may lead out of the build folder.
 pub fn leads_outside(path: &Path) -> bool {
     path.is_absolute() || path.starts_with(LINKS_FOLDER) || path.starts_with("..")
+}
+
+/// The line that includes `file` by this name.
+pub fn include_line(name: &Path, file: &Path) -> Result<Vec<u8>> {
+    let name = name.as_os_str().as_bytes();
+    if name.iter().any(|byte| b"\"\n\r".contains(byte)) {
+        let refusal =
+            Diagnostic::error("unusable-path", "no compiler can take a file name with a quote or a line break");
+        return Err(refusal.in_file(file).hint("rename it").failure());
+    }
+    Ok([b"#include \"", name, b"\"\n"].concat())
 }

@@ -100,7 +100,7 @@ impl Dialect for Hipcc {
             self.own_headers(),
         ]
         .concat();
-        let tail = words(&["-MD", "-MF", compile.depfile, "-c", compile.source, "-o", compile.output]);
+        let tail = compile.files();
         Some(self.invocation(options, &flags, movable, tail))
     }
 

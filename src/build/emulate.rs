@@ -9,17 +9,19 @@ use crate::plan::{Mirror, Prepared};
 use crate::toolchain::archs::Arch;
 use crate::translate::layout::Layout;
 use crate::unit::pass::LEVELS;
+use crate::vocabulary::arch_names;
 
 pub fn prepare(
-    mut target: Target,
+    prepared: &mut Prepared,
     project: &Project,
     options: &BuildOptions,
     reporter: &mut dyn Reporter,
-) -> Result<Prepared> {
-    let (width, origin) = choose_width(&target, project, options)?;
+) -> Result<()> {
+    let target = &mut prepared.target;
+    let (width, origin) = choose_width(target, project, options)?;
     reporter.status("Building", format!("{} for {width} (from {origin})", target.name));
     let mut level = 0;
-    let mirror = forced_includes::mirror_with(&mut target, |target| {
+    let mirror = forced_includes::mirror_with(target, |target| {
         let (layout, translation);
         layout = Layout::unrenamed(&project.root, &target.graph);
         (translation, level) = emulate::rewrite(target, &layout)?;
@@ -30,9 +32,8 @@ pub fn prepare(
             format!("__CUDA_ARCH__ is {level}, since a higher value switches on what the emulator cannot run");
         reporter.diagnostics([Diagnostic::note("cuda-arch", message).hint("--cuda-arch VALUE overrides it")]);
     }
-    let warnings = mirror.translation.findings.iter().filter(|finding| finding.blocks.is_empty());
-    reporter.diagnostics(warnings.map(|finding| finding.diagnostic.clone()));
-    Ok(Prepared { archs: vec![Arch::named(width)], mirror: Some(mirror), ..Prepared::new(options.backend, target) })
+    (prepared.archs, prepared.mirror) = (vec![Arch::named(width)], Some(mirror));
+    Ok(())
 }
 
 /// The width, and its origin, to follow "from".
@@ -46,7 +47,7 @@ fn choose_width(target: &Target, project: &Project, options: &BuildOptions) -> R
     let refuse = |wrong: Diagnostic| place.into_iter().fold(wrong, |wrong, (file, line)| wrong.at(file, line)).misuse();
     let text = names.join(",");
     let mut widths = Vec::new();
-    for word in text.split([',', ';', ' ']).filter(|word| !word.is_empty()) {
+    for word in arch_names(&text) {
         let width = [WAVE32, WAVE64].into_iter().find(|width| width.eq_ignore_ascii_case(word));
         widths.push(width.ok_or_else(|| {
             let message = format!("`{word}`, from {origin}, is not an architecture of the emulator");

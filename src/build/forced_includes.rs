@@ -3,12 +3,12 @@
 //! A translated source begins with a prologue that such a header needs too. So the compiler is given a file that
 //! includes the headers and then the source, and that file is translated as the unit.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::backend::plain_paths::include_line;
+use crate::diagnostic::Result;
 use crate::host::files::{parent, relative};
 use crate::manifest::Target;
 use crate::options::Role;
@@ -42,14 +42,7 @@ fn replace_units(Target { settings, graph, units, .. }: &mut Target) -> Result<F
         let mut files = Vec::new();
         for file in flags.values(&[Role::PreInclude]).map(Path::new).chain([source.as_path()]) {
             let name = if file.is_absolute() { relative(file, parent(&source)) } else { file.to_owned() };
-            if name.as_os_str().as_bytes().iter().any(|byte| b"\"\n\r".contains(byte)) {
-                let refusal = Diagnostic::error(
-                    "unusable-path",
-                    "no source can include a file by a name with a quote or a line break",
-                );
-                return Err(refusal.in_file(file).hint("rename it").failure());
-            }
-            let line = [b"#include \"", name.as_os_str().as_bytes(), b"\"\n"].concat();
+            let line = include_line(&name, file)?;
             // Two tables may name one header.
             if !files.contains(&line) {
                 files.push(line);

@@ -149,17 +149,14 @@ fn attempt(
     }
     timings.stage("toolchain");
     let mut probes = Probes::open(environment, &path, options.dry_run);
-    let toolchain = Toolchain::find_for(
+    let toolchain = Toolchain::find(
         backend,
         &prepare::foreseen_archs(&targets, options, environment),
         &installer,
         &mut probes,
         reporter,
     )?;
-    reporter.status(
-        "Using",
-        toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe()),
-    );
+    reporter.status("Using", toolchain.describe());
     let torch = prepare::torch(&targets, options, environment)?;
     torch.iter().for_each(|torch| reporter.status("Using", torch.describe()));
     checks::before_build(&toolchain, torch.as_ref(), reporter)?;

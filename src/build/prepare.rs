@@ -69,10 +69,9 @@ pub fn all(
     reporter: &mut dyn Reporter,
 ) -> Result<Vec<Prepared>> {
     let has_extension = targets.iter().any(|target| target.kind() == Kind::TorchExtension);
-    let prepare = |mut target: Target| {
-        if options.backend.is_emulated() {
-            return emulate::prepare(target, project, options, reporter);
-        }
+    let mut all = Vec::new();
+    for mut target in targets {
+        let torch = torch.filter(|_| !options.backend.is_emulated());
         let request = torch.filter(|_| !has_extension || target.kind() == Kind::TorchExtension).map(|torch| {
             let links = !options.no_link && target.kind() != Kind::DeviceCode;
             extension::ExtensionInput { project, toolchain, torch, links }
@@ -80,6 +79,9 @@ pub fn all(
         let torch = request.map(|request| extension::configure(&mut target, &request)).transpose()?;
 
         let mut prepared = Prepared { torch, ..Prepared::new(options.backend, target) };
+        if options.backend.is_emulated() {
+            emulate::prepare(&mut prepared, project, options, reporter)?;
+        }
         if let Some(compiler) = &toolchain.device {
             prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
             reporter.diagnostics(compiler.judge_sources(&prepared.target, &prepared.archs));
@@ -91,9 +93,11 @@ pub fn all(
                 prepared.mirror = Some(forced_includes::mirror_with(target, translate)?);
             }
         }
-        Ok(prepared)
-    };
-    targets.into_iter().map(prepare).collect()
+        let warnings = prepared.findings().filter(|finding| finding.blocks.is_empty());
+        reporter.diagnostics(warnings.map(|finding| finding.diagnostic.clone()));
+        all.push(prepared);
+    }
+    Ok(all)
 }
 
 /// Those of all targets that bear on the choice of a toolkit.
@@ -170,12 +174,5 @@ fn mirror(
     };
     let translation = translate::translate(&request)?;
     reporter.status("Translated", format!("{} to HIP", counted(target.graph.files().len(), "file")));
-    reporter.diagnostics(
-        translation
-            .findings
-            .iter()
-            .filter(|finding| finding.blocks.is_empty())
-            .map(|finding| finding.diagnostic.clone()),
-    );
     Ok(Mirror::new(layout, translation))
 }

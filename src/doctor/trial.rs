@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::backend::plain_paths::PlainPaths;
-use crate::backend::{self, Compile, Invocation, Link, Options, compile_for_host, words};
+use crate::backend::{self, Compile, Invocation, Link, Options, words};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::files::parent;
@@ -24,7 +24,9 @@ pub fn run(toolchain: &Toolchain, arch: Option<Arch>, environment: &Environment)
     let scratch = tempfile::Builder::new().prefix("kernelwright-trial").tempdir();
     let scratch = scratch.cannot("create a folder in", &std::env::temp_dir())?;
     let (folder, device) = (scratch.path(), toolchain.device.as_ref());
-    let source = &format!("trial.{}", toolchain.backend.own_language().suffix());
+    // The emulator's toolchain is the host's.
+    let language = if device.is_some() { toolchain.backend.own_language() } else { Language::Cpp };
+    let source = &format!("trial.{}", language.suffix());
     let text = device.map_or(HOST_SOURCE, |device| &device.profile.trial);
     fs::write(folder.join(source), text).cannot("write in", folder)?;
 
@@ -41,9 +43,7 @@ pub fn run(toolchain: &Toolchain, arch: Option<Arch>, environment: &Environment)
     }
 
     let files = Compile { source, output: OBJECT, depfile: "trial.d", module: None };
-    let compile = dialect
-        .compile_for_device(&options, files)
-        .unwrap_or_else(|| compile_for_host(&toolchain.host, Language::Cpp, &[], &options, files));
+    let compile = dialect.compile(&toolchain.host, language, &options, files);
     let flags = [words(&["-shared", "-Wl,--no-undefined"]), toolchain.host.link_flags.clone()].concat();
     let link = dialect.link(&options, Link { objects: &words(&[OBJECT]), flags: &flags, output: LIBRARY });
     for (verb, invocation, output) in [("compile", compile, OBJECT), ("link", link, LIBRARY)] {
@@ -66,7 +66,7 @@ fn step(invocation: Invocation, folder: &Path, environment: &Environment) -> Res
 }
 
 fn failure(toolchain: &Toolchain, verb: &str, command_line: &str, log: &str) -> Error {
-    let compiler = toolchain.device.as_ref().map_or_else(|| toolchain.host.cpp.describe(), |device| device.describe());
+    let compiler = toolchain.describe();
     let causes: Vec<_> =
         signatures::diagnose(log).into_iter().map(|cause| Diagnostic { line: None, ..cause }).collect();
     let first_error = log.lines().position(|line| line.contains("error")).unwrap_or(0);

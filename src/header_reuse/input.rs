@@ -9,7 +9,6 @@ use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::translate::library_header;
 use crate::vendor::headers;
-use crate::vocabulary::Backend;
 
 pub struct ReuseInput<'a> {
     pub target: &'a Target,
@@ -22,7 +21,7 @@ pub struct ReuseInput<'a> {
 impl ReuseInput<'_> {
     /// The name that the compiler will see for a library's header. `None` if it will see one of ours, or none.
     pub(super) fn seen_as(&self, name: &HeaderName) -> Option<PathBuf> {
-        if self.toolchain.backend != Backend::Rocm {
+        if !self.toolchain.backend.translates_to_hip() {
             return Some(name.path.clone());
         }
         match library_header(name, Some(self.torch.torch.hipify)) {

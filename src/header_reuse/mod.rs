@@ -22,11 +22,11 @@ pub use self::input::ReuseInput;
 use self::library::Library;
 use self::memory::Memory;
 use self::outline::Knowledge;
-use crate::options::Role;
+use crate::options::{self, Role};
 use crate::sources::file::SourceFile;
 use crate::unit::macro_uses;
 use crate::unit::pass::{Compiler, Pass, Standard, USUAL_HIP};
-use crate::vocabulary::{Backend, Language};
+use crate::vocabulary::Language;
 
 #[derive(Debug, Default)]
 pub struct HeaderReuse {
@@ -52,19 +52,19 @@ pub fn choose(request: &ReuseInput<'_>, before: &Memory) -> HeaderReuse {
         }
         let given = SourceFile::of_defines(&flags.defines(&target.settings.defines));
         let (graph, backend) = (&target.graph, toolchain.backend);
-        let compiler = if backend == Backend::Rocm { Compiler::Hip(USUAL_HIP) } else { Compiler::Nvcc };
+        let compiler = if backend.translates_to_hip() { Compiler::Hip(USUAL_HIP) } else { Compiler::Nvcc };
         let pass = Pass::first(compiler, Standard::default(), is_device);
         let knowledge = Knowledge { graph, given: &given, library: &library, project_macros: &project_macros, pass };
         let units =
             target.units.iter().filter(|unit| unit.language != Language::C && unit.language.is_device() == is_device);
         let units: Vec<_> = units.map(|unit| unit.file).collect();
-        let is_for_nvcc = is_device && backend == Backend::Cuda;
+        let is_for_nvcc = is_device && backend.compiler() == options::Compiler::Nvcc;
         if !is_for_nvcc {
             let preludes = preludes::choose(request, &knowledge, &units);
             header_reuse.preludes.extend(preludes.into_iter().filter(|prelude| !before.refuses(prelude)));
         }
         // Clashes are looked for in the sources as written, so translated ones are never batched.
-        if is_for_nvcc || (backend != Backend::Rocm && units.len() >= batches::LARGEST) {
+        if is_for_nvcc || (!backend.translates_to_hip() && units.len() >= batches::LARGEST) {
             header_reuse.batches.extend(batches::form(&knowledge, &units, &header_reuse.preludes, before, &mut memory));
         }
     }

@@ -36,11 +36,8 @@ pub struct SourceOptions {
 /// [`SourceOptions`] and the rest of a command line, checked and made absolute.
 #[derive(Debug, Default)]
 pub struct Given {
-    include: Vec<PathBuf>,
-    defines: Vec<Define>,
+    options: SourceOptions,
     exclusions: Exclusions,
-    cuda_arch: Option<u32>,
-    warp: Option<WarpModel>,
     flags: Flags,
     /// The sources that were named after the first.
     pub more_sources: Vec<PathBuf>,
@@ -56,14 +53,9 @@ impl Given {
         };
         let here = environment.working_directory().canonicalize().cannot("open", environment.working_directory())?;
         let exclusions = Exclusions::new(options.exclude.clone(), &[&project.root, &here]);
-        Ok(Self {
-            include: options.include.iter().map(folder).collect::<Result<_>>()?,
-            defines: options.defines.clone(),
-            exclusions: exclusions.map_err(|(_, why)| Diagnostic::error("bad-glob", why).misuse())?,
-            cuda_arch: options.cuda_arch,
-            warp: options.warp,
-            ..Self::default()
-        })
+        let include = options.include.iter().map(folder).collect::<Result<_>>()?;
+        let exclusions = exclusions.map_err(|(_, why)| Diagnostic::error("bad-glob", why).misuse())?;
+        Ok(Self { options: SourceOptions { include, ..options.clone() }, exclusions, ..Self::default() })
     }
 
     /// Takes compiler options as nvcc would, and returns the architectures among them.
@@ -112,7 +104,7 @@ impl Given {
 
     pub(super) fn apply(&self, settings: &mut Settings, backend: Backend, reporter: &mut dyn Reporter) {
         self.apply_flags(settings);
-        let mut listed: Vec<_> = self.include.iter().cloned().chain(settings.search.all.drain(..)).collect();
+        let mut listed: Vec<_> = self.options.include.iter().cloned().chain(settings.search.all.drain(..)).collect();
         for flags in [&mut settings.host_flags, &mut settings.device_flags] {
             flags.map_values(&Role::SEARCH, |folder| {
                 if Path::new(folder).is_absolute() && is_system_folder(Path::new(folder)) {
@@ -135,7 +127,7 @@ impl Given {
             }
         }
         // A later definition replaces an earlier one, instead of drawing a warning for each source.
-        let (mut defines, mut seen) = ([&settings.defines[..], &self.defines].concat(), FxHashSet::default());
+        let (mut defines, mut seen) = ([&settings.defines[..], &self.options.defines].concat(), FxHashSet::default());
         defines.reverse();
         defines.retain(|define| seen.insert(define.name().to_owned()));
         defines.reverse();
@@ -144,8 +136,8 @@ impl Given {
         settings.cuda_arch = levels.next().and_then(|define| define.value().parse().ok()).or(settings.cuda_arch);
         drop(levels);
         settings.defines = defines;
-        settings.cuda_arch = self.cuda_arch.or(settings.cuda_arch);
-        settings.warp = self.warp.or(settings.warp);
+        settings.cuda_arch = self.options.cuda_arch.or(settings.cuda_arch);
+        settings.warp = self.options.warp.or(settings.warp);
     }
 
     /// The command line's options come after the manifest's, and so win.

@@ -60,7 +60,7 @@ pub fn choose(matrix: &Matrix<'_>, job: &Job, reporter: &mut dyn Reporter) -> Re
 
     let (is_allowed, interrupt) = (matrix.options.install, &matrix.options.interrupt);
     let installer = Installer { environment: &environment, is_allowed, interrupt };
-    let compiler = match Toolchain::find(job.backend, &installer, &mut Probes::in_memory(&environment), reporter) {
+    let compiler = match Toolchain::find(job.backend, &[], &installer, &mut Probes::in_memory(&environment), reporter) {
         Ok(toolchain) => toolchain.device,
         Err(error) => {
             let is_missing =

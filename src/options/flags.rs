@@ -49,11 +49,6 @@ impl Flags {
         self.0.iter()
     }
 
-    /// The words as they were written, with what `-Xcompiler` held in its place.
-    pub fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
-        self.into_iter()
-    }
-
     pub fn has(&self, role: Role) -> bool {
         self.each().any(|flag| flag.role() == role)
     }
@@ -149,6 +144,7 @@ impl Flags {
     }
 }
 
+/// The words as they were written, with what `-Xcompiler` held in its place.
 impl<'a> IntoIterator for &'a Flags {
     type Item = &'a String;
     type IntoIter = std::iter::FlatMap<std::slice::Iter<'a, Flag>, &'a [String], fn(&Flag) -> &[String]>;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::target_planner::TargetPlanner;
 use super::{Action, Reuse};
 use crate::backend::plain_paths::is_plain_byte;
-use crate::backend::{Compile, Invocation, compile_for_host, precompile_for_host, words};
+use crate::backend::{Compile, Invocation, words};
 use crate::diagnostic::Result;
 use crate::header_reuse::memory::Memory;
 use crate::header_reuse::{Batch, Prelude};
@@ -17,7 +17,7 @@ use crate::host::owned_tree::Output;
 use crate::manifest::Unit;
 use crate::sources::graph::FileId;
 use crate::toolchain::archs::Arch;
-use crate::vocabulary::DeviceFormat;
+use crate::vocabulary::{DeviceFormat, Language};
 
 const STEM_LIMIT: usize = 48;
 /// A byte of device code takes about this many times as long to compile as one of host code.
@@ -39,7 +39,7 @@ impl Object {
 }
 
 /// How a unit's compile uses a precompiled header.
-struct Precompiled {
+pub(super) struct Precompiled {
     flags: Vec<String>,
     outputs: Vec<String>,
 }
@@ -69,7 +69,7 @@ impl TargetPlanner<'_, '_> {
             let precompiled = by_user.get(&unit.file).copied();
             match batch_of(unit) {
                 None => {
-                    let path = self.compile_over(unit, "o", None, precompiled)?;
+                    let path = self.compile(unit, "o", None, precompiled)?;
                     objects.push(Object { path, units: vec![unit.clone()] });
                 }
                 Some(index) if header_reuse.batches[index].members[0] == unit.file => {
@@ -95,11 +95,7 @@ impl TargetPlanner<'_, '_> {
     }
 
     fn invocation(&self, unit: &Unit, compile: Compile<'_>) -> Invocation {
-        let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
-        let for_device = unit.language.is_device().then(|| dialect.compile_for_device(&self.options, compile));
-        for_device
-            .flatten()
-            .unwrap_or_else(|| compile_for_host(host, unit.language, &dialect.host_flags(), &self.options, compile))
+        self.planner.dialect.compile(&self.planner.request.toolchain.host, unit.language, &self.options, compile)
     }
 
     /// A unit's action, without its command. Returns the source to give the compiler too.
@@ -121,11 +117,7 @@ impl TargetPlanner<'_, '_> {
         Ok((action, source))
     }
 
-    pub fn compile(&mut self, unit: &Unit, suffix: &str, module: Option<(DeviceFormat, &[Arch])>) -> Result<String> {
-        self.compile_over(unit, suffix, module, None)
-    }
-
-    fn compile_over(
+    pub fn compile(
         &mut self,
         unit: &Unit,
         suffix: &str,
@@ -171,8 +163,12 @@ impl TargetPlanner<'_, '_> {
             let compile = Compile { source: &header, output, depfile: &depfile, module: None };
             let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
             let invocation = prelude.is_for_device.then(|| dialect.precompile(&self.options, compile, *arch)).flatten();
-            let invocation =
-                invocation.unwrap_or_else(|| precompile_for_host(host, &dialect.host_flags(), &self.options, compile));
+            let invocation = invocation.unwrap_or_else(|| {
+                // The result serves only compiles with the very same flags.
+                let mut invocation = dialect.compile(host, Language::Cpp, &self.options, compile);
+                invocation.tail.splice(..0, words(&["-x", "c++-header"]));
+                invocation
+            });
             let pass =
                 arch.map_or(if prelude.is_for_device { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
             let description = format!("Precompile the headers of {} sources for {pass}", prelude.users.len());

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::Prepared;
 use super::planner::Planner;
-use crate::backend::plain_paths::{is_plain, is_plain_byte};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::backend::plain_paths::{include_line, is_plain, is_plain_byte};
+use crate::diagnostic::Result;
 use crate::host::files::{normalize, relative};
 use crate::host::owned_tree::{Content, Output};
 use crate::manifest::Unit;
@@ -160,13 +160,8 @@ impl<'a> Inputs<'a> {
         let language = if unit.language.is_device() { self.prepared.backend.own_language() } else { unit.language };
         let stand_in = format!("{stem}.{}", language.suffix());
         let way = relative(&Path::new("/").join(&path), crate::host::files::parent(&Path::new("/").join(&stand_in)));
-        let spelling = if path.is_absolute() { path.as_os_str() } else { way.as_os_str() }.as_bytes();
-        if spelling.iter().any(|byte| b"\"\n\r".contains(byte)) {
-            let refusal =
-                Diagnostic::error("unusable-path", "no compiler can take a file name with a quote or a line break");
-            return Err(refusal.in_file(&unit.path).hint("rename it").failure());
-        }
-        planner.plan.files.push(Output::bytes(&stand_in, [b"#include \"", spelling, b"\"\n"].concat()));
+        let line = include_line(if path.is_absolute() { &path } else { &way }, &unit.path)?;
+        planner.plan.files.push(Output::bytes(&stand_in, line));
         planner.plan.origins.add(stand_in.clone().into(), real);
         Ok(stand_in)
     }

@@ -9,8 +9,8 @@ use crate::options::{Compiler, Flags};
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
 use crate::toolchain::archs::Arch;
-use crate::translate::Translation;
 use crate::translate::layout::Layout;
+use crate::translate::{Finding, Translation};
 use crate::vocabulary::{Backend, Kind};
 
 /// A target, with all that has been decided about it.
@@ -47,6 +47,11 @@ impl Prepared {
         others.extend(toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display())));
         let in_variables = toolchain.host_flags.and(&toolchain.device_flags).and(&Flags::parse(&others, Compiler::Gcc));
         settings.host_flags.and(&settings.device_flags).and(&in_variables)
+    }
+
+    /// What translation has to say of its sources.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.mirror.iter().flat_map(|mirror| &mirror.translation.findings)
     }
 
     pub fn file_name(&self) -> String {

@@ -99,7 +99,7 @@ impl TargetPlanner<'_, '_> {
         }
         let place = crate::translate::layout::place(self.planner.request.root, &normalize(&unit.path));
         for (suffix, archs, image) in modules {
-            let built = self.compile(unit, &suffix, Some((format, archs)))?;
+            let built = self.compile(unit, &suffix, Some((format, archs)), None)?;
             let path = folder.join(&place).with_extension(suffix);
             if !taken.insert(path.clone()) {
                 let clash =

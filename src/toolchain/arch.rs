@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::vocabulary::arch_names;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Arch {
     /// `sm_90a`, `gfx90a:xnack-` or `Ascend910B2`.
@@ -30,7 +32,7 @@ impl Arch {
 
     /// Whether a list of names has it, whatever its features.
     pub fn is_among(&self, list: &str) -> bool {
-        words(list).any(|name| self.name.split(':').next() == Some(name))
+        arch_names(list).any(|name| self.name.split(':').next() == Some(name))
     }
 
     pub fn has_64_lanes(&self) -> bool {
@@ -47,9 +49,4 @@ impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.machine_code { f.write_str(&self.name) } else { f.write_str(&self.virtual_name()) }
     }
-}
-
-/// The names in a list.
-pub fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|c: char| c.is_whitespace() || ",;".contains(c)).filter(|word| !word.is_empty())
 }

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use super::arch::words;
 use super::probes::Probes;
 use super::profile::Profile;
 use super::{DeviceCompiler, vendors};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::environment::Environment;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, arch_names};
 
 pub use super::arch::Arch;
 
@@ -44,14 +43,14 @@ pub fn choose(
     };
 
     let mut archs: Vec<Arch> = Vec::new();
-    for word in words(&text) {
+    for word in arch_names(&text) {
         let name = word.to_ascii_lowercase();
         let meaning = match vendor.set_of_archs(compiler, &name, probes)? {
             Some(set) => set,
             None if name == "native" => present(backend, environment).join(" "),
             None => compiler.profile.arch_names.get(&name).unwrap_or(&name).to_ascii_lowercase(),
         };
-        let parsed: Option<Vec<_>> = words(&meaning).map(|word| vendor.parse_arch(word, &origin)).collect();
+        let parsed: Option<Vec<_>> = arch_names(&meaning).map(|word| vendor.parse_arch(word, &origin)).collect();
         for arch in parsed
             .filter(|parsed| !parsed.is_empty())
             .ok_or_else(|| place(misspelt(compiler, word, &origin)).misuse())?
@@ -110,7 +109,7 @@ pub fn foreseen(
     if text.contains("native") {
         text = text.replace("native", &present(backend, environment).join(" "));
     }
-    words(&text).filter_map(|word| vendors::of(backend).parse_arch(word, "")).collect()
+    arch_names(&text).filter_map(|word| vendors::of(backend).parse_arch(word, "")).collect()
 }
 
 /// Those of the machine's own devices.
@@ -120,7 +119,7 @@ pub fn present(backend: Backend, environment: &Environment) -> Vec<String> {
 
 /// The first of a release's default set, whatever the machine and its variables say.
 pub fn usual(compiler: &DeviceCompiler) -> Option<Arch> {
-    let first = words(&compiler.profile.release(compiler.version).default_archs).next()?;
+    let first = arch_names(&compiler.profile.release(compiler.version).default_archs).next()?;
     vendors::of(compiler.backend).parse_arch(&first.to_ascii_lowercase(), "")
 }
 

@@ -104,9 +104,8 @@ impl HostCompiler {
     /// GNU's linkers have `--dependency-file` since 2.35, and lld since 12.
     pub(super) fn linker_reports(&self, link_flags: &[String], probes: &mut Probes<'_>) -> Result<bool> {
         let choice = Flags::parse(link_flags, Compiler::Gcc).take(|flag| flag.role() == Role::LinkerChoice);
-        Ok(self
-            .ask(&choice.iter().map(String::as_str).chain(["-Wl,--help"]).collect::<Vec<_>>(), probes)?
-            .contains("--dependency-file"))
+        let question: Vec<_> = choice.into_iter().map(String::as_str).chain(["-Wl,--help"]).collect();
+        Ok(self.ask(&question, probes)?.contains("--dependency-file"))
     }
 
     fn ask(&self, question: &[&str], probes: &mut Probes<'_>) -> Result<String> {

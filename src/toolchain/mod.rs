@@ -72,17 +72,12 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn find(
-        backend: Backend,
-        installer: &Installer<'_>,
-        probes: &mut Probes<'_>,
-        reporter: &mut dyn Reporter,
-    ) -> Result<Self> {
-        Self::find_for(backend, &[], installer, probes, reporter)
+    pub fn describe(&self) -> String {
+        self.device.as_ref().map_or_else(|| self.host.cpp.describe(), DeviceCompiler::describe)
     }
 
-    /// Likewise, but it passes over a toolkit that lacks `archs`, unless a variable names it.
-    pub fn find_for(
+    /// It passes over a toolkit that lacks `archs`, unless a variable names it.
+    pub fn find(
         backend: Backend,
         archs: &[Arch],
         installer: &Installer<'_>,

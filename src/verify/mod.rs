@@ -20,7 +20,7 @@ use crate::execute::explain::{demangle, undefined};
 use crate::host::files::parent;
 use crate::plan::{Prepared, Product};
 use crate::sources::graph::FileId;
-use crate::toolchain::profile::Profile;
+use crate::vocabulary::Backend;
 
 pub use self::compiled_out::lost_kernels;
 
@@ -43,12 +43,12 @@ pub fn artifact(built: &Path, product: &Product, prepared: &Prepared, reporter: 
         Error::if_any(ErrorKind::Failed, lacking.collect())?;
     }
     let needs_code = product.objects.iter().any(|(_, units)| has_a_kernel(units, prepared));
-    if let Some(profile) = Profile::of(prepared.backend).filter(|_| prepared.backend.abilities().is_untested) {
-        if needs_code && !operators::has_ascend_image(&binary::map(built).cannot("read", built)?) {
+    if prepared.backend.abilities().is_untested {
+        let is_ascend = prepared.backend == Backend::Ascend;
+        if needs_code && is_ascend && !operators::has_ascend_image(&binary::map(built).cannot("read", built)?) {
             let message =
-                format!("{name} is not verified: its sources have kernels, and no image of them was found in it");
-            let (variable, toolkit) = (&profile.variables[0], &profile.toolkit);
-            let hint = format!("check that {variable} is a real {toolkit}, and try the kernels on the device");
+                format!("{name} is not verified: its sources have kernels, and no Ascend image was found in it");
+            let hint = "check that ASCEND_HOME_PATH is a real CANN, and try the kernels on an NPU";
             reporter.diagnostics([Diagnostic::warning("unverified-artifact", message).hint(hint)]);
         }
         return Ok(());

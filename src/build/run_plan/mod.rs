@@ -33,7 +33,7 @@ use crate::translate::Finding;
 
 /// Untranslatable code. Only the compiler knows whether it is used, so its verdict sets the level.
 pub fn blockers(prepared: &Prepared) -> impl Iterator<Item = &Finding> {
-    prepared.mirror.iter().flat_map(|mirror| &mirror.translation.findings).filter(|finding| !finding.blocks.is_empty())
+    prepared.findings().filter(|finding| !finding.blocks.is_empty())
 }
 
 pub fn demand(toolchain: &Toolchain, targets: &[Prepared]) -> Demand {

@@ -122,7 +122,7 @@ impl<'a> BuildKey<'a> {
         let (options, environment) = (self.options, self.environment);
         let installer = Installer { environment, is_allowed: false, interrupt: &options.interrupt };
         let mut remembered = Probes::open(environment, &self.folder, true);
-        let toolchain = Toolchain::find_for(
+        let toolchain = Toolchain::find(
             options.backend,
             &archs::foreseen(options.backend, built_archs, None, environment),
             &installer,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::host::files::short_hash;
-use crate::vocabulary::Backend;
+use crate::vocabulary::{Backend, arch_names};
 
 /// A name must fit a folder's, and a CI job's.
 const NAME_LIMIT: usize = 80;
@@ -46,8 +46,7 @@ impl Job {
 
 /// Splits lists as `--arch` does.
 pub fn arch_words<'a>(lists: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    let words = lists.into_iter().flat_map(|list| list.split([',', ';', ' ']));
-    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    lists.into_iter().flat_map(arch_names).map(str::to_owned).collect()
 }
 
 /// Only the compiler knows its architectures. This keeps out what a shell or a CI service would read as code.

@@ -70,7 +70,7 @@ impl<'a> Relocation<'a> {
         let folders = folders(planner, prepared, &flags);
         let settings = &target.settings;
         let search = settings.search.quoted.iter().chain(&settings.search.all);
-        let words = (flags.iter().cloned())
+        let words = (flags.into_iter().cloned())
             .chain(settings.defines.iter().map(ToString::to_string))
             // With no manifest, the target is named after the checkout's folder.
             .chain(request.root.join(MANIFEST_FILE).is_file().then(|| target.name.clone()))

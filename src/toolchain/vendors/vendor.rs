@@ -54,12 +54,8 @@ pub trait Vendor {
         Ok(None)
     }
 
-    fn misspelt(
-        &self,
-        DeviceCompiler { backend, profile, .. }: &DeviceCompiler,
-        word: &str,
-        origin: &str,
-    ) -> Diagnostic {
+    fn misspelt(&self, compiler: &DeviceCompiler, word: &str, origin: &str) -> Diagnostic {
+        let (backend, profile) = (compiler.backend, compiler.profile);
         let product = word.to_ascii_lowercase().replace(['-', '_'], "");
         let hint = match profile.products.iter().find(|(_, names)| names.split_whitespace().any(|name| name == product))
         {
