@@ -134,12 +134,7 @@ impl Arguments {
     }
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let options = arguments.into_options(defaults);
     stop_on_signals(&options.interrupt);
 
@@ -162,12 +157,12 @@ pub fn run(
     status
 }
 
-pub fn finish(printer: &mut Printer<'_>, success: bool, backend: &str, report: &BuildReport) {
+pub fn finish(printer: &mut Printer, success: bool, backend: &str, report: &BuildReport) {
     report.artifacts.iter().for_each(|path| printer.text(&path.to_string_lossy()));
     record(printer, success, backend, report);
 }
 
-pub fn record(printer: &mut Printer<'_>, success: bool, backend: &str, report: &BuildReport) {
+pub fn record(printer: &mut Printer, success: bool, backend: &str, report: &BuildReport) {
     let artifacts: Vec<_> = report.artifacts.iter().map(|path| path.to_string_lossy()).collect();
     let fields = json!({ "success": success, "backend": backend, "archs": report.archs, "compiled": report.compiled, "artifacts": artifacts });
     printer.record("build-finished", fields);

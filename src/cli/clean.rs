@@ -20,12 +20,7 @@ pub struct Arguments {
     out: Option<PathBuf>,
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let out = arguments.out.map_or_else(|| defaults.out.clone(), OutFolder::At);
     let result =
         crate::clean(arguments.path.as_ref().unwrap_or(&defaults.path), &out, environment, printer).map(|removed| {

@@ -34,12 +34,7 @@ pub struct Arguments {
     log: Option<PathBuf>,
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let Arguments { path, backend, arch: archs, torch, python, log } = arguments;
     let options = DoctorOptions { path: path.or_else(|| Some(defaults.path.clone())), backend, archs, torch, python };
     let result = match &log {
@@ -89,7 +84,7 @@ fn row(label: impl ToString, text: impl AsRef<str>) -> String {
     format!("{:<9}{}", label.to_string(), text.as_ref())
 }
 
-fn show(report: &DoctorReport, printer: &Printer<'_>) {
+fn show(report: &DoctorReport, printer: &Printer) {
     report.toolchains.iter().for_each(|toolchain| show_toolchain(toolchain, printer));
     for backend in &report.missing {
         printer.data(&row(backend, "no toolchain found"), "no-toolchain", json!({ "backend": backend }));
@@ -117,7 +112,7 @@ fn show(report: &DoctorReport, printer: &Printer<'_>) {
     }
 }
 
-fn show_toolchain(toolchain: &ToolchainReport, printer: &Printer<'_>) {
+fn show_toolchain(toolchain: &ToolchainReport, printer: &Printer) {
     let ToolchainReport { backend, version, origin, is_chosen, archs, trial, .. } = toolchain;
     let (path, name) = (toolchain.path.to_string_lossy(), toolchain.path.file_name().unwrap_or_default().display());
     let standing = if *is_chosen { "chosen, from" } else { "not chosen; from" };

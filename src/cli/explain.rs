@@ -28,7 +28,7 @@ fn summary(page: &str) -> String {
     page.lines().skip(2).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-pub fn run(arguments: Arguments, printer: &mut Printer<'_>) -> ExitCode {
+pub fn run(arguments: Arguments, printer: &mut Printer) -> ExitCode {
     let pages = pages();
     let Some(given) = arguments.code else {
         let width = pages.keys().map(|code| code.len()).max().unwrap_or(0);

@@ -44,7 +44,7 @@ pub struct Arguments {
     torch: Option<PathBuf>,
 }
 
-pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer<'_>) -> ExitCode {
+pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let options = HipifyOptions {
         sources: arguments.sources.into_options(arguments.cuda_arch),
         std: arguments.std,
@@ -94,7 +94,7 @@ pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printe
     status
 }
 
-fn compiler_flags(report: &HipifyReport, printer: &Printer<'_>) -> Vec<String> {
+fn compiler_flags(report: &HipifyReport, printer: &Printer) -> Vec<String> {
     let quoted = report.quote_include.iter().flat_map(|folder| ["-iquote".to_owned(), printer.path(folder)]);
     let all = report.include.iter().map(|folder| format!("-I{}", printer.path(folder)));
     [format!("-std={}", report.std)].into_iter().chain(quoted).chain(all).collect()

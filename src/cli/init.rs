@@ -18,12 +18,7 @@ pub struct Arguments {
     sources: SourceArguments,
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let path = arguments.path.as_ref().unwrap_or(&defaults.path);
     let result = crate::init(path, &arguments.sources.into_options(None), environment, printer).map(|manifest| {
         printer.status("Created", &printer.path(&manifest));

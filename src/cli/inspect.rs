@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::common::Defaults;
 use super::printer::Printer;
 use crate::diagnostic::counted;
 use crate::inspect::{Device, Format, Image, InspectReport, Stamp, Summary, demangled, inspect};
@@ -31,12 +30,12 @@ pub struct Arguments {
     all_kernels: bool,
 }
 
-pub fn run(arguments: Arguments, _: &Defaults, environment: &Environment, printer: &mut Printer<'_>) -> ExitCode {
+pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let result = show(&arguments, environment, printer);
     printer.conclude(result)
 }
 
-fn show(arguments: &Arguments, environment: &Environment, printer: &mut Printer<'_>) -> Result<()> {
+fn show(arguments: &Arguments, environment: &Environment, printer: &mut Printer) -> Result<()> {
     let device = arguments.device.as_deref().map(Device::named).transpose()?;
     let report = inspect(&arguments.file, environment)?;
     let (file, summary) = (arguments.file.display().to_string(), report.summary());
@@ -87,7 +86,7 @@ fn headline(summary: &Summary<'_>) -> String {
     }
 }
 
-fn describe(summary: &Summary<'_>, members: &[(&str, Summary<'_>)], all_kernels: bool, printer: &Printer<'_>) {
+fn describe(summary: &Summary<'_>, members: &[(&str, Summary<'_>)], all_kernels: bool, printer: &Printer) {
     let section = |title: &str, lines: &mut dyn Iterator<Item = String>| {
         for (index, line) in lines.enumerate() {
             printer.text(&if index == 0 { format!("\n{title}\n  {line}") } else { format!("  {line}") });
@@ -131,7 +130,7 @@ fn judge(
     report: &InspectReport,
     summary: &Summary<'_>,
     device: &Device,
-    printer: &mut Printer<'_>,
+    printer: &mut Printer,
 ) -> Result<()> {
     let verdict = report.runs_on(device);
     let fields = json!({

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::common::Defaults;
 use super::printer::Printer;
 use crate::install::{InstallOptions, install};
 use crate::{Backend, Environment};
@@ -26,7 +25,7 @@ fn request(text: &str) -> Result<InstallOptions, String> {
     Ok(InstallOptions { version, ..InstallOptions::new(backend) })
 }
 
-pub fn run(arguments: Arguments, _: &Defaults, environment: &Environment, printer: &mut Printer<'_>) -> ExitCode {
+pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let backend = arguments.request.backend;
     let (report, status) = match install(&arguments.request, environment, printer) {
         Ok(report) => (report, ExitCode::SUCCESS),

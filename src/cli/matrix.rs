@@ -70,12 +70,7 @@ pub struct Arguments {
     execution: Execution,
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let path = arguments.path.clone().unwrap_or_else(|| defaults.path.clone());
     let command = command_of_a_job(&arguments, environment.display_path(&path));
     let options = MatrixOptions {
@@ -141,7 +136,7 @@ fn command_of_a_job(arguments: &Arguments, path: &Path) -> Vec<String> {
     words
 }
 
-fn list(jobs: &[Job], format: Format, command: &[String], printer: &Printer<'_>) {
+fn list(jobs: &[Job], format: Format, command: &[String], printer: &Printer) {
     jobs.iter().for_each(|job| printer.record("job", json!(job)));
     match format {
         Format::Json => printer.text(&format!("{:#}", json!(jobs))),
@@ -156,7 +151,7 @@ fn list(jobs: &[Job], format: Format, command: &[String], printer: &Printer<'_>)
     }
 }
 
-fn build(matrix: &Matrix<'_>, github: Option<&Environment>, printer: &mut Printer<'_>) -> ExitCode {
+fn build(matrix: &Matrix<'_>, github: Option<&Environment>, printer: &mut Printer) -> ExitCode {
     let mut reports = Vec::new();
     for (index, job) in matrix.jobs().iter().enumerate() {
         printer.status("Job", &format!("{} ({} of {})", job.name, index + 1, matrix.jobs().len()));
@@ -195,7 +190,7 @@ fn counts(reports: &[JobReport]) -> [usize; 3] {
         .map(|status| reports.iter().filter(|report| report.status == status).count())
 }
 
-fn finish(success: bool, reports: &[JobReport], junit: Option<String>, printer: &Printer<'_>) {
+fn finish(success: bool, reports: &[JobReport], junit: Option<String>, printer: &Printer) {
     let [passed, failed, skipped] = counts(reports);
     let fields = json!({ "success": success, "passed": passed, "failed": failed, "skipped": skipped, "junit": junit });
     printer.record("matrix-finished", fields);

@@ -24,12 +24,7 @@ pub struct Arguments {
     exclude: Vec<String>,
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let path = arguments.path.unwrap_or_else(|| defaults.path.clone());
     let options = OpsOptions { exclude: arguments.exclude, ..OpsOptions::new(path) };
     let result = crate::ops::ops(&options, environment, printer).and_then(|report| {
@@ -40,7 +35,7 @@ pub fn run(
 }
 
 /// A row for each operator, and under it a line for each implementation.
-fn print(operators: &[Operator], printer: &mut Printer<'_>) {
+fn print(operators: &[Operator], printer: &mut Printer) {
     const HEADING: &str = "operator";
     let Some(width) = operators.iter().map(|operator| operator.name.len().max(HEADING.len())).max() else { return };
     let row = |name: &str, cell: &dyn Fn(Backend) -> String| {

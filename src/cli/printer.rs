@@ -19,10 +19,10 @@ pub enum MessageFormat {
     Json,
 }
 
-pub struct Printer<'a> {
+pub struct Printer {
     format: MessageFormat,
     is_quiet: bool,
-    environment: Option<&'a Environment>,
+    environment: Option<Environment>,
     stderr: AutoStream<Stderr>,
     bar: Option<ProgressBar>,
     renderer: Renderer,
@@ -42,13 +42,8 @@ fn print(line: &str) {
     }
 }
 
-impl<'a> Printer<'a> {
-    pub fn new(
-        format: MessageFormat,
-        color: ColorChoice,
-        is_quiet: bool,
-        environment: Option<&'a Environment>,
-    ) -> Self {
+impl Printer {
+    pub fn new(format: MessageFormat, color: ColorChoice, is_quiet: bool, environment: Option<Environment>) -> Self {
         let choice = match color {
             ColorChoice::Auto => anstream::ColorChoice::Auto,
             ColorChoice::Always => anstream::ColorChoice::Always,
@@ -66,7 +61,11 @@ impl<'a> Printer<'a> {
     }
 
     pub fn path(&self, path: &Path) -> String {
-        self.environment.map_or(path, |environment| environment.display_path(path)).to_string_lossy().into_owned()
+        self.environment
+            .as_ref()
+            .map_or(path, |environment| environment.display_path(path))
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn is_json(&self) -> bool {
@@ -163,7 +162,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-impl Reporter for Printer<'_> {
+impl Reporter for Printer {
     fn report(&mut self, event: Event) {
         match event {
             Event::Diagnostic(diagnostic) => self.diagnostic(&diagnostic),

@@ -26,12 +26,7 @@ pub struct Arguments {
     arguments: Vec<OsString>,
 }
 
-pub fn run(
-    arguments: Arguments,
-    defaults: &Defaults,
-    environment: &Environment,
-    printer: &mut Printer<'_>,
-) -> ExitCode {
+pub fn run(arguments: Arguments, defaults: &Defaults, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let options = RunOptions {
         arguments: arguments.arguments,
         simulate: arguments.simulate,

@@ -46,7 +46,7 @@ impl SimulationArguments {
     }
 }
 
-pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer<'_>) -> ExitCode {
+pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer) -> ExitCode {
     let options = SimulateOptions {
         simulation: arguments.simulation.into_options(),
         sources: arguments.sources.map(|folder| environment.absolute(&folder)),
@@ -60,7 +60,7 @@ pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printe
 }
 
 /// Stdout is the program's, so as text even the statistics go to stderr.
-pub fn finish(printer: &mut Printer<'_>, report: &SimulateReport, simulated: Option<&str>) -> ExitCode {
+pub fn finish(printer: &mut Printer, report: &SimulateReport, simulated: Option<&str>) -> ExitCode {
     for kernel in &report.kernels {
         let (name, launches, wavefronts) = (&kernel.name, kernel.launches, kernel.wavefronts);
         let fields = json!({ "name": name, "symbol": kernel.symbol, "launches": launches, "wavefronts": wavefronts, "instructions": kernel.instructions });
