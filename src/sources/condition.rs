@@ -13,6 +13,13 @@ pub fn evaluate(pieces: &[Piece<'_>], has_include: &dyn Fn(&HeaderName) -> bool)
     parser.rest.is_empty().then_some(value.is_true())
 }
 
+/// The value of an integer expression that holds no names.
+pub fn value(pieces: &[Piece<'_>]) -> Option<i64> {
+    let mut parser = Parser { rest: pieces, has_include: &|_| false, nesting: 0 };
+    let value = parser.ternary()?;
+    parser.rest.is_empty().then_some(value.bits)
+}
+
 #[derive(Clone, Copy)]
 struct Value {
     bits: i64,

@@ -4,8 +4,9 @@ use std::ops::Index;
 
 use super::input::TranslationInput;
 use super::layout::COMPAT_FOLDER;
+use super::leniency::words::LenientWords;
+use super::redefinitions;
 use super::warps::words::{LaneWord, may_count_lanes};
-use super::{leniency, redefinitions};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::Kind;
@@ -17,14 +18,8 @@ use crate::unit::obstacles::Lacks;
 pub struct FileFacts {
     /// `cub`, `cuda` and `cuda_cub`, which are translated in some places only.
     pub namespaces: Vec<usize>,
-    /// The first `<` of three.
-    pub launches: Vec<usize>,
     pub pastes: Vec<usize>,
-    /// The `f` of each `>::f<`.
-    pub member_templates: Vec<usize>,
-    /// Whether some braces hold a list of values that may narrow.
-    pub has_braced_list: bool,
-    pub launch_bounds: Vec<usize>,
+    pub lenient: LenientWords,
     pub builtin_names: Vec<usize>,
     pub lane_words: Vec<(usize, LaneWord)>,
     /// Numbers that may show an assumption about the warp's size.
@@ -43,8 +38,9 @@ impl FileFacts {
                     facts.note_identifier(token, &word);
                     mentions.note(token, &word);
                 }
-                Kind::Punctuation if matches!(word[0], b'#' | b'}' | b':' | b'<') => {
-                    facts.note_punctuation(file, token)
+                Kind::Punctuation if word == b"##" => facts.pastes.push(token),
+                Kind::Punctuation if matches!(word[0], b'}' | b':' | b'<' | b'.' | b'-' | b'[') => {
+                    facts.lenient.note_punctuation(file, token, word)
                 }
                 Kind::Number if may_count_lanes(word) => facts.lane_numbers.push(token),
                 _ => {}
@@ -53,24 +49,13 @@ impl FileFacts {
         (facts, mentions)
     }
 
-    fn note_punctuation(&mut self, file: &SourceFile, token: usize) {
-        let is = |offset: usize, text: &[u8]| file.word(token + offset) == text;
-        match file.word(token) {
-            b"##" => self.pastes.push(token),
-            b"}" if !self.has_braced_list => self.has_braced_list = leniency::may_narrow(file, token),
-            b"::" if file.word_before(token, 1) == b">" && is(2, b"<") => self.member_templates.push(token + 1),
-            b"<" if is(1, b"<") && is(2, b"<") => self.launches.push(token),
-            _ => {}
-        }
-    }
-
     #[inline]
     fn note_identifier(&mut self, token: usize, word: &[u8]) {
+        self.lenient.note_identifier(token, word);
         // The first byte spares most identifiers every test.
         if matches!(word.first(), Some(b'_' | b'a' | b'c' | b'h' | b'o' | b'C' | b'U')) {
             match word {
                 b"cub" | b"cuda" | b"cuda_cub" => self.namespaces.push(token),
-                b"__launch_bounds__" => self.launch_bounds.push(token),
                 _ if redefinitions::is_builtin_name(word) => self.builtin_names.push(token),
                 _ => {}
             }

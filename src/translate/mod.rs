@@ -5,6 +5,7 @@
 mod facts;
 mod hazards;
 mod includes;
+mod indices;
 mod input;
 pub mod layout;
 mod leniency;
@@ -54,6 +55,7 @@ pub fn translate(input: &TranslationInput<'_>) -> Result<Translation> {
     warnings.extend(hazards::find(input, &facts, &survey));
     let mut warps = Warps::choose(input, &facts, &survey)?;
     warnings.append(&mut warps.findings);
+    indices::add_renames(input, &mut warps.renames);
     for (_, file) in graph.files() {
         if file.was_utf16 {
             let converted = Diagnostic::warning("utf16-source", "this file is UTF-16; its translation is UTF-8");
@@ -64,9 +66,9 @@ pub fn translate(input: &TranslationInput<'_>) -> Result<Translation> {
     findings.sort_by(|a, b| (&a.diagnostic.file, a.diagnostic.line).cmp(&(&b.diagnostic.file, b.diagnostic.line)));
     findings.dedup_by(|a, b| a.diagnostic == b.diagnostic);
 
-    let rewritten: Vec<_> = graph
-        .files()
-        .map(|(id, _)| rewrite::rewrite(input, id, &facts, &survey, &own_names, &warps.renames[id]))
+    let mends = leniency::mend(graph, &facts, &survey)?.into_iter().enumerate();
+    let rewritten: Vec<_> = mends
+        .map(|(id, mends)| rewrite::rewrite(input, id, &facts, &survey, &own_names, &warps.renames[id], mends))
         .collect();
     let prologues = prologue::Prologues::new(input, &survey, &rewritten, &pasted_names, &warps);
     let mut files: Vec<_> =

@@ -22,8 +22,22 @@ use crate::vocabulary::{Language, WarpModel};
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
 const PASTED_NAMES: &str = "pasted_names";
 /// The parts that need none of HIP's headers. They come last, so that no other part sees them.
-const MACRO_PARTS: [&str; 7] =
-    ["cuda_arch", "cuda_version", "inline_ptx", "launch_bounds", "narrowing", "prefer", PASTED_NAMES];
+const MACRO_PARTS: &[&str] = &[
+    "c_bool",
+    "later_types",
+    "shared_objects",
+    "specifiers",
+    "cuda_arch",
+    "cuda_version",
+    "inline_ptx",
+    "launch_bounds",
+    "narrowing",
+    "prefer",
+    "register_keyword",
+    PASTED_NAMES,
+];
+/// It must come before the standard headers, which the runtime includes.
+const RANGE_ERRORS: &str = "range_errors";
 /// It must be the first to include the runtime.
 const LEAKED_MACROS: &str = "leaked_macros";
 
@@ -35,7 +49,7 @@ pub fn opening(text: &[u8]) -> Option<String> {
     let mut prologue =
         lines.take_while(|line| is_translated(text) && !matches!(*line, b"#line 1" | b"#ifdef __HIPCC__"));
     let is_own = |line: &[u8]| {
-        line == include(LEAKED_MACROS).as_bytes()
+        [LEAKED_MACROS, RANGE_ERRORS].iter().any(|part| line == include(part).as_bytes())
             || own_types::SWITCHES.iter().chain([&own_types::KEEP_HIPS]).any(|name| line.ends_with(name.as_bytes()))
     };
     if prologue.clone().any(is_own) {
@@ -175,6 +189,7 @@ impl<'a> Prologues<'a> {
         };
         let mut lines: Vec<_> = undefined.iter().map(|name| format!("#undef {name}")).collect();
         lines.extend(defaults.iter().flat_map(default));
+        lines.extend(parts.get(RANGE_ERRORS).map(|part| include(part)));
         // nvcc includes its runtime unasked, and hipcc does not.
         let is_cuda = Language::of(&self.input.graph[id].path) == Some(Language::Cuda);
         if is_cuda
@@ -185,7 +200,9 @@ impl<'a> Prologues<'a> {
             lines.push(RUNTIME.to_owned());
         }
         let include = |part: &&str| include(part);
-        let is_other = |part: &&&str| !MACRO_PARTS.contains(part) && !LEADING.contains(part) && **part != LEAKED_MACROS;
+        let is_other = |part: &&&str| {
+            !MACRO_PARTS.contains(part) && !LEADING.contains(part) && ![LEAKED_MACROS, RANGE_ERRORS].contains(part)
+        };
         let first = parts.get(LEAKED_MACROS).into_iter().chain(leader);
         let mut code: Vec<_> = first.chain(parts.iter().filter(is_other)).map(include).collect();
         if *is_plain_on_host && !code.is_empty() {

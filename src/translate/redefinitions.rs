@@ -26,8 +26,9 @@ pub fn is_builtin_name(word: &[u8]) -> bool {
     }
 }
 
-/// Whether the builtin's name at `token` is declared there, and lacks the mark.
-pub fn needs_mark(file: &SourceFile, token: usize) -> bool {
+/// Whether the builtin's name at `token` is declared there, and lacks the mark. HIP has no operator for a class of the
+/// project's own, whatever its name.
+pub fn needs_mark(file: &SourceFile, token: usize, is_own_class: impl Fn(usize) -> bool) -> bool {
     let before = file.word_before(token, 1);
     let follows_a_type =
         (file.is_identifier(token.wrapping_sub(1)) || matches!(before, b"*" | b"&" | b">")) && before != b"return";
@@ -38,8 +39,8 @@ pub fn needs_mark(file: &SourceFile, token: usize) -> bool {
         return false;
     };
     let mut operands = (token..file.tokens.len()).take(16).take_while(|&t| file.word(t) != b")");
-    let is_hips_too =
-        file.word(token) != b"operator" || (function.body.is_some() && operands.any(|t| is_vector_type(file.word(t))));
+    let is_hips_too = file.word(token) != b"operator"
+        || (function.body.is_some() && operands.any(|t| is_vector_type(file.word(t)) && !is_own_class(t)));
     let has = |word: &[u8]| function.has_specifier(file, |specifier| specifier == word);
     // The mark changes the symbol, so it is kept off anything that a host compiler's object could call.
     let stays_in_hip =

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::facts::{Facts, FileFacts};
+use super::facts::Facts;
 use super::input::TranslationInput;
+use super::leniency::Mends;
 use super::output::is_translated;
 use super::own_names::OwnNames;
 use super::own_types::{self, Construction};
 use super::warps::words::Rename;
-use super::{includes, leniency, redefinitions, torch_names, untranslatable};
+use super::{includes, torch_names, untranslatable};
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
 use crate::sources::segments::Role;
 use crate::unit::edits::Edits;
-use crate::unit::hip_branches;
 use crate::unit::platform::{self, NVIDIA_ONLY, Topic};
+use crate::unit::scopes::Scopes;
 use crate::unit::survey::Survey;
 use crate::vendor::compat::RuleSet;
 use crate::vendor::names;
@@ -54,6 +55,7 @@ pub fn rewrite<'a>(
     survey: &Survey,
     own_names: &OwnNames<'_>,
     warp_renames: &[Rename],
+    mends: Mends<'a>,
 ) -> Rewritten<'a> {
     let (file, torch) = (&input.graph[id], input.torch);
     let (facts, mentions) = (&facts[id], &facts.mentions[id]);
@@ -66,7 +68,7 @@ pub fn rewrite<'a>(
         included_parts: BTreeSet::new(),
         compiled_parts: BTreeSet::new(),
         tests_rocm_switch: mentions.tests_rocm_switch && survey.has_rocm_switch(),
-        has_braced_list: facts.has_braced_list,
+        has_braced_list: facts.lenient.has_braced_list,
         half_settings: Vec::new(),
     };
 
@@ -89,9 +91,7 @@ pub fn rewrite<'a>(
     let is_vendors = |token| is_code(token) && !own_names.contains(id, token, &file.joined_word(token));
     // Of two edits to one token, the first counts.
     result.parts.extend(untranslatable::set_aside(file, mentions, input.hip(), &is_vendors, &mut edits));
-    for (token, name, part) in
-        warp_renames.iter().copied().chain(launch_bounds(file, facts)).filter(|(token, ..)| is_vendors(*token))
-    {
+    for &(token, name, part) in warp_renames.iter().filter(|(token, ..)| is_vendors(*token)) {
         edits.replace(token, name);
         result.parts.insert(part);
     }
@@ -142,38 +142,9 @@ pub fn rewrite<'a>(
             edits.replace(token, hip);
         }
     }
-    for first in facts.launches.iter().flat_map(|&open| leniency::split_brackets(file, open)) {
-        edits.replace(first, if file.word(first) == b"<" { "<<<" } else { ">>>" });
-        (first + 1..first + 3).for_each(|token| edits.replace(token, ""));
-    }
-    for unroll in leniency::stray_unrolls(file) {
-        (unroll.tokens.start - 2..unroll.tokens.end).for_each(|token| edits.replace(token, ""));
-    }
-    for &member in facts.member_templates.iter().filter(|&&member| leniency::lacks_template_keyword(file, member)) {
-        edits.before(member, "template ");
-    }
-    let builtins = facts.builtin_names.iter().copied().filter(|&token| redefinitions::needs_mark(file, token));
-    for token in builtins.chain(redefinitions::merged_overloads(file, &mentions.names)).collect::<BTreeSet<_>>() {
-        edits.before(token, redefinitions::MARK);
-        result.parts.insert("prefer");
-    }
+    edits.extend(mends.edits);
+    result.parts.extend(mends.parts);
     Rewritten { edits, ..result }
-}
-
-/// The bounds that are CUDA's. In a project's own code for HIP, the second already counts wavefronts.
-fn launch_bounds(file: &SourceFile, facts: &FileFacts) -> Vec<Rename> {
-    let is_plain = |token: usize| {
-        matches!(file.word_before(token, 1), b"define" | b"undef" | b"ifndef" | b"ifdef")
-            || file.word(token + 1) != b"("
-            || file.tokens.get(token + 2).is_some_and(|first| first.kind == Kind::Number)
-                && file.word(token + 3) == b")"
-    };
-    let mut tokens: Vec<_> = facts.launch_bounds.iter().copied().filter(|&token| !is_plain(token)).collect();
-    if !tokens.is_empty() {
-        let for_hip = hip_branches::segments_for_hip(file);
-        tokens.retain(|&token| !for_hip[file.segment_of(token)]);
-    }
-    tokens.into_iter().map(|token| (token, "KERNELWRIGHT_LAUNCH_BOUNDS", "launch_bounds")).collect()
 }
 
 fn is_in_device_function(file: &SourceFile, token: usize) -> bool {
@@ -197,10 +168,19 @@ fn namespace(file: &SourceFile, token: usize) -> Option<&'static str> {
                 || before(3) == b"namespace" && before(1) == b"=";
             // `at::cuda::cub` is torch's.
             let is_nested = matches!(before(1), b"." | b"->") || (before(1) == b"::" && before(2) == b"cuda");
-            (is_namespace && !is_nested).then_some("hipcub")
+            (is_namespace && !is_nested && !is_global_alias_of_hipcub(file, token)).then_some("hipcub")
         }
         _ => None,
     }
+}
+
+/// A port's own `namespace cub = hipcub;` would define `hipcub` again, unless it is inside another namespace.
+fn is_global_alias_of_hipcub(file: &SourceFile, token: usize) -> bool {
+    let target = token + 2 + usize::from(file.word(token + 2) == b"::");
+    file.word(token + 1) == b"="
+        && file.word(target) == b"hipcub"
+        && file.word(target + 1) != b"::"
+        && Scopes::of(file).around(token).next().is_none()
 }
 
 /// A `-D` option with the CUDA names in it translated.

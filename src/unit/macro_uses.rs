@@ -7,6 +7,9 @@ use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::macros::parts;
 use crate::sources::segments::Segment;
 
+/// What each name is defined as, and where. It is worked out when it is first needed.
+pub type ByName<'a, T> = std::cell::OnceCell<FxHashMap<&'a [u8], Vec<(FileId, T)>>>;
+
 /// For each word, the macros in whose replacement it stands.
 #[derive(Default)]
 pub struct MacroUsers<'a>(FxHashMap<&'a [u8], Vec<&'a [u8]>>);

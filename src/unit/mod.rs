@@ -2,6 +2,7 @@
 //! `asm` statements. Translation, the emulator, operators and header reuse are its clients.
 
 pub mod assembly;
+pub mod brackets;
 pub mod code;
 pub mod declared;
 pub mod device_code;
@@ -11,10 +12,14 @@ pub mod linkage;
 pub mod macro_uses;
 pub mod mentions;
 pub mod obstacles;
+pub mod occurrences;
 pub mod pass;
 pub mod platform;
 pub mod possible;
 pub mod preprocess;
 pub mod qualifiers;
+pub mod scopes;
+pub mod signature;
 pub mod survey;
+pub mod templates;
 pub mod walker;

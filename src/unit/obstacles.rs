@@ -92,7 +92,9 @@ pub fn find(
     let is_lacking = |support: Support| !support.includes(lacks.hip);
     let mut found = Vec::new();
     for &(token, name) in names.iter().filter(|(_, name)| is_lacking(name.support)) {
-        if !is_presence_test(file, token)
+        let is_called = file.word(token + 1) == b"(" && file.word(token + 2) == b")";
+        if (!name.is_in_namespace || is_called || file.word_before(token, 1) == b"::")
+            && !is_presence_test(file, token)
             && !matches!(file.word_before(token, 1), b"." | b"->")
             && case_to_drop(file, token).is_none()
         {

@@ -21,7 +21,7 @@ impl Qualifiers {
         self.0 & any_of.0 != 0
     }
 
-    pub fn with(self, other: Self) -> Self {
+    pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 }

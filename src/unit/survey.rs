@@ -66,6 +66,8 @@ pub struct Survey {
     /// The missing header for which `USE_ROCM` stays off.
     switch_limit: Option<Place>,
     compiled: Vec<Vec<bool>>,
+    /// Likewise, but only by the host passes of device units.
+    compiled_for_host: Vec<Vec<bool>>,
     /// In the order of files and lines.
     pub computed_includes: Vec<ComputedInclude>,
     /// The user's `-D` options, as `#define` lines.
@@ -86,6 +88,7 @@ impl Survey {
         let (release, release_limits) = choose_releases(walker, &mut roots, scope)?;
 
         let mut compiled: Vec<_> = graph.files().map(|(_, file)| vec![false; file.segments.len()]).collect();
+        let mut compiled_for_host = compiled.clone();
         let mut computed_includes = Vec::new();
         for root in &mut roots {
             if scope.cuda_arch.is_none() && root.pass.is_device_unit && tests(root, Topic::Architecture) {
@@ -97,13 +100,16 @@ impl Survey {
             for pass in root.pass.with_host_pass().take(if passes_differ { 2 } else { 1 }) {
                 let seen = walker.walk(root.file, pass)?;
                 seen.segments.iter().for_each(|&(id, segment)| compiled[id][segment] = true);
+                if pass.is_device_unit && !(passes_differ && pass.is_device_pass) {
+                    seen.segments.iter().for_each(|&(id, segment)| compiled_for_host[id][segment] = true);
+                }
                 root.obstacles.extend(seen.obstacles);
                 root.uses_toolkit |= seen.uses_toolkit;
                 computed_includes.extend(seen.computed_includes);
             }
         }
         computed_includes.sort_by_key(|include: &ComputedInclude| (include.includer, include.segment));
-        Ok(Self { roots, release, release_limits, switch_limit, compiled, computed_includes, given })
+        Ok(Self { roots, release, release_limits, switch_limit, compiled, compiled_for_host, computed_includes, given })
     }
 
     pub fn walker<'a>(&'a self, graph: &'a IncludeGraph, mentions: &'a [Mentions]) -> Walker<'a> {
@@ -117,6 +123,11 @@ impl Survey {
     /// Whether any pass of any unit compiles a segment.
     pub fn is_compiled(&self, file: FileId, segment: usize) -> bool {
         self.compiled[file].get(segment).is_some_and(|&is_compiled| is_compiled)
+    }
+
+    /// Whether a segment is compiled, but never by the host pass of a device unit.
+    pub fn is_for_device_pass_only(&self, file: FileId, segment: usize) -> bool {
+        self.is_compiled(file, segment) && !self.compiled_for_host[file][segment]
     }
 
     pub fn findings(&self, graph: &IncludeGraph, mentions: &[Mentions]) -> Vec<Finding> {

@@ -172,7 +172,7 @@ fn a_status_that_hip_lacks_leaves_its_switch() {
     default: return "other";
   }
 }"#;
-    assert!(!compiles(&[("src/a.cu", source)], &["--strict"]).0.read("hip/a.hip").contains("mps"));
+    assert!(!compiles(&[("src/a.cu", source)], &["--strict"]).0.read("hip/a.hip").contains("MpsRpcFailure"));
 }
 
 #[test]

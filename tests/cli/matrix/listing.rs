@@ -168,9 +168,8 @@ fn a_gitlab_job_builds_itself_whatever_its_path_holds() {
     let job = pipeline(&[])["cpu"].clone();
     sandbox.link("bin/kernelwright", env!("CARGO_BIN_EXE_kernelwright"));
     sandbox.tool("sh", &["-c", &format!("PATH=$PWD/bin:$PATH; {}", job["script"][0].as_str().unwrap())]);
-    assert!(
-        sandbox.read(job["artifacts"]["reports"]["junit"].as_str().unwrap()).contains("tests=\"1\" failures=\"0\"")
-    );
+    let report = sandbox.read(job["artifacts"]["reports"]["junit"].as_str().unwrap());
+    assert!(report.contains("tests=\"1\"") && report.contains("failures=\"0\""), "{report}");
     assert!(!sandbox.path("x").exists());
     assert!(pipeline(&["--shard=2/2"])["nothing-to-build"]["script"].is_array());
 }

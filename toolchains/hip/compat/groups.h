@@ -58,6 +58,10 @@ class thread_block : public thread_group {
   KERNELWRIGHT_DEVICE thread_block() : thread_group(Kind::block) {}
 
   static KERNELWRIGHT_DEVICE void sync(KERNELWRIGHT_SITE) { kernelwright_compat::sync_block(site); }
+  // Arriving promises nothing until the wait, so the wait is the whole barrier.
+  struct arrival_token {};
+  static KERNELWRIGHT_DEVICE arrival_token barrier_arrive() { return {}; }
+  static KERNELWRIGHT_DEVICE void barrier_wait(arrival_token&&, KERNELWRIGHT_SITE) { sync(site); }
   static KERNELWRIGHT_DEVICE unsigned size() { return block_size(); }
   static KERNELWRIGHT_DEVICE unsigned num_threads() { return block_size(); }
   static KERNELWRIGHT_DEVICE unsigned thread_rank() { return kernelwright_compat::rank_in_block(); }
@@ -72,6 +76,9 @@ class grid_group : public thread_group {
   KERNELWRIGHT_DEVICE grid_group() : thread_group(Kind::grid) {}
 
   static KERNELWRIGHT_DEVICE void sync(KERNELWRIGHT_SITE) { kernelwright_compat::sync_grid(site); }
+  struct arrival_token {};
+  static KERNELWRIGHT_DEVICE arrival_token barrier_arrive() { return {}; }
+  static KERNELWRIGHT_DEVICE void barrier_wait(arrival_token&&, KERNELWRIGHT_SITE) { sync(site); }
   static KERNELWRIGHT_DEVICE unsigned long long size() { return grid_size() * block_size(); }
   static KERNELWRIGHT_DEVICE unsigned long long num_threads() { return size(); }
   static KERNELWRIGHT_DEVICE unsigned long long thread_rank() {
@@ -82,6 +89,11 @@ class grid_group : public thread_group {
   static KERNELWRIGHT_DEVICE dim3 block_index() { return thread_block::group_index(); }
   static KERNELWRIGHT_DEVICE dim3 dim_blocks() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
   static KERNELWRIGHT_DEVICE dim3 group_dim() { return dim_blocks(); }
+  // No launch here asks for clusters, and CUDA then makes each block a cluster of its own.
+  static KERNELWRIGHT_DEVICE unsigned long long num_clusters() { return num_blocks(); }
+  static KERNELWRIGHT_DEVICE unsigned long long cluster_rank() { return block_rank(); }
+  static KERNELWRIGHT_DEVICE dim3 cluster_index() { return block_index(); }
+  static KERNELWRIGHT_DEVICE dim3 dim_clusters() { return dim_blocks(); }
   static KERNELWRIGHT_DEVICE dim3 dim_threads() {
     return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z);
   }
@@ -297,6 +309,18 @@ KERNELWRIGHT_DEVICE auto thread_rank(const Group& group) { return group.thread_r
 
 template <class Group>
 KERNELWRIGHT_DEVICE auto group_size(const Group& group) { return group.size(); }
+
+template <class Group, class Function, class... Arguments>
+KERNELWRIGHT_DEVICE void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0) function(static_cast<Arguments&&>(arguments)...);
+}
+
+template <class Group, class Function, class... Arguments>
+KERNELWRIGHT_DEVICE auto invoke_one_broadcast(const Group& group, Function&& function, Arguments&&... arguments) {
+  std::decay_t<decltype(function(static_cast<Arguments&&>(arguments)...))> result{};
+  if (group.thread_rank() == 0) result = function(static_cast<Arguments&&>(arguments)...);
+  return group.shfl(result, 0);
+}
 
 #ifndef KERNELWRIGHT_EMULATOR
 class multi_grid_group {

@@ -4,18 +4,20 @@
 #ifdef __HIPCC__
 namespace kernelwright_compat {
 
-constexpr unsigned most_threads(unsigned threads, unsigned /* blocks */ = 0, unsigned /* in a cluster */ = 0) {
-  return threads;
+// nvcc ignores a bound that no block can meet, such as zero.
+constexpr unsigned most_threads(long long threads, long long /* blocks */ = 0, long long /* in a cluster */ = 0) {
+  return threads < 1 || threads > 1024 ? 1024 : threads;
 }
 
 // A compute unit spreads its wavefronts over four SIMD units, each of which holds eight or more. Zero asks for nothing.
-constexpr unsigned least_wavefronts(unsigned threads, unsigned blocks = 0, unsigned /* in a cluster */ = 0) {
+constexpr unsigned least_wavefronts(long long threads, long long blocks = 0, long long /* in a cluster */ = 0) {
+  if (most_threads(threads) != threads || blocks < 1) return 0;
 #if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
   constexpr unsigned lanes = 32;
 #else
   constexpr unsigned lanes = 64;
 #endif
-  const unsigned on_each = ((threads + lanes - 1) / lanes * blocks + 3) / 4;
+  const long long on_each = ((threads + lanes - 1) / lanes * blocks + 3) / 4;
   return on_each < 8 ? on_each : 8;
 }
 

@@ -2,20 +2,28 @@
 #ifndef KERNELWRIGHT_COMPAT_LEAKED_MACROS_H
 #define KERNELWRIGHT_COMPAT_LEAKED_MACROS_H
 
-#pragma push_macro("MASK1")
-#pragma push_macro("MASK2")
-#pragma push_macro("HW_ID")
-#pragma push_macro("ICMP_NE")
-#pragma push_macro("DEPRECATED")
+#define KERNELWRIGHT_EACH_LEAKED(act) \
+  act(ADDRESS_SPACE_CONSTANT) act(DEPRECATED) act(DEPRECATED_MSG) act(GENERIC_GRID_LAUNCH) act(GETREG_IMMED) \
+  act(HW_ID) act(HW_ID_CU_ID_OFFSET) act(HW_ID_CU_ID_SIZE) act(HW_ID_SA_ID_OFFSET) act(HW_ID_SA_ID_SIZE) \
+  act(HW_ID_SE_ID_OFFSET) act(HW_ID_SE_ID_SIZE) act(HW_ID_WGP_ID_OFFSET) act(HW_ID_WGP_ID_SIZE) act(ICMP_NE) \
+  act(MASK1) act(MASK2) act(TEXTURE_OBJECT_PARAMETERS_INIT) act(TEXTURE_PARAMETERS_INIT) act(USE_PEER_NON_UNIFIED) \
+  act(XCC_ID) act(XCC_ID_XCC_ID_OFFSET) act(XCC_ID_XCC_ID_SIZE) act(__CLK_GLOBAL_MEM_FENCE) \
+  act(__CLK_LOCAL_MEM_FENCE) act(__local)
+#define KERNELWRIGHT_LEAKED_PRAGMA(text) _Pragma(#text)
+#define KERNELWRIGHT_SAVE(name) KERNELWRIGHT_LEAKED_PRAGMA(push_macro(#name))
+#define KERNELWRIGHT_RESTORE(name) KERNELWRIGHT_LEAKED_PRAGMA(pop_macro(#name))
+
+KERNELWRIGHT_EACH_LEAKED(KERNELWRIGHT_SAVE)
 #ifdef KERNELWRIGHT_CUDA_VECTORS
 #include "vectors.h"
 #else
 #include <hip/hip_runtime.h>
 #endif
-#pragma pop_macro("MASK1")
-#pragma pop_macro("MASK2")
-#pragma pop_macro("HW_ID")
-#pragma pop_macro("ICMP_NE")
-#pragma pop_macro("DEPRECATED")
+KERNELWRIGHT_EACH_LEAKED(KERNELWRIGHT_RESTORE)
+
+#undef KERNELWRIGHT_RESTORE
+#undef KERNELWRIGHT_SAVE
+#undef KERNELWRIGHT_LEAKED_PRAGMA
+#undef KERNELWRIGHT_EACH_LEAKED
 
 #endif

@@ -21,7 +21,7 @@
 #include "vector_types.h"
 
 #include "hip_spellings_begin.h"
-#include <hip/hip_runtime.h>
+#include "index_types.h"
 #include "hip_spellings_end.h"
 #endif
 
