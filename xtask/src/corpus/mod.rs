@@ -1,6 +1,7 @@
 //! `cargo xtask corpus`: real libraries, translated and built with no hand edit.
 
 mod executed;
+mod harmless;
 mod mmcv;
 
 use std::collections::BTreeSet;
@@ -45,6 +46,10 @@ enum Check {
     GgmlExecuted,
     /// So does a kernel of mmcv's
     MmcvExecuted,
+    /// No edit to mmcv or ggml switches off a branch that they have written for HIP
+    HipBranchesStay,
+    /// The files of llama.cpp that hipcc compiles untranslated still compile after translation
+    WorkingCodeStays,
 }
 
 #[derive(clap::Args)]
@@ -74,6 +79,11 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             Check::CandleExecuted => trial.candle_executed(&candle()?, root),
             Check::GgmlExecuted => trial.ggml_executed(&ggml()?, root),
             Check::MmcvExecuted => trial.mmcv_executed(&registry::python_source(root, "mmcv", "2.2.0")?, root),
+            Check::HipBranchesStay => trial.hip_branches_stay(&[
+                registry::python_source(root, "mmcv-full", "1.3.14")?.join("mmcv/ops/csrc"),
+                ggml()?.join("llama.cpp/ggml"),
+            ]),
+            Check::WorkingCodeStays => trial.working_code_stays(&ggml()?.join("llama.cpp")),
         };
         println!("{}", summary?);
     }
