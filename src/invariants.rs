@@ -6,6 +6,7 @@ use crate::binary::fit::Device;
 use crate::binary::summary::Summary;
 use crate::binary::{self, Depth};
 use crate::host::owned_tree::Content;
+use crate::ptx;
 use crate::sources::condition;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{IncludeGraph, SearchPath};
@@ -85,6 +86,16 @@ pub fn translation_is_final(bytes: &[u8]) {
     }
 }
 
+/// PTX is refused, or becomes one line of C++ in which brackets pair up and none of the input can start a string, a
+/// comment or a directive.
+pub fn ptx_is_translated_or_refused(bytes: &[u8]) {
+    let Ok(steps) = ptx::translate(&String::from_utf8_lossy(bytes), 4, &mut ptx::Registers::default()) else { return };
+    let code = steps.code;
+    assert!(code.is_ascii() && !code.contains(['\n', '\r', '"', '\'', '#', '\\', '{', '}']), "{code}");
+    assert!(!code.contains("//") && !code.contains("/*"), "{code}");
+    assert_eq!(code.matches(['(', '[']).count(), code.matches([')', ']']).count(), "{code}");
+}
+
 /// A binary is read or refused. Reading all of it finds whatever its headers list, and only names that can be printed.
 pub fn binaries_are_read_or_refused(bytes: &[u8]) {
     let Ok((format, members)) = binary::read(bytes, None, Depth::Everything) else { return };
@@ -149,12 +160,31 @@ mod tests {
         prop::collection::vec(prop::sample::select(fragments.to_vec()), 0..30).prop_map(|parts| parts.concat())
     }
 
+    /// Whole instructions with a few words changed, since random words hardly ever make one.
+    fn ptx_like() -> impl Strategy<Value = String> {
+        const TEXT: &str = "{ .reg .pred p , q<2> ; .reg .b32 t ; L%= : setp.lt.s32 p | q0 , %1 , ( 3 + 0x1f ) * 2 ; \
+            @ ! p ld.v2.u32 { %0 , t } , [ %2 + -8 ] ; add.cc.u32 _ , t , %%laneid ; mul.f32 %0 , %1 , 1.5e+3 ; @ p bra L%= ; }";
+        let words: Vec<_> = TEXT.split_whitespace().collect();
+        let other =
+            prop::sample::select([&words[..], &["", "/", "*", "//", "\"", "\n", "é", "0f", "%9", "<", "#"]].concat());
+        prop::collection::vec((0..words.len(), other), 0..4).prop_map(move |changes| {
+            let mut words = words.clone();
+            changes.into_iter().for_each(|(at, other)| words[at] = other);
+            words.join(" ")
+        })
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn the_lexer_round_trips_any_bytes(bytes in any_text()) {
             lexer_round_trips(&bytes);
+        }
+
+        #[test]
+        fn any_ptx_is_translated_or_refused(text in ptx_like()) {
+            ptx_is_translated_or_refused(text.as_bytes());
         }
 
         #[test]

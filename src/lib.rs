@@ -29,6 +29,7 @@ mod abilities;
 
 mod binary;
 
+mod ptx;
 mod sources;
 
 mod unit;

@@ -27,6 +27,7 @@ use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
 use crate::translate::layout::Layout;
 use crate::translate::{Finding, Translation};
+use crate::unit::assembly;
 use crate::unit::code::Code;
 use crate::unit::device_code;
 use crate::unit::device_code::Body;
@@ -64,6 +65,7 @@ pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
     for (id, file) in graph.files() {
         let mut edits = Edits::new(file);
         mentions[id].obstacles.iter().for_each(|obstacle| obstacles::set_aside(file, obstacle, &mut edits));
+        mentions[id].ptx.edit(&mut edits);
         mend_directives(graph, layout, id, &mut edits);
         if !read_as_c.contains(&id) {
             edits = rewriter.rewrite(&codes[id], edits, &mut warnings);
@@ -75,10 +77,14 @@ pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
     Ok((Translation { files: outputs, findings, warp_models: Vec::new() }, cuda_arch))
 }
 
-/// Whether a target may call the `__v*` intrinsics, which are too many to compile for nothing.
-pub fn may_use_simd(graph: &IncludeGraph) -> bool {
-    let is_simd = |word: &[u8]| word.starts_with(b"__v") && !word.ends_with(b"__");
-    graph.files().any(|(_, file)| (0..file.tokens.len()).any(|token| is_simd(file.word(token))))
+/// The macros that bring in the large parts of the device library which a target may need.
+pub fn optional_parts(graph: &IncludeGraph) -> impl Iterator<Item = &'static str> {
+    let mentions = |accepts: fn(&[u8]) -> bool| {
+        graph.files().any(|(_, file)| (0..file.tokens.len()).any(|token| accepts(file.word(token))))
+    };
+    let simd = mentions(|word| word.starts_with(b"__v") && !word.ends_with(b"__"));
+    let ptx = mentions(assembly::is_keyword);
+    simd.then_some("KERNELWRIGHT_USES_SIMD").into_iter().chain(ptx.then_some("KERNELWRIGHT_USES_PTX"))
 }
 
 /// Makes each header name mean in the mirror what it meant in the sources, and drops nvcc's loop hints.

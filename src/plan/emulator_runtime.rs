@@ -48,9 +48,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
     let of_nvcc = Pass { level, ..Pass::first(Compiler::Emulator, Standard::default(), true) }.compiler_defines();
     let mut own: Vec<_> = of_nvcc.iter().map(|(name, value)| format!("-D{name}={value}")).collect();
     own.extend(words(&["-include", "kernelwright/implicit.h"]));
-    if emulate::may_use_simd(&user.graph) {
-        own.push("-DKERNELWRIGHT_USES_SIMD".to_owned());
-    }
+    own.extend(emulate::optional_parts(&user.graph).map(|name| format!("-D{name}")));
     // A sanitizer of the user's own would lose its reports to our handlers.
     let given = [&options.host_flags, &options.device_flags, &target.planner.request.toolchain.host_flags];
     if !given.iter().any(|flags| flags.has(Role::Sanitizer)) {

@@ -143,6 +143,18 @@ impl SourceFile {
         if self.has_split_token { without_splices(self.word(token)) } else { Cow::Borrowed(self.word(token)) }
     }
 
+    /// Some tokens on one line.
+    pub fn spell(&self, tokens: std::ops::Range<usize>) -> Vec<u8> {
+        let mut text = Vec::new();
+        for token in tokens.clone() {
+            text.extend(self.joined_word(token).iter());
+            if token + 1 < tokens.end && !self.touches_next(token) {
+                text.push(b' ');
+            }
+        }
+        text
+    }
+
     pub fn name(&self, token: usize) -> String {
         String::from_utf8_lossy(&self.joined_word(token)).into_owned()
     }

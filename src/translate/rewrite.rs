@@ -14,6 +14,7 @@ use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::{Kind, Lexer};
 use crate::sources::segments::Role;
+use crate::unit::assembly::is_for_device_only;
 use crate::unit::edits::Edits;
 use crate::unit::platform::{self, NVIDIA_ONLY, Topic};
 use crate::unit::scopes::Scopes;
@@ -90,7 +91,8 @@ pub fn rewrite<'a>(
         |token| !matches!(file.segments[file.segment_of(token)].role, Role::Include | Role::Error | Role::Other);
     let is_vendors = |token| is_code(token) && !own_names.contains(id, token, &file.joined_word(token));
     // Of two edits to one token, the first counts.
-    result.parts.extend(untranslatable::set_aside(file, mentions, input.hip(), &is_vendors, &mut edits));
+    untranslatable::set_aside(file, mentions, input.hip(), &is_vendors, &mut edits);
+    result.parts.extend(mentions.ptx.edit(&mut edits));
     for &(token, name, part) in warp_renames.iter().filter(|(token, ..)| is_vendors(*token)) {
         edits.replace(token, name);
         result.parts.insert(part);
@@ -101,7 +103,7 @@ pub fn rewrite<'a>(
         result.needs.add(name.needs);
         if name.needs_on_host != RuleSet::default()
             && file.word_before(token, 2) != b"std"
-            && !is_in_device_function(file, token)
+            && !is_for_device_only(file, token)
         {
             result.needs.add(name.needs_on_host);
         }
@@ -145,13 +147,6 @@ pub fn rewrite<'a>(
     edits.extend(mends.edits);
     result.parts.extend(mends.parts);
     Rewritten { edits, ..result }
-}
-
-fn is_in_device_function(file: &SourceFile, token: usize) -> bool {
-    file.function_around(token).is_some_and(|function| {
-        let has = |word: &[u8]| function.has_specifier(file, |specifier| specifier == word);
-        (has(b"__global__") || has(b"__device__")) && !has(b"__host__")
-    })
 }
 
 /// The HIP name of a library's namespace, where the word is one.

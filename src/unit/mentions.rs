@@ -1,5 +1,6 @@
 //! What each file says of CUDA and of its compiler, in every branch.
 
+use super::assembly::Assembly;
 use super::macro_uses::{self, within};
 use super::obstacles::Obstacle;
 use super::platform::{self, PlatformMacro, Topic};
@@ -16,6 +17,7 @@ pub struct Mentions {
     pub platform_macros: Vec<(usize, &'static PlatformMacro)>,
     /// The keyword of each `asm` statement.
     pub assembly: Vec<usize>,
+    pub ptx: Assembly,
     pub tests_hip: bool,
     pub tests_rocm_switch: bool,
     pub obstacles: Vec<Obstacle>,
@@ -39,7 +41,7 @@ impl Mentions {
     pub fn note(&mut self, token: usize, word: &[u8]) {
         // The first byte spares most identifiers every test but the table's.
         if matches!(word.first(), Some(b'_' | b'a' | b'C' | b'U')) {
-            if matches!(word, b"asm" | b"__asm" | b"__asm__") {
+            if assembly::is_keyword(word) {
                 self.assembly.push(token);
             } else if platform::is_hip_macro(word) {
                 self.tests_hip = true;
@@ -67,7 +69,8 @@ impl Mentions {
 pub fn conclude(graph: &IncludeGraph, all: &mut [Mentions], lacks: obstacles::Lacks<'_>) {
     let ptx = assembly::find_ptx(graph, &all.iter().map(|file| file.assembly.as_slice()).collect::<Vec<_>>());
     for (id, (mentions, ptx)) in all.iter_mut().zip(ptx).enumerate() {
-        mentions.obstacles = obstacles::find(graph, id, &mentions.names, ptx, lacks);
+        mentions.obstacles = obstacles::find(graph, id, &mentions.names, &ptx.refusals, lacks);
+        mentions.ptx = ptx;
         if mentions.tests_hip {
             mentions.before_hip_branch = hip_branches::before_hip_branch(&graph[id]);
         }

@@ -19,7 +19,7 @@ const USE_A_BRANCH: &str = "write a portable version, and select it with `#ifdef
 
 #[derive(Clone, Debug)]
 pub enum Cause {
-    /// With its first instruction.
+    /// With the instruction or register that is not translated.
     InlinePtx(String),
     Name(Support),
     Header(Support, Option<&'static str>),
@@ -85,7 +85,7 @@ pub fn find(
     graph: &IncludeGraph,
     id: FileId,
     names: &[(usize, Name)],
-    ptx: Vec<(usize, String)>,
+    ptx: &[(usize, String)],
     lacks: Lacks<'_>,
 ) -> Vec<Obstacle> {
     let file = &graph[id];
@@ -117,7 +117,7 @@ pub fn find(
             });
         }
     }
-    found.extend(ptx.into_iter().map(|(token, instruction)| Obstacle { token, cause: Cause::InlinePtx(instruction) }));
+    found.extend(ptx.iter().map(|(token, word)| Obstacle { token: *token, cause: Cause::InlinePtx(word.clone()) }));
     let refusals = file.segments.iter().filter(|segment| segment.role == Role::Error && !segment.tokens.is_empty());
     found.extend(refusals.map(|segment| Obstacle { token: segment.tokens.start, cause: Cause::Refusal }));
     found.sort_by_key(|obstacle| obstacle.token);

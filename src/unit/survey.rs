@@ -15,6 +15,8 @@ use crate::vocabulary::{Define, Language, Version};
 
 /// Releases are compared at a level that switches on little else.
 const MODEST_LEVEL: u32 = 600;
+/// What kernels for matrix cores commonly need.
+pub const TENSOR_LEVEL: u32 = 800;
 
 /// The units to survey, and what the user has chosen for them.
 #[derive(Clone, Copy)]
@@ -92,8 +94,7 @@ impl Survey {
         let mut computed_includes = Vec::new();
         for root in &mut roots {
             if scope.cuda_arch.is_none() && root.pass.is_device_unit && tests(root, Topic::Architecture) {
-                (root.pass.level, root.level_limit) =
-                    best(&LEVELS, |level| Ok(walker.walk(root.file, Pass { level, ..root.pass })?.obstacles))?;
+                (root.pass.level, root.level_limit) = choose_level(walker, root)?;
             }
             let passes_differ =
                 tests(root, Topic::Architecture) || root.closure.iter().any(|&id| mentions[id].tests_hip);
@@ -169,6 +170,16 @@ impl Survey {
         });
         obstacles.chain(levels).chain(release).chain(switch).collect()
     }
+}
+
+/// A library of templates has a class for each instruction, and a program uses few of them. Their PTX is no reason to
+/// go below the level of the kernels that it does use.
+fn choose_level(walker: Walker<'_>, root: &Root) -> Result<(u32, Option<Place>)> {
+    let obstacles = |level| Ok(walker.walk(root.file, Pass { level, ..root.pass })?.obstacles);
+    let has_any = root.closure.iter().any(|&id| !walker.mentions[id].ptx.refusals_in_classes.is_empty());
+    let mut idle = if has_any { obstacles(TENSOR_LEVEL)? } else { BTreeSet::new() };
+    idle.retain(|(id, token)| walker.mentions[*id].ptx.refusals_in_classes.contains(token));
+    best(&LEVELS, |level| Ok(&obstacles(level)? - &idle))
 }
 
 /// Gives the roots one release, since it can change the layout of the types that they share. A root that is then left

@@ -21,7 +21,7 @@ fn all_are_right(rocm: Option<&Path>, archs: &[&str], accepts: impl Fn(&str) -> 
     let sandbox = Sandbox::with(&[]);
     let with_rocm = |call: Call| rocm.into_iter().fold(call, |call, rocm| call.env("ROCM_PATH", rocm));
     let built = with_rocm(build(&sandbox, "rocm", accepts).args(&["--arch", &archs.join(",")])).succeeds();
-    assert!(!built.stdout.contains("\"warp-"), "{}", built.stdout);
+    assert!(!built.stdout.contains("\"warp-") && !built.stdout.contains("inline-ptx"), "{}", built.stdout);
     assert!(built.artifacts().len() > 20);
     for program in built.artifacts() {
         for arch in archs {
@@ -53,11 +53,12 @@ fn they_give_cudas_answers_on_rocm_7() {
 }
 
 #[test]
-fn the_emulator_gives_the_same_answers_for_warps_and_groups() {
+fn the_emulator_gives_the_same_answers_for_warps_groups_and_ptx() {
     let sandbox = Sandbox::with(&[]);
-    let accepts = |name: &str| ["warp-functions", "warp-matrix", "groups-"].iter().any(|start| name.starts_with(start));
+    let accepts =
+        |name: &str| ["warp-functions", "warp-matrix", "groups-", "ptx-"].iter().any(|start| name.starts_with(start));
     let programs = build(&sandbox, "emulator", accepts).succeeds().artifacts();
-    assert_eq!(programs.len(), 4);
+    assert_eq!(programs.len(), 5);
     for program in programs {
         assert_eq!(Call(Command::new(program)).succeeds().stdout, "right\n");
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::tree::{Mends, Tree, code_around, spell};
+use super::tree::{Mends, Tree, code_around};
 use crate::sources::file::SourceFile;
 use crate::sources::segments::Role;
 use crate::unit::edits::Edits;
@@ -72,7 +72,7 @@ fn move_to_the_front(tree: &Tree<'_>, file: &SourceFile, first: usize, edits: &m
     }
     if starts_a_declaration && start < first && end < code.end {
         edits.erase(start..first);
-        edits.after(end - 1, [b" ", &spell(file, start..first)[..]].concat());
+        edits.after(end - 1, [b" ", &file.spell(start..first)[..]].concat());
     } else if !starts_a_declaration && file.word(first) == b"alignas" && end < code.end {
         // Between a variable's type and its name nvcc ignores it, with a warning.
         let mut statement =

@@ -4,9 +4,11 @@
 
 mod alignment;
 mod constructors;
+mod dynamic_shared;
 mod later_types;
 mod launches;
 mod marks;
+mod missing_members;
 mod pragmas;
 mod redeclarations;
 mod shared_objects;
@@ -14,6 +16,7 @@ mod specifiers;
 mod standard;
 mod template_keyword;
 mod tree;
+mod typename_keyword;
 pub mod words;
 
 pub use self::tree::Mends;
@@ -34,8 +37,11 @@ pub fn mend<'a>(graph: &'a IncludeGraph, facts: &Facts, survey: &Survey) -> Resu
     launches::mend(&tree, &mut mends);
     pragmas::mend(&tree, &mut mends);
     template_keyword::mend(&tree, &mut mends);
+    typename_keyword::mend(&tree, &mut mends);
     later_types::mend(&tree, &mut mends)?;
+    missing_members::mend(&tree, &mut mends);
     shared_objects::mend(&tree, &mut mends);
+    dynamic_shared::mend(&tree, &mut mends);
     alignment::mend(&tree, &mut mends);
     standard::mend(&tree, &mut mends);
     Ok(mends)

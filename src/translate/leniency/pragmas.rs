@@ -1,6 +1,6 @@
 //! Pragmas in places where clang takes none.
 
-use super::tree::{Mends, Tree, spell};
+use super::tree::{Mends, Tree};
 use crate::sources::file::SourceFile;
 use crate::sources::macros::parts;
 use crate::sources::segments::{Role, Segment};
@@ -27,7 +27,7 @@ fn use_the_operator(file: &SourceFile, define: &Segment, edits: &mut Edits<'_>) 
         return;
     }
     let mut operator = b"_Pragma(\"".to_vec();
-    for byte in spell(file, hash + 2..define.tokens.end) {
+    for byte in file.spell(hash + 2..define.tokens.end) {
         if matches!(byte, b'"' | b'\\') {
             operator.push(b'\\');
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::alignment::{end_of_attribute, is_specifier};
 use super::constructors::{Constructors, templates_behind};
-use super::tree::{Mends, Tree, code_around, role_at, spell};
+use super::tree::{Mends, Tree, code_around, role_at};
 use crate::sources::declarations::is_attribute;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
@@ -158,7 +158,7 @@ impl Statement {
         self.storage.iter().for_each(|&token| edits.replace(token, ""));
         let mut alignment = Vec::new();
         for tokens in &self.alignments {
-            alignment.extend([&b" "[..], &spell(file, tokens.clone())].concat());
+            alignment.extend([&b" "[..], &file.spell(tokens.clone())].concat());
             edits.erase(tokens.clone());
         }
         let mut definitions = Vec::new();

@@ -119,15 +119,3 @@ pub fn code_around(file: &SourceFile, token: usize) -> Option<Range<usize>> {
         _ => None,
     }
 }
-
-/// Some tokens on one line.
-pub fn spell(file: &SourceFile, tokens: Range<usize>) -> Vec<u8> {
-    let mut text = Vec::new();
-    for token in tokens.clone() {
-        text.extend(file.joined_word(token).iter());
-        if token + 1 < tokens.end && !file.touches_next(token) {
-            text.push(b' ');
-        }
-    }
-    text
-}

@@ -9,6 +9,8 @@ pub struct LenientWords {
     pub launches: Vec<usize>,
     /// The `f` of each `::f<`, `.f<` and `->f<`.
     pub member_templates: Vec<usize>,
+    /// The `A` of each `A::b` that may be a whole argument of a template.
+    pub qualified_arguments: Vec<usize>,
     /// Whether some braces hold a list of values that may narrow.
     pub has_braced_list: bool,
     pub launch_bounds: Vec<usize>,
@@ -22,6 +24,8 @@ pub struct LenientWords {
     pub class_keywords: Vec<usize>,
     /// `typedef` and `using`.
     pub alias_keywords: Vec<usize>,
+    /// The `this` of each `this->name`.
+    pub own_members: Vec<usize>,
     pub c_bools: Vec<usize>,
     pub registers: Vec<usize>,
     /// The `at` of each `.at(` and `->at(`.
@@ -47,10 +51,16 @@ impl LenientWords {
 
     pub fn note_punctuation(&mut self, file: &SourceFile, token: usize, word: &[u8]) {
         let is = |offset: usize, text: &[u8]| file.word(token + offset) == text;
+        if word == b"->" && file.word_before(token, 1) == b"this" && file.is_identifier(token + 1) {
+            self.own_members.push(token - 1);
+        }
         match word {
             b"}" if !self.has_braced_list => self.has_braced_list = may_narrow(file, token),
             b"::" | b"." | b"->" if is(2, b"<") && file.is_identifier(token + 1) => {
                 self.member_templates.push(token + 1)
+            }
+            b"::" if (is(2, b">") || is(2, b",")) && matches!(file.word_before(token, 2), b"<" | b",") => {
+                self.qualified_arguments.extend((file.word_before(token, 1) != b"std").then(|| token - 1))
             }
             b"." | b"->" if is(1, b"at") && is(2, b"(") => self.checked_accesses.push(token + 1),
             b"<" if is(1, b"<") && is(2, b"<") => self.launches.push(token),

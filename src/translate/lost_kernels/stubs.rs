@@ -13,7 +13,7 @@ use crate::sources::segments::Role;
 use crate::unit::macro_uses::{macros_leading_to, uses, words_leading_to};
 use crate::unit::platform::is_hip_macro;
 use crate::unit::preprocess::chain_end;
-use crate::unit::survey::Root;
+use crate::unit::survey::{Root, TENSOR_LEVEL};
 
 /// A longer run of code that can trap is a check, not a refusal. In tokens.
 const LONGEST_REFUSAL: usize = 200;
@@ -62,9 +62,10 @@ impl<'a> Stubs<'a> {
         Self { graph, kernel_words, device_words: words_leading_to(graph, &[b"__device__"]), aborts: OnceCell::new() }
     }
 
-    /// Other functions than kernels count only if we lowered `__CUDA_ARCH__`, and the unit calls them.
+    /// Other functions than kernels count only if the unit calls them, and we lowered `__CUDA_ARCH__` below the level that
+    /// nearly every library supports.
     pub fn in_unit(&self, root: &Root, ours: &Compiled) -> Vec<Stub> {
-        let is_lowered = root.level_limit.is_some();
+        let is_lowered = root.level_limit.is_some() && root.pass.level < TENSOR_LEVEL;
         let mut stubs = Vec::new();
         for &id in root.closure.iter().filter(|&&id| self.graph[id].segments.iter().any(|segment| segment.depth > 0)) {
             self.in_bodies(id, is_lowered, ours, &mut stubs);

@@ -18,7 +18,7 @@ pub type Assumption = (usize, String);
 /// The common idioms, in every branch of a file.
 pub fn idioms(code: &LaneCode<'_>, id: FileId) -> Vec<Assumption> {
     let file = &code.graph[id];
-    let mut found = Vec::new();
+    let mut found = ptx_on_warps(code, id);
     for &token in &code.facts[id].lane_numbers {
         if let Some(name) = fixed_width(file, token) {
             found.push((token, format!("`{}` is fixed at 32, but gfx8 and gfx9 GPUs have 64 lanes", file.name(name))));
@@ -31,6 +31,11 @@ pub fn idioms(code: &LaneCode<'_>, id: FileId) -> Vec<Assumption> {
         found.push((call, format!("`{name}` gives 64 bits on gfx8 and gfx9 GPUs, and only 32 are kept here")));
     }
     found
+}
+
+pub fn ptx_on_warps(code: &LaneCode<'_>, id: FileId) -> Vec<Assumption> {
+    let message = "this PTX works on 32 lanes, but `warpSize` is 64 here on gfx8 and gfx9 GPUs";
+    code.facts.mentions[id].ptx.on_warps().map(|token| (token, message.to_owned())).collect()
 }
 
 /// The name in `#define WARP_SIZE 32` or `kWarpSize = 32`.

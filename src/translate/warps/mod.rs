@@ -199,7 +199,8 @@ impl Chooser<'_> {
                 cause.path.file_name().unwrap_or_default().display(),
                 cause.line(sign.token)
             );
-            let strays = followers.strays(self.code, id, |token| self.is_compiled(id, token));
+            let mut strays = followers.strays(self.code, id, |token| self.is_compiled(id, token));
+            strays.extend(assumptions::ptx_on_warps(self.code, id));
             warps.findings.extend(self.warn(id, strays, &cure));
         }
         Ok(())

@@ -4,10 +4,8 @@ mod coverage;
 mod numbers;
 mod types;
 
+use crate::machine::*;
 use crate::support::*;
-
-const ROCM_6: &str = "KERNELWRIGHT_TEST_ROCM6";
-const ROCM_7: &str = "KERNELWRIGHT_TEST_ROCM7";
 
 fn fixture(name: &str) -> String {
     repository().join("fixtures/compat").join(name).display().to_string()
@@ -21,33 +19,8 @@ fn files_in(folder: &str) -> Vec<std::path::PathBuf> {
     files
 }
 
-/// Where a program is executed.
-#[derive(Clone, Copy)]
-enum Machine {
-    /// The architectures, which must all print the same, and the variable that names the ROCm release, if that is not the system's.
-    Amd(&'static str, Option<&'static str>),
-    Emulator,
-}
-
-const OLDEST_HIP: Machine = Machine::Amd("gfx90a", None);
-
-impl Machine {
-    /// Builds a fixture and runs it, and returns what it printed. Its host code is not worth optimising.
-    fn execute(self, name: &str) -> String {
-        let sandbox = Sandbox::with(&[]);
-        let build = |backend| sandbox.build_at(&fixture(name), backend).args(&["--kind", "executable"]);
-        let Self::Amd(archs, release) = self else {
-            return sandbox.tool(build("emulator").env("CXXFLAGS", "-O0").succeeds().artifact(), &[]);
-        };
-        let with_release = |call: Call| release.into_iter().fold(call, |call, name| call.env("ROCM_PATH", extra(name)));
-        let call = build("rocm").args(&["--arch", archs]).env("CXXFLAGS", "-O0").env("HIPFLAGS", "-Xarch_host -O0");
-        let program = with_release(call).succeeds().artifact();
-        let simulate = |arch| with_release(sandbox.kernelwright(&["simulate", "--arch", arch, "--", &program]));
-        let mut outputs: Vec<_> = archs.split(',').map(|arch| simulate(arch).succeeds().stdout).collect();
-        outputs.dedup();
-        assert_eq!(outputs.len(), 1, "{outputs:?}");
-        outputs.remove(0)
-    }
+fn execute(machine: Machine, name: &str) -> String {
+    machine.execute(&Sandbox::with(&[]), &fixture(name))
 }
 
 fn compile(sandbox: &Sandbox, name: &str) -> Call {

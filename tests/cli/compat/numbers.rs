@@ -9,7 +9,7 @@ fn assert_rows(output: &str, at_least: u32) {
 }
 
 fn agree_on(machine: Machine) {
-    assert_rows(&machine.execute("numbers"), 1500);
+    assert_rows(&execute(machine, "numbers"), 1500);
 }
 
 #[test]

@@ -8,7 +8,7 @@ fn layouts_are_nvccs_on(machines: &[Machine]) {
     let wanted = sandbox.tool(call.succeeds().artifact(), &["without-a-gpu"]);
     assert!(wanted.lines().count() > 800 && wanted.ends_with("\n7654321\n"), "{wanted}");
     for machine in machines {
-        let got = machine.execute("layouts");
+        let got = execute(*machine, "layouts");
         let differences: Vec<_> = wanted.lines().zip(got.lines()).filter(|(wanted, got)| wanted != got).collect();
         assert!(got == wanted, "nvcc's facts and ours: {differences:?}");
     }
@@ -21,17 +21,17 @@ fn layouts_are_nvccs() {
 
 #[test]
 fn a_projects_own_code_keeps_its_meaning() {
-    assert_eq!(OLDEST_HIP.execute("own_code"), "");
+    assert_eq!(execute(OLDEST_HIP, "own_code"), "");
 }
 
 #[test]
 fn plain_casts_saturate() {
-    assert_eq!(OLDEST_HIP.execute("casts"), "");
+    assert_eq!(execute(OLDEST_HIP, "casts"), "");
 }
 
 fn all_hold_on(machine: Machine) {
     layouts_are_nvccs_on(&[machine]);
-    assert_eq!([machine.execute("own_code"), machine.execute("casts")], ["", ""]);
+    assert_eq!([execute(machine, "own_code"), execute(machine, "casts")], ["", ""]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::support::*;
 #[test]
 fn nvcc_takes_the_programs_that_show_its_dialect() {
     let sandbox = Sandbox::with(&[]);
-    for name in ["dialect-declarations.cu", "dialect-kernels.cu"] {
+    for name in ["dialect-declarations.cu", "dialect-kernels.cu", "library-views.cu", "ptx-statements.cu"] {
         let source = repository().join("fixtures/programs").join(name);
         let call = sandbox.build_at(source.to_str().unwrap(), "cuda").args(&["--arch", "sm_90", "--no-link"]);
         assert_eq!(call.succeeds().compiled(), 1);

@@ -27,12 +27,22 @@
 #include "kernelwright/threads.h"
 #include "kernelwright/unsupported.h"
 #include "kernelwright/parts/warp.h"
+#include "kernelwright/parts/address_spaces.h"
 #include "kernelwright/parts/cache_hints.h"
 #include "kernelwright/parts/conversions.h"
 #include "kernelwright/parts/dot_product.h"
 #include "kernelwright/parts/integers.h"
 #include "kernelwright/parts/min_max.h"
 #include "kernelwright/parts/rounding.h"
+#ifdef KERNELWRIGHT_USES_PTX
+#include "kernelwright/parts/ptx_carry.h"
+#include "kernelwright/parts/ptx_compare.h"
+#include "kernelwright/parts/ptx_convert.h"
+#include "kernelwright/parts/ptx_float.h"
+#include "kernelwright/parts/ptx_integer.h"
+#include "kernelwright/parts/ptx_matrix.h"
+#include "kernelwright/parts/ptx_threads.h"
+#endif
 #ifdef KERNELWRIGHT_USES_SIMD
 #include "kernelwright/parts/simd.h"
 #include "kernelwright/parts/simd_min_max.h"

@@ -85,7 +85,7 @@ using namespace ::std;
 template <class T>
 struct numeric_limits : kernelwright_compat::Limits<::std::remove_cv_t<T>> {};
 
-// Before C++20 the standard's swap is not constexpr.
+// Before C++20 the standard's swap is not constexpr, and it lacks the rest.
 #if __cplusplus < 202002L
 template <class T>
 KERNELWRIGHT_ANYWHERE void swap(T& a, T& b) {
@@ -98,6 +98,21 @@ template <class T, size_t Count>
 KERNELWRIGHT_ANYWHERE void swap(T (&a)[Count], T (&b)[Count]) {
   for (size_t i = 0; i < Count; ++i) ::cuda::std::swap(a[i], b[i]);
 }
+
+struct identity {
+  using is_transparent = void;
+  template <class T>
+  constexpr T&& operator()(T&& value) const noexcept { return ::std::forward<T>(value); }
+};
+
+template <class T>
+struct type_identity { using type = T; };
+template <class T>
+using type_identity_t = typename type_identity<T>::type;
+template <class T>
+struct remove_cvref : remove_cv<remove_reference_t<T>> {};
+template <class T>
+using remove_cvref_t = typename remove_cvref<T>::type;
 #endif
 
 }  // namespace std
@@ -121,6 +136,29 @@ KERNELWRIGHT_PICKER(maximum, a < b)
 // For a dividend that is not negative and a positive divisor.
 template <class Left, class Right>
 KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<Left, Right> ceil_div(Left a, Right b) { return a / b + (a % b != 0); }
+
+template <class Left, class Right>
+KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<Left, Right> round_up(Left a, Right b) { return ::cuda::ceil_div(a, b) * b; }
+
+template <class Left, class Right>
+KERNELWRIGHT_ANYWHERE constexpr ::std::common_type_t<Left, Right> round_down(Left a, Right b) { return a / b * b; }
+
+// A divisor. libcu++'s only divides faster.
+template <class T, bool = false>
+struct fast_mod_div {
+  KERNELWRIGHT_ANYWHERE explicit fast_mod_div(T divisor) : divisor_(divisor) {}
+  KERNELWRIGHT_ANYWHERE operator T() const { return divisor_; }
+
+ private:
+  T divisor_;
+};
+
+// nvcc cannot see a device lambda's type from the host, and these tell it. Clang can.
+template <class Result, class Function>
+KERNELWRIGHT_ANYWHERE ::std::decay_t<Function> proclaim_return_type(Function&& function) { return ::std::forward<Function>(function); }
+
+template <class Function>
+KERNELWRIGHT_ANYWHERE Function proclaim_copyable_arguments(Function function) { return function; }
 
 }  // namespace cuda
 #endif

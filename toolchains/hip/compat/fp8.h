@@ -15,9 +15,6 @@ enum kw_fp8_interpretation_t { KERNELWRIGHT_E4M3, KERNELWRIGHT_E5M2 };
 
 namespace kernelwright_compat {
 
-using E4m3 = Format<4, 3, Top::one_nan>;
-using E5m2 = Format<5, 2, Top::infinity_and_nans>;
-
 template <class T>
 KERNELWRIGHT_ANYWHERE unsigned to_fp8(T value, kw_saturation_t saturation, kw_fp8_interpretation_t kind) {
   const bool saturates = saturation == KERNELWRIGHT_SATFINITE;

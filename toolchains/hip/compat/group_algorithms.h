@@ -55,6 +55,22 @@ KERNELWRIGHT_DEVICE auto reduce(const coalesced_group& group, T value, Operation
   return group.shfl(cooperative_groups::inclusive_scan(group, value, operation, site), group.size() - 1, site);
 }
 
+// The target is a pointer, or a cuda::atomic or atomic_ref.
+template <class Group, class Target, class T, class Operation>
+KERNELWRIGHT_DEVICE void reduce_store_async(const Group& group, Target&& target, T value, Operation operation, KERNELWRIGHT_SITE) {
+  const auto total = cooperative_groups::reduce(group, value, operation, site);
+  if (group.thread_rank() != 0) return;
+  if constexpr (std::is_pointer<std::decay_t<Target>>::value) *target = total;
+  else target.store(total);
+}
+
+template <class Group, class Atomic, class T, class Operation>
+KERNELWRIGHT_DEVICE void reduce_update_async(const Group& group, Atomic&& target, T value, Operation operation, KERNELWRIGHT_SITE) {
+  const auto total = cooperative_groups::reduce(group, value, operation, site);
+  if (group.thread_rank() != 0) return;
+  for (auto old = target.load(); !target.compare_exchange_weak(old, operation(old, total));) {}
+}
+
 }  // namespace cooperative_groups
 #endif
 

@@ -58,6 +58,12 @@ hipError_t kw_launch_kernel_ex(const kw_launch_config* config, void (*kernel)(Pa
   };
   return launch(std::forward<Arguments>(arguments)...);
 }
+
+// Programs ask these whether they may use clusters, and get the answer of an NVIDIA GPU that has none.
+template <class Kernel>
+hipError_t cudaOccupancyMaxPotentialClusterSize(int*, Kernel, const kw_launch_config*) { return hipErrorNotSupported; }
+template <class Kernel>
+hipError_t cudaOccupancyMaxActiveClusters(int*, Kernel, const kw_launch_config*) { return hipErrorNotSupported; }
 #endif
 
 #ifdef __HIPCC__

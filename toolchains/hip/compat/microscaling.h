@@ -24,7 +24,6 @@ enum kw_round_mode {
 
 namespace kernelwright_compat {
 
-using E2m1 = Format<2, 1, Top::numbers>;
 using E2m3 = Format<2, 3, Top::numbers>;
 using E3m2 = Format<3, 2, Top::numbers>;
 

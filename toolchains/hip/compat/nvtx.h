@@ -1,4 +1,4 @@
-// NVTX on ROCTx, which records only the text of marks and ranges. Colours, payloads, categories, domains and the
+// NVTX on ROCTx, which records only the narrow text of marks and ranges. Colours, payloads, categories, domains and the
 // names of threads and streams are accepted and left out of the trace.
 #ifndef KERNELWRIGHT_COMPAT_NVTX_H
 #define KERNELWRIGHT_COMPAT_NVTX_H
@@ -13,9 +13,14 @@
 #define NVTX_VERSION 3
 #define NVTX_EVENT_ATTRIB_STRUCT_SIZE ((uint16_t)sizeof(nvtxEventAttributes_t))
 
-enum { NVTX_COLOR_UNKNOWN, NVTX_COLOR_ARGB };
-enum { NVTX_MESSAGE_UNKNOWN = 0, NVTX_MESSAGE_TYPE_ASCII = 1, NVTX_MESSAGE_TYPE_REGISTERED = 3 };
-enum {
+typedef enum nvtxColorType_t { NVTX_COLOR_UNKNOWN, NVTX_COLOR_ARGB } nvtxColorType_t;
+typedef enum nvtxMessageType_t {
+  NVTX_MESSAGE_UNKNOWN,
+  NVTX_MESSAGE_TYPE_ASCII,
+  NVTX_MESSAGE_TYPE_UNICODE,
+  NVTX_MESSAGE_TYPE_REGISTERED
+} nvtxMessageType_t;
+typedef enum nvtxPayloadType_t {
   NVTX_PAYLOAD_UNKNOWN,
   NVTX_PAYLOAD_TYPE_UNSIGNED_INT64,
   NVTX_PAYLOAD_TYPE_INT64,
@@ -23,18 +28,24 @@ enum {
   NVTX_PAYLOAD_TYPE_UNSIGNED_INT32,
   NVTX_PAYLOAD_TYPE_INT32,
   NVTX_PAYLOAD_TYPE_FLOAT
-};
+} nvtxPayloadType_t;
 
 typedef struct kw_nvtx_domain* nvtxDomainHandle_t;
-typedef const char* nvtxStringHandle_t;
+typedef struct kw_nvtx_string* nvtxStringHandle_t;
 
-typedef struct nvtxEventAttributes_t {
+typedef union nvtxMessageValue_t {
+  const char* ascii;
+  const wchar_t* unicode;
+  nvtxStringHandle_t registered;
+} nvtxMessageValue_t;
+
+typedef struct nvtxEventAttributes_v2 {
   uint16_t version, size;
   uint32_t category;
   int32_t colorType;
   uint32_t color;
   int32_t payloadType, reserved0;
-  union {
+  union payload_t {
     uint64_t ullValue;
     int64_t llValue;
     double dValue;
@@ -43,10 +54,7 @@ typedef struct nvtxEventAttributes_t {
     float fValue;
   } payload;
   int32_t messageType;
-  union {
-    const char* ascii;
-    nvtxStringHandle_t registered;
-  } message;
+  nvtxMessageValue_t message;
 } nvtxEventAttributes_t;
 
 #define KERNELWRIGHT_IGNORED __attribute__((unused))
@@ -54,7 +62,7 @@ typedef struct nvtxEventAttributes_t {
 #define KERNELWRIGHT_DOMAIN nvtxDomainHandle_t domain KERNELWRIGHT_IGNORED
 
 static inline const char* kw_nvtx_text(KERNELWRIGHT_EVENT) {
-  if (event->messageType == NVTX_MESSAGE_TYPE_REGISTERED) return event->message.registered;
+  if (event->messageType == NVTX_MESSAGE_TYPE_REGISTERED) return (const char*)event->message.registered;
   return event->messageType == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : "";
 }
 
@@ -63,6 +71,8 @@ static inline int nvtxRangePushEx(KERNELWRIGHT_EVENT) { return roctxRangePushA(k
 static inline roctx_range_id_t nvtxRangeStartEx(KERNELWRIGHT_EVENT) { return roctxRangeStartA(kw_nvtx_text(event)); }
 
 static inline nvtxDomainHandle_t nvtxDomainCreateA(const char* name KERNELWRIGHT_IGNORED) { return NULL; }
+static inline nvtxDomainHandle_t nvtxDomainCreateW(const wchar_t* name KERNELWRIGHT_IGNORED) { return NULL; }
+static inline void nvtxInitialize(const void* reserved KERNELWRIGHT_IGNORED) {}
 static inline void nvtxDomainDestroy(KERNELWRIGHT_DOMAIN) {}
 static inline void nvtxDomainMarkEx(KERNELWRIGHT_DOMAIN, KERNELWRIGHT_EVENT) { nvtxMarkEx(event); }
 static inline int nvtxDomainRangePushEx(KERNELWRIGHT_DOMAIN, KERNELWRIGHT_EVENT) { return nvtxRangePushEx(event); }
@@ -75,8 +85,16 @@ static inline void nvtxDomainRangeEnd(KERNELWRIGHT_DOMAIN, roctx_range_id_t rang
 // NVTX has no call that releases a registered string, so the copy lasts as long as the process.
 static inline nvtxStringHandle_t nvtxDomainRegisterStringA(KERNELWRIGHT_DOMAIN, const char* text) {
   char* copy = (char*)malloc(strlen(text) + 1);
-  return copy ? strcpy(copy, text) : "";
+  return (nvtxStringHandle_t)(copy ? strcpy(copy, text) : "");
 }
+static inline nvtxStringHandle_t nvtxDomainRegisterStringW(KERNELWRIGHT_DOMAIN, const wchar_t* text KERNELWRIGHT_IGNORED) {
+  return (nvtxStringHandle_t) "";
+}
+
+#define KERNELWRIGHT_CATEGORY KERNELWRIGHT_DOMAIN, uint32_t category KERNELWRIGHT_IGNORED
+static inline void nvtxDomainNameCategoryA(KERNELWRIGHT_CATEGORY, const char* label KERNELWRIGHT_IGNORED) {}
+static inline void nvtxDomainNameCategoryW(KERNELWRIGHT_CATEGORY, const wchar_t* label KERNELWRIGHT_IGNORED) {}
+#undef KERNELWRIGHT_CATEGORY
 
 #define KERNELWRIGHT_NAMING(name, Thing) \
   static inline void name(Thing thing KERNELWRIGHT_IGNORED, const char* label KERNELWRIGHT_IGNORED) {}
@@ -94,27 +112,6 @@ KERNELWRIGHT_NAMING(nvtxNameCuEventA, hipEvent_t)
 #undef KERNELWRIGHT_DOMAIN
 #undef KERNELWRIGHT_EVENT
 #undef KERNELWRIGHT_IGNORED
-
-#ifdef __cplusplus
-#include <string>
-
-namespace nvtx3 {
-
-class scoped_range {
- public:
-  explicit scoped_range(const char* text) { roctxRangePushA(text); }
-  explicit scoped_range(const std::string& text) : scoped_range(text.c_str()) {}
-  scoped_range(const scoped_range&) = delete;
-  scoped_range& operator=(const scoped_range&) = delete;
-  ~scoped_range() { roctxRangePop(); }
-};
-
-inline void mark(const char* text) { roctxMarkA(text); }
-
-}  // namespace nvtx3
-
-#define NVTX3_FUNC_RANGE() const ::nvtx3::scoped_range kw_function_range(__func__)
-#endif
 #endif
 
 #endif

@@ -25,6 +25,9 @@ struct Format {
 
 using Binary16 = Format<5, 10, Top::infinity_and_nans>;
 using Brain16 = Format<8, 7, Top::infinity_and_nans>;
+using E4m3 = Format<4, 3, Top::one_nan>;
+using E5m2 = Format<5, 2, Top::infinity_and_nans>;
+using E2m1 = Format<2, 1, Top::numbers>;
 
 KERNELWRIGHT_ANYWHERE int highest_bit(unsigned word) { return 31 - __builtin_clz(word); }
 KERNELWRIGHT_ANYWHERE int highest_bit(unsigned long long word) { return 63 - __builtin_clzll(word); }

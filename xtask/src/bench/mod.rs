@@ -2,6 +2,7 @@
 
 mod builds;
 mod extensions;
+mod matrices;
 mod simulator;
 mod translation;
 mod warps;
@@ -23,6 +24,8 @@ enum Suite {
     Extensions,
     /// Instructions executed with warps of 32 lanes, beside HIP written by hand
     Warps,
+    /// Instructions executed by a product on matrix cores, beside MFMA written by hand
+    Matrices,
     /// A matrix product on the simulator, beside another interpreter of AMD's machine code
     Simulator,
 }
@@ -30,7 +33,7 @@ enum Suite {
 #[derive(clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["translation", "builds", "extensions", "warps", "simulator"])]
+    #[arg(default_values = ["translation", "builds", "extensions", "warps", "matrices", "simulator"])]
     suites: Vec<Suite>,
     /// AMD's hipify-perl
     #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
@@ -49,6 +52,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         Suite::Builds => builds::run(&args.builds, root),
         Suite::Extensions => extensions::run(&args.extensions, root),
         Suite::Warps => warps::run(root),
+        Suite::Matrices => matrices::run(root),
         Suite::Simulator => simulator::run(&args.simulator, root),
     });
     // A suite that fails does not keep the others from running.

@@ -1,14 +1,13 @@
 //! What warps of 32 lanes cost on a GPU with 64, in instructions executed, beside HIP written by hand.
 
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::judge;
 use crate::registry;
-use crate::simulated::{ARCH, Simulated, rocm};
-use crate::tools::{json_lines, kernelwright, succeed};
+use crate::simulated::{ARCH, Simulated};
+use crate::tools::kernelwright;
 
 const TARGET: f64 = 1.1;
 
@@ -20,20 +19,10 @@ pub fn run(root: &Path) -> Result<()> {
     let translated = gpu.build(&sources.join("kernels.cu"), "device-code", &[])?;
     let candle = registry::rust_crate(root, "candle-kernels", "0.11.1")?.join("src/reduce.cu");
     let candle = gpu.build(&candle, "device-code", &[])?;
-    let by_hand = scratch.path().join("by-hand.hsaco");
-    let mut hipcc = Command::new(rocm()?.join("bin/hipcc"));
-    hipcc.args([&format!("--offload-arch={ARCH}"), "-O3", "--cuda-device-only", "-c", "-o"]).arg(&by_hand);
-    succeed(hipcc.arg(sources.join("by-hand.hip")))?;
+    let by_hand = gpu.compile_hip(&sources.join("by-hand.hip"))?;
 
-    // Gives the launcher's digest of the results, and the count.
-    let execute = |module: &Path, kernel: &str| -> Result<(String, u64)> {
-        let mut simulate = gpu.command("simulate")?;
-        let printed = succeed(
-            simulate.args(["--stats", "--message-format", "json", "--"]).arg(&launcher).arg(module).arg(kernel),
-        )?;
-        let count = json_lines(&printed).find_map(|record| record["instructions"].as_u64());
-        Ok((printed.lines().next().unwrap_or_default().to_owned(), count.context("no kernel ran")?))
-    };
+    // The launcher prints a digest of the results.
+    let execute = |module: &Path, kernel: &str| gpu.count(&launcher, &[module.as_os_str(), kernel.as_ref()]);
     println!("Instructions on {ARCH}  translated  by hand");
     let mut ratios = Vec::new();
     for (kernel, module, label) in [

@@ -1,6 +1,8 @@
 // What the rewritten sources call. Every unit gets it, since a header has one rewriting whoever includes it.
 #pragma once
 
+#include "parts/inline_ptx.h"
+
 #ifdef __cplusplus
 // What the rewriting adds would draw these.
 #pragma GCC diagnostic ignored "-Wdangling-else"
@@ -100,7 +102,7 @@ class Store {
 };
 
 // Only code that is really generated draws the error.
-__attribute__((error("the emulator cannot run inline PTX"))) void inline_ptx();
+__attribute__((error("the emulator cannot run this inline PTX"))) void inline_ptx();
 
 // A kernel's parameters, and the code that takes them.
 struct Kernel {
