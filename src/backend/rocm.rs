@@ -86,6 +86,8 @@ impl Dialect for Hipcc {
         }
         // nvcc saturates a cast of any float to an integer, where clang would take an overflow for unreachable code.
         flags.extend(["-Xarch_device", "-fno-strict-float-cast-overflow"]);
+        // nvcc obeys `#pragma unroll` in far larger loops than clang, and an array in a loop that is left stays in memory.
+        flags.extend(["-mllvm", "-pragma-unroll-threshold=262144"]);
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
         // The macro alone moves copies and waits to the thread's stream, and would leave launches on the other.
         let in_flags = options.device_flags.values(&[Role::Define]).chain(self.variable_flags.values(&[Role::Define]));

@@ -47,3 +47,26 @@ pub fn python_source(root: &Path, name: &str, version: &str) -> Result<PathBuf> 
         Ok(scratch.join(format!("{folder}.tar.gz")))
     })
 }
+
+pub fn python_wheel(root: &Path, name: &str, version: &str) -> Result<PathBuf> {
+    let corpora = root.join("target/corpora");
+    let folder = corpora.join(format!("{name}-{version}"));
+    if !folder.exists() {
+        std::fs::create_dir_all(&corpora)?;
+        let (scratch, mut pip) = (tempfile::tempdir_in(&corpora)?, Command::new("python3"));
+        pip.args([
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--no-compile",
+            "--only-binary",
+            ":all:",
+            "--target",
+        ]);
+        succeed(pip.arg(scratch.path().join("tree")).arg(format!("{name}=={version}")))?;
+        std::fs::rename(scratch.path().join("tree"), &folder)?;
+    }
+    Ok(folder)
+}

@@ -3,6 +3,7 @@
 mod capability;
 mod constants;
 mod control_flow;
+mod dangling;
 mod device_launch;
 mod one_lane;
 mod shared_memory;
@@ -23,5 +24,6 @@ pub fn find(input: &TranslationInput<'_>, facts: &Facts, survey: &Survey) -> Vec
     found.extend(shared_memory::find(&tree, input.archs));
     found.extend(device_launch::find(&tree));
     found.extend(capability::find(&tree));
+    found.extend(dangling::find(&tree));
     found
 }

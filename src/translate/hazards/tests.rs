@@ -48,11 +48,12 @@ fn check(code: &str, fixture: &str) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
 }
 
-const FIXTURES: [(&str, &str); 4] = [
+const FIXTURES: [(&str, &str); 5] = [
     ("spin-lock", include_str!("../../../fixtures/hazards/spin-lock.txt")),
     ("too-much-shared-memory", include_str!("../../../fixtures/hazards/shared-memory.txt")),
     ("device-launch", include_str!("../../../fixtures/hazards/device-launch.txt")),
     ("compute-capability", include_str!("../../../fixtures/hazards/compute-capability.txt")),
+    ("dangling-pointer", include_str!("../../../fixtures/hazards/dangling-pointer.txt")),
 ];
 
 #[test]
@@ -73,6 +74,11 @@ fn a_launch_is_reported_only_in_device_code() {
 #[test]
 fn a_capability_is_reported_only_where_it_chooses_a_path() {
     check(FIXTURES[3].0, FIXTURES[3].1);
+}
+
+#[test]
+fn an_address_is_reported_only_where_it_outlives_its_variable() {
+    check(FIXTURES[4].0, FIXTURES[4].1);
 }
 
 #[test]

@@ -4,8 +4,9 @@
 #define KERNELWRIGHT_COMPAT_DYNAMIC_SHARED_H
 
 #if defined(__HIP_DEVICE_COMPILE__) && defined(__AMDGCN__) && __clang_major__ == 19
-extern "C" __attribute__((device)) int kw_kernel_number() __asm("llvm.amdgcn.lds.kernel.id");
-#define KERNELWRIGHT_USES_DYNAMIC_SHARED __asm__ volatile("" ::"s"(kw_kernel_number()));
+extern "C" __attribute__((device, const)) int kw_kernel_number() __asm("llvm.amdgcn.lds.kernel.id");
+// A kernel cannot read it, so the read must be gone before code is generated, as an assumption is.
+#define KERNELWRIGHT_USES_DYNAMIC_SHARED __builtin_assume(kw_kernel_number() != -2);
 #else
 #define KERNELWRIGHT_USES_DYNAMIC_SHARED
 #endif

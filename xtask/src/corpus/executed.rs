@@ -44,6 +44,20 @@ impl Trial<'_> {
         Ok(format!("ggml-cuda: its own branch for ROCm sorts tokens by expert correctly on {ARCH}"))
     }
 
+    /// Kernels that are written in PTX: each driver, with the folders of the library that it includes.
+    pub(super) fn ptx_executed(&self, drivers: &[(&str, Vec<PathBuf>)], root: &Path) -> Result<String> {
+        for (driver, folders) in drivers {
+            self.drive(
+                root,
+                driver,
+                &Vec::from_iter(folders.iter().map(|folder| format!("-I{}", folder.display()))),
+                None,
+            )?;
+        }
+        let names: Vec<_> = drivers.iter().map(|(driver, _)| *driver).collect();
+        Ok(format!("{}: right on {ARCH}", names.join(", ")))
+    }
+
     pub(super) fn mmcv_executed(&self, package: &Path, root: &Path) -> Result<String> {
         let common = package.join("mmcv/ops/csrc/common");
         let flags = [

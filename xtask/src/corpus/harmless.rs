@@ -25,6 +25,8 @@ const ON_AMD: [&str; 9] = [
     "MMCV_WITH_HIP",
     "GGML_USE_HIP",
 ];
+/// ggml has these under both vendors' names, which become one.
+const TWINS: [&str; 4] = ["--exclude", "**/vendors/cuda.h", "--exclude", "CMakeLists.txt"];
 /// One unit in so many is compiled, since each takes seconds, and is compiled twice.
 const STEP: usize = 4;
 
@@ -63,7 +65,7 @@ impl Trial<'_> {
         for (number, tree) in trees.iter().enumerate() {
             let trial =
                 Trial { program: self.program.clone(), hipcc: self.hipcc, out: self.out.join(number.to_string()) };
-            trial.kernelwright("hipify", tree, &["--exclude", "vendors/cuda.h"], "flags")?;
+            trial.kernelwright("hipify", tree, &TWINS, "flags")?;
             let scratch = trial.out.join("skeleton");
             for source in files_ending_in(tree, &SOURCES) {
                 let text = String::from_utf8_lossy(&std::fs::read(&source)?).into_owned();
@@ -88,7 +90,7 @@ impl Trial<'_> {
         let folders = ["include", "src", "common", "vendor", "ggml/include", "ggml/src", "ggml/src/ggml-cpu"];
         let includes = |root: &Path| folders.map(|folder| format!("-I{}", root.join(folder).display()));
         let given = includes(tree);
-        let mut arguments = vec!["-DGGML_USE_HIP", "--exclude", "vendors/cuda.h"];
+        let mut arguments = [&TWINS[..], &["-DGGML_USE_HIP"]].concat();
         arguments.extend(given.iter().map(String::as_str));
         self.kernelwright("hipify", tree, &arguments, "flags")?;
 

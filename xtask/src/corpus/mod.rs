@@ -46,6 +46,10 @@ enum Check {
     GgmlExecuted,
     /// So does a kernel of mmcv's
     MmcvExecuted,
+    /// So do Marlin, paged attention and a product in a finite field, which are written in PTX
+    PtxExecuted,
+    /// So does a forward pass of FlashAttention, through CUTLASS
+    FlashExecuted,
     /// No edit to mmcv or ggml switches off a branch that they have written for HIP
     HipBranchesStay,
     /// The files of llama.cpp that hipcc compiles untranslated still compile after translation
@@ -79,6 +83,25 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             Check::CandleExecuted => trial.candle_executed(&candle()?, root),
             Check::GgmlExecuted => trial.ggml_executed(&ggml()?, root),
             Check::MmcvExecuted => trial.mmcv_executed(&registry::python_source(root, "mmcv", "2.2.0")?, root),
+            Check::PtxExecuted => trial.ptx_executed(
+                &[
+                    ("marlin", vec![registry::rust_crate(root, "mistralrs-quant", "0.8.1")?.join("kernels/marlin")]),
+                    (
+                        "paged-attention",
+                        vec![registry::rust_crate(root, "mistralrs-paged-attn", "0.8.1")?.join("src/cuda")],
+                    ),
+                    ("field-product", vec![registry::rust_crate(root, "boojum-cuda", "0.156.2")?.join("native")]),
+                ],
+                root,
+            ),
+            Check::FlashExecuted => {
+                let kernels = registry::rust_crate(root, "candle-flash-attn", "0.11.1")?.join("kernels");
+                let wheel = registry::python_wheel(root, "flashinfer-python", "0.7.2.post1")?;
+                trial.ptx_executed(
+                    &[("flash-attention", vec![kernels, wheel.join("flashinfer/data/cutlass/include")])],
+                    root,
+                )
+            }
             Check::HipBranchesStay => trial.hip_branches_stay(&[
                 registry::python_source(root, "mmcv-full", "1.3.14")?.join("mmcv/ops/csrc"),
                 ggml()?.join("llama.cpp/ggml"),
