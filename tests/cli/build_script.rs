@@ -158,7 +158,7 @@ fn the_library_alone_pulls_in_no_command_line_crates() {
 
 #[test]
 #[ignore = "needs libclang, and ROCm 6.4"]
-fn the_example_builds_for_each_backend_and_runs() {
+fn slow_the_example_builds_for_each_backend_and_runs() {
     // A copy takes the workspace's lock file, and its profile, so that it reuses the crates that are compiled.
     let sandbox = Sandbox::with(&[]);
     let at = |path: &str| repository().join(path).display().to_string();

@@ -94,7 +94,7 @@ fn address_sanitizer_sees_overruns_and_nothing_else() {
 #[test]
 fn what_cannot_run_is_an_error_at_its_line() {
     let sandbox = Sandbox::with(&[
-        ("src/ptx.cu", "__global__ void k(int* p) {\n  asm volatile(\"mov.u32 %0, %%laneid;\"\n : \"=r\"(*p));\n}\n"),
+        ("src/ptx.cu", "__global__ void k(int* p) {\n  asm volatile(\"mov.u32 %0, %%smid;\"\n : \"=r\"(*p));\n}\n"),
         ("src/blas.cu", "\n\n#include <cublas_v2.h>\n"),
         ("src/texture.cu", "cudaTextureObject_t texture;\n"),
         (

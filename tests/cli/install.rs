@@ -149,7 +149,7 @@ fn real_toolkits_install_and_build() {
 
 #[test]
 #[ignore = "slow, and needs a git checkout"]
-fn the_installed_program_needs_nothing_from_the_checkout() {
+fn slow_the_installed_program_needs_nothing_from_the_checkout() {
     let sandbox =
         Sandbox::with(&[("src/a.cu", "__global__ void k(int* p) { *p = __shfl_sync(~0u, __dp4a(*p, 1, 2), 0); }\n")]);
     let manifest = repository().join("Cargo.toml").display().to_string();

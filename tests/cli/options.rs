@@ -57,7 +57,8 @@ fn the_host_and_the_device_keep_their_own_folders() {
 
 #[test]
 fn macros_and_the_standard_in_flags_reach_translation() {
-    let source = "#if defined(FAST) && __cplusplus >= 202002L\n__device__ void f() { asm(\"bar.sync 0;\"); }\n#endif\n";
+    let source =
+        "#if defined(FAST) && __cplusplus >= 202002L\n__device__ void f() { asm(\"bar.sync 1, 64;\"); }\n#endif\n";
     for (flags, findings) in
         [("'-D', 'FAST', '--std', 'c++20'", 1), ("'-DFAST'", 0), ("'-DFAST', '-std=c++2a', '-UFAST'", 0)]
     {

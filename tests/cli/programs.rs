@@ -43,12 +43,18 @@ fn they_give_cudas_answers_on_the_oldest_hip() {
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
 fn they_give_cudas_answers_on_rocm_6() {
-    all_are_right(Some(&extra("KERNELWRIGHT_TEST_ROCM6")), &["gfx942", "gfx1100"], |_| true);
+    all_are_right(Some(&extra("KERNELWRIGHT_TEST_ROCM6")), &["gfx942"], |_| true);
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
+fn slow_they_give_cudas_answers_with_32_lanes_on_rocm_6() {
+    all_are_right(Some(&extra("KERNELWRIGHT_TEST_ROCM6")), &["gfx1100"], |_| true);
 }
 
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_ROCM7"]
-fn they_give_cudas_answers_on_rocm_7() {
+fn slow_they_give_cudas_answers_on_rocm_7() {
     all_are_right(Some(&extra("KERNELWRIGHT_TEST_ROCM7")), &["gfx942"], |_| true);
 }
 

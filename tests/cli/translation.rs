@@ -63,7 +63,7 @@ fn the_release_is_the_newest_that_translates() {
 
 #[test]
 fn a_lost_kernel_is_reported_by_name() {
-    let source = r#"#define KERNEL(name) extern "C" __global__ void __launch_bounds__(64) name##_f16(float* p) { asm("trap;"); }
+    let source = r#"#define KERNEL(name) extern "C" __global__ void __launch_bounds__(64) name##_f16(float* p) { asm("exit;"); }
 #if __CUDA_ARCH__ >= 800
 KERNEL(gemm)
 #endif
@@ -96,9 +96,9 @@ void f() { cudaCtxResetPersistingL2Cache(); }
 #define WARP_SIZE 32
 #endif
 #ifndef USE_ROCM
-__device__ void g() { asm("trap;"); }
+__device__ void g() { asm("exit;"); }
 #endif
-#define UNUSED asm("trap;")
+#define UNUSED asm("exit;")
 void h() { asm volatile("" ::: "memory"); }
 "#;
     compiles(&[("src/a.cu", source)], &["--strict"]);

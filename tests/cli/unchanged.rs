@@ -27,7 +27,7 @@ fn was_whole(run: &Run) -> bool {
 #[test]
 fn a_repeated_build_reports_the_same_and_touches_nothing() {
     let warp = "__global__ void k(int* p) { *p = threadIdx.x / 32 + __shfl_down_sync(0xffffffff, *p, 16);\n\
-        #if 0\n#endif\n}\ninline __device__ void unused() { asm(\"bar.sync 0;\"); }\n";
+        #if 0\n#endif\n}\ninline __device__ void unused() { asm(\"bar.sync 1, 64;\"); }\n";
     let sandbox = Sandbox::with(&[("src/a.cu", warp), ("src/.gitignore", "old.cu"), ("src/old.cu", "")]);
     let build = || sandbox.build("rocm").args(&["--exclude", "nothing"]).succeeds();
     let (first, before) = (build(), sandbox.snapshot("out"));

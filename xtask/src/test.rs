@@ -7,6 +7,9 @@ use anyhow::{Result, ensure};
 
 use crate::tools::{cargo, kernelwright, succeed};
 
+/// What the names of the tests that take minutes start with. `cargo xtask corpus slow-tests` runs them.
+const SLOW: &str = "::slow_";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Also run the tests that need further toolchains; see docs/development.md
@@ -28,6 +31,15 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
 
     let mut tests = cargo(root);
     tests.args(["test", "--workspace", "--no-fail-fast", "--"]).args(&args.filters);
-    ensure!(tests.args(args.all.then_some("--include-ignored")).status()?.success(), "some tests failed");
+    tests.args(["--skip", SLOW]).args(args.all.then_some("--include-ignored"));
+    ensure!(tests.status()?.success(), "some tests failed");
     Ok(())
+}
+
+pub fn run_slow(root: &Path) -> Result<String> {
+    ensure!(
+        cargo(root).args(["test", "--test", "cli", "--", "--include-ignored", SLOW]).status()?.success(),
+        "some tests failed"
+    );
+    Ok("the slow tests pass".to_owned())
 }

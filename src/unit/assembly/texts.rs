@@ -138,7 +138,8 @@ impl<'a> TextReader<'a> {
 
     /// What a recipe expands to, under each combination of the definitions of the macros that it leads to.
     fn expansions(&self, recipe: &Recipe) -> Vec<Text> {
-        let source = SourceFile::parse(Default::default(), [&recipe.definitions[..], &recipe.code].concat());
+        // The empty string keeps code that starts with `#` from being a directive.
+        let source = SourceFile::parse(Default::default(), [&recipe.definitions[..], b"\"\" ", &recipe.code].concat());
         let mut own = Macros::default();
         own.define_all(&source);
         let code =
@@ -232,7 +233,7 @@ fn contents<'a>(pieces: impl Iterator<Item = Piece<'a>>) -> String {
                     (plain, escaped) => escaped.unwrap_or(plain),
                 });
             }
-        } else {
+        } else if !text.ends_with(UNKNOWN) {
             text += UNKNOWN;
         }
     }

@@ -51,7 +51,7 @@ fn what_hip_lacks_is_harmless_until_it_is_used() {
         #if defined(__HIPCC__) && !defined(__CUDACC__)
         constexpr int own_branch = 1;
         #endif
-        __device__ float unused(float x) { asm volatile("ex2.approx.f32 %0, %0;" : "+f"(x)); return x; }
+        __device__ float unused(float x) { asm volatile("mov.b32 %0, %%smid;" : "+f"(x)); return x; }
         #define NAME(code) case code: return #code
         const char* name(cudaError_t status) {
             switch (status) {
@@ -70,7 +70,7 @@ fn what_hip_lacks_is_harmless_until_it_is_used() {
         }"#;
     let sandbox = Sandbox::with(&[("src/a.cu", source)]);
     assert_eq!(sandbox.build("rocm").succeeds().places("warning").len(), 1);
-    sandbox.build("rocm").arg("-DUSE").exits(1).says("inline-ptx", &["ex2.approx.f32"]);
+    sandbox.build("rocm").arg("-DUSE").exits(1).says("inline-ptx", &["%smid"]);
 }
 
 #[test]

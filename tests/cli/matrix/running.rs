@@ -105,7 +105,7 @@ fn a_report_replaces_only_a_report() {
 
 #[test]
 #[ignore = "needs ROCm 6.4"]
-fn the_operator_library_builds_on_three_compilers() {
+fn slow_the_operator_library_builds_on_three_compilers() {
     let sandbox = Sandbox::with(&[]);
     sandbox.tool("cp", &["-r", repository().join("kernels").to_str().unwrap(), "."]);
     let table = "\n[matrix]\nbackends = [\"rocm\", \"cuda\"]\n[matrix.cuda]\narchs = [\"sm_80\"]\n\

@@ -36,7 +36,7 @@ fn builds_for_every_backend_into_one_folder_and_computes_the_worked_values() {
 
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_ROCM6, KERNELWRIGHT_TEST_CUDA12 and Debian's hipcc"]
-fn builds_with_the_other_releases() {
+fn slow_builds_with_the_other_releases() {
     let sandbox = Sandbox::with(&[]);
     for (backend, toolkit, archs) in
         [("rocm", "KERNELWRIGHT_TEST_ROCM6", "gfx1100"), ("cuda", "KERNELWRIGHT_TEST_CUDA12", "sm_90")]

@@ -75,7 +75,7 @@ fn s11_flags_reach_their_compiler_unharmed() {
 
 #[test]
 fn s15_inline_ptx_fails_for_rocm_where_it_is_used() {
-    let header = "__device__ inline unsigned lane() {\n  unsigned id;\n  asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(id));\n  return id;\n}\n";
+    let header = "__device__ inline unsigned lane() {\n  unsigned id;\n  asm(\"mov.u32 %0, %%smid;\" : \"=r\"(id));\n  return id;\n}\n";
     let sandbox = Sandbox::with(&[("src/lane_cuda.cuh", header), ("src/a.cu", "#include \"lane_cuda.cuh\"\n")]);
     assert_eq!(sandbox.build("rocm").succeeds().places("warning"), ["inline-ptx src/lane_cuda.cuh:3"]);
     sandbox.append("src/a.cu", "__global__ void k(unsigned* p) { *p = lane(); }\n");

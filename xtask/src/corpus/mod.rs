@@ -1,5 +1,6 @@
 //! `cargo xtask corpus`: real libraries, translated and built with no hand edit.
 
+mod census;
 mod executed;
 mod harmless;
 mod mmcv;
@@ -50,10 +51,16 @@ enum Check {
     PtxExecuted,
     /// So does a forward pass of FlashAttention, through CUTLASS
     FlashExecuted,
+    /// A sample of nine other libraries' units compiles for gfx942
+    Census,
+    /// So do nine tenths of all the units of five of them
+    CensusWhole,
     /// No edit to mmcv or ggml switches off a branch that they have written for HIP
     HipBranchesStay,
     /// The files of llama.cpp that hipcc compiles untranslated still compile after translation
     WorkingCodeStays,
+    /// The tests that take minutes each
+    SlowTests,
 }
 
 #[derive(clap::Args)]
@@ -63,6 +70,9 @@ pub struct Args {
     /// ROCm 6.4's hipcc
     #[arg(long, value_name = "PATH", default_value = "hipcc")]
     hipcc: PathBuf,
+    /// The folder with the census's runner and its list of libraries
+    #[arg(long, value_name = "DIR", default_value = "../shared/census")]
+    census: PathBuf,
 }
 
 pub fn run(args: &Args, root: &Path) -> Result<()> {
@@ -102,10 +112,13 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
                     root,
                 )
             }
+            Check::Census => trial.census_sample(&args.census, root),
+            Check::CensusWhole => trial.census_whole(&args.census, root),
             Check::HipBranchesStay => trial.hip_branches_stay(&[
                 registry::python_source(root, "mmcv-full", "1.3.14")?.join("mmcv/ops/csrc"),
                 ggml()?.join("llama.cpp/ggml"),
             ]),
+            Check::SlowTests => crate::test::run_slow(root),
             Check::WorkingCodeStays => trial.working_code_stays(&ggml()?.join("llama.cpp")),
         };
         println!("{}", summary?);
