@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::lexer::{Kind, Token};
 use super::segments::{self, Role, Segment, Test};
+use super::word_index::WordIndex;
 use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::vocabulary::{Define, Language};
 
@@ -75,6 +76,7 @@ pub struct SourceFile {
     has_split_token: bool,
     pub(super) functions: OnceCell<Vec<Function>>,
     line_starts: OnceCell<Vec<usize>>,
+    word_index: OnceCell<WordIndex>,
 }
 
 impl SourceFile {
@@ -110,7 +112,7 @@ impl SourceFile {
         let mut splices =
             memchr::memchr_iter(b'\\', &text).filter(|&at| text.get(at + 1).is_some_and(u8::is_ascii_whitespace));
         let has_split_token = splices.any(|at| is_inside_a_token(&at));
-        let (functions, line_starts) = Default::default();
+        let (functions, line_starts, word_index) = Default::default();
         let mut file = Self {
             path,
             text,
@@ -121,6 +123,7 @@ impl SourceFile {
             has_split_token,
             functions,
             line_starts,
+            word_index,
         };
         file.references = file.find_references();
         file
@@ -141,6 +144,10 @@ impl SourceFile {
     #[inline]
     pub fn joined_word(&self, token: usize) -> Cow<'_, [u8]> {
         if self.has_split_token { without_splices(self.word(token)) } else { Cow::Borrowed(self.word(token)) }
+    }
+
+    pub fn word_index(&self) -> &WordIndex {
+        self.word_index.get_or_init(|| WordIndex::of(&self.text, &self.tokens))
     }
 
     /// Some tokens on one line.

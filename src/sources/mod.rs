@@ -16,3 +16,4 @@ mod sole_values;
 pub mod spelling;
 pub mod system_headers;
 pub mod walk;
+mod word_index;

@@ -60,11 +60,12 @@ pub fn words_leading_to<'a>(graph: &'a IncludeGraph, words: &[&'a [u8]]) -> FxHa
 
 /// The tokens of `file` that are one of `names`.
 pub fn uses(file: &SourceFile, names: &FxHashSet<&[u8]>) -> Vec<usize> {
-    let tokens = 0..if names.is_empty() { 0 } else { file.tokens.len() };
-    // Most identifiers are ruled out by their length, unhashed.
-    let lengths = names.iter().fold(0_u64, |lengths, name| lengths | 1 << (name.len() % 64));
-    let is_use = |word: &[u8]| lengths >> (word.len() % 64) & 1 == 1 && names.contains(word);
-    tokens.filter(|&token| is_use(file.word(token))).collect()
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let mut tokens = file.word_index().candidates(names.iter().copied());
+    tokens.retain(|&token| names.contains(file.word(token)));
+    tokens
 }
 
 /// The items of a list, sorted by token, that lie in `tokens`.

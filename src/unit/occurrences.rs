@@ -16,7 +16,7 @@ pub fn starting_with<'a>(file: &'a SourceFile, start: &'a [u8]) -> impl Iterator
 
 /// The identifiers that are `word`, in order.
 pub fn of<'a>(file: &'a SourceFile, word: &'a [u8]) -> impl Iterator<Item = usize> {
-    starting_with(file, word).filter(move |&token| file.word(token) == word)
+    file.word_index().candidates([word].into_iter()).into_iter().filter(move |&token| file.word(token) == word)
 }
 
 #[cfg(test)]

@@ -90,8 +90,10 @@ fn amount(bytes: u64) -> String {
 /// Each function that declares shared memory, with its largest declaration and the least that they take together.
 fn static_sizes<'t>(tree: &'t Tree<'t>, constants: &Constants<'t>) -> Vec<(&'t [u8], Place, u64)> {
     let function = |(id, token): Place| tree.graph[id].function_around(token).map(|function| (id, function.name));
-    let mut places = tree.words_starting_with(b"__shared__");
-    places.retain(|&place| tree.segment(place).role == Role::Code);
+    let all =
+        tree.graph.files().flat_map(|(id, _)| tree.facts[id].lenient.shared.iter().map(move |&token| (id, token)));
+    let places: Vec<_> =
+        all.filter(|&place| tree.segment(place).role == Role::Code && tree.is_compiled(place)).collect();
     let mut found = Vec::new();
     // Declarations in different branches of an `#if` or an `if constexpr` may exclude each other.
     let are_together = |&a: &Place, &b: &Place| {

@@ -134,9 +134,8 @@ impl<'a> Tree<'a> {
         if self.searches.replace(self.searches.get() + 1) >= SEARCH_LIMIT {
             return Vec::new();
         }
-        let mut found = self.words_starting_with(name);
-        found.retain(|&place| self.word(place) == name);
-        found
+        let all = self.graph.files().flat_map(|(id, file)| occurrences::of(file, name).map(move |token| (id, token)));
+        all.filter(|&place| self.is_compiled(place)).collect()
     }
 
     /// The compiled launches, each by its first `<`.
