@@ -48,7 +48,9 @@ pub fn before_hip_branch(file: &SourceFile) -> Vec<usize> {
         let is_inside = open.last().is_some_and(|&(.., is_inside)| is_inside);
         if is_for_hip(index) {
             kept.extend(branches(file, first).take_while(|&branch| branch < index));
-            if !tests(index, &[ROCM_SWITCH]) && !is_taken(index, &translated) {
+            // A branch that only stops the compile is better switched off.
+            let is_refusal = file.segments.get(index + 1).is_some_and(|next| next.role == Role::Error);
+            if !tests(index, &[ROCM_SWITCH]) && !is_taken(index, &translated) && !is_refusal {
                 kept.insert(index);
             }
         }
@@ -126,6 +128,7 @@ mod tests {
             ("#ifndef __NVCC__|#ifdef __HIP__|#endif|#endif", &[0]),
             ("#ifdef __HIPCC__|#ifndef __CUDACC__|#endif|#endif", &[1]),
             ("#if defined(__CUDACC__) && defined(USE_ROCM)|#endif", &[]),
+            ("#if !defined(__CUDA_ARCH__) && defined(__HIP_DEVICE_COMPILE__)|#error no|#endif", &[]),
             ("#ifdef USE_ROCM|#ifdef __CUDACC__|#endif|#endif", &[]),
             ("#ifndef __CUDACC__|#ifdef USE_ROCM|#endif|#endif", &[]),
             ("#ifdef __CUDACC__|#ifdef __HIPCC__|#endif|#endif", &[]),

@@ -30,7 +30,7 @@ fn on_rocm_6() {
 
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_ROCM7"]
-fn on_rocm_7() {
+fn slow_on_rocm_7() {
     agree_on(Machine::Amd("gfx942", Some(ROCM_7)));
 }
 

@@ -85,7 +85,7 @@ fn on_disk_another_checkout_hits_and_edits_miss() {
 
 #[test]
 #[ignore = "needs sccache, Redis, ROCm 6 and CUDA 12"]
-fn on_redis_another_checkout_hits_and_edits_miss() {
+fn slow_on_redis_another_checkout_hits_and_edits_miss() {
     let sandbox = Sandbox::with(&[]);
     let (sccache, _redis) = Sccache::on_redis(&sandbox);
     Kit::others().iter().for_each(|kit| hits_elsewhere_and_is_never_stale(kit, &sandbox, &sccache));
@@ -94,7 +94,7 @@ fn on_redis_another_checkout_hits_and_edits_miss() {
 
 #[test]
 #[ignore = "needs sccache and Redis"]
-fn a_store_that_is_down_is_reported_and_stops_nothing() {
+fn slow_a_store_that_is_down_is_reported_and_stops_nothing() {
     let sandbox = Sandbox::with(&[("src/a.cpp", "")]);
     let (sccache, redis) = Sccache::on_redis(&sandbox);
     let build = |define: &str| sccache.serve(sandbox.build("cpu").args(&["-D", define])).succeeds();
