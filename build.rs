@@ -13,7 +13,7 @@ const RUNTIME_NAMES: [&str; 4] = ["libamdhip64.so.5", "libamdhip64.so.6", "libam
 const SOURCES: [&str; 4] =
     ["simulator/src", "simulator/Cargo.toml", "src/binary/amd_layout.rs", "src/simulate/protocol.rs"];
 /// The crate embeds these folders whole. The compiler tracks the files that it has read, and would miss a new one.
-const EMBEDDED: [&str; 3] = ["docs/codes", "toolchains/emulator", "toolchains/hip/compat"];
+const EMBEDDED: [&str; 4] = ["docs/codes", "toolchains/emulator", "toolchains/hip/compat", "toolchains/toolkit"];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -68,6 +68,9 @@ pub mod ops;
 mod run;
 #[cfg(feature = "simulator")]
 mod simulate;
+mod toolkit;
+
+mod nvcc;
 
 pub mod build_script;
 
@@ -87,9 +90,11 @@ pub use host::environment::Environment;
 pub use host::process::Interrupt;
 pub use init::init;
 pub use manifest::SourceOptions;
+pub use nvcc::nvcc;
 pub use out_folder::OutFolder;
 #[cfg(feature = "simulator")]
 pub use run::{RunOptions, RunReport, run};
 #[cfg(feature = "simulator")]
 pub use simulate::{KernelStats, SimulateOptions, SimulateReport, Simulation, simulate};
+pub use toolkit::{ToolkitOptions, ToolkitReport, toolkit};
 pub use vocabulary::{Backend, Define, DeviceFormat, Kind, WarpModel};

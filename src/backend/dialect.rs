@@ -132,6 +132,11 @@ pub fn words(list: &[&str]) -> Vec<String> {
     list.iter().map(|&word| word.to_owned()).collect()
 }
 
+/// The text of a file that gives a compiler these words.
+pub fn response_file(words: &[String]) -> String {
+    words.iter().map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\""))).collect()
+}
+
 /// `-isystem` for a toolkit's headers. Naming `/usr/include` would break the C++ library's `#include_next`.
 pub fn system_folder(folder: &Path, paths: &mut PlainPaths) -> Option<String> {
     (folder != Path::new("/usr/include") && folder.is_dir()).then(|| paths.folder(folder))

@@ -15,8 +15,9 @@ use crate::vocabulary::Backend;
 
 pub use self::cpu::compile_for_host;
 pub use self::cuda::check_build_folder;
-pub use self::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, system_folder, words};
+pub use self::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, response_file, system_folder, words};
 pub use self::emulator::VALUE_CHECKS;
+pub use self::rocm::{Hipcc, NAMES_ITS_BUNDLES};
 
 pub fn dialect(toolchain: &Toolchain, paths: &mut PlainPaths) -> Box<dyn Dialect> {
     match (toolchain.backend.compiler(), &toolchain.device) {

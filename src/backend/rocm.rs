@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, compiler_path, system_folder, words};
 use super::plain_paths::PlainPaths;
 use crate::options::{Compiler, Flags, PER_THREAD_MACROS, Role};
@@ -10,13 +12,16 @@ use crate::toolchain::archs::Arch;
 use crate::vocabulary::Version;
 
 /// From this release on, the symbols of linked device code have a suffix of their own.
-const NAMES_ITS_BUNDLES: Version = Version(6, 2);
+pub const NAMES_ITS_BUNDLES: Version = Version(6, 2);
 
+/// A toolkit stores it, so that its nvcc need not question the compiler again.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Hipcc {
     environment: Vec<String>,
     program: String,
     user_flags: Vec<String>,
     /// Those, and the ones that it takes from variables itself.
+    #[serde(skip)]
     variable_flags: Flags,
     include: Option<String>,
     /// Whether passing a variable that was never set counts as undefined behaviour, as it does from clang 15 on.

@@ -10,11 +10,13 @@ mod init;
 mod inspect;
 mod install;
 mod matrix;
+mod nvcc;
 mod ops;
 mod printer;
 mod renderer;
 mod run;
 mod simulate;
+mod toolkit;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -52,6 +54,8 @@ enum Verb {
     Simulate(simulate::Arguments),
     /// Translate a tree of CUDA sources to HIP, with no toolchain
     Hipify(hipify::Arguments),
+    /// Make a folder like a CUDA toolkit, whose nvcc builds for AMD GPUs
+    Toolkit(toolkit::Arguments),
     /// Check the toolchains, or explain a saved log
     Doctor(doctor::Arguments),
     /// Install a toolchain
@@ -75,6 +79,9 @@ enum Verb {
 /// Runs a command line, whose first word is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -> ExitCode {
     let arguments: Vec<_> = arguments.into_iter().collect();
+    if let Some(status) = nvcc::run(&arguments) {
+        return status;
+    }
     let cli = match Cli::try_parse_from(build::mark_compiler_flags(&arguments, &Cli::command())) {
         Ok(cli) => cli,
         Err(error) => return reject(&error, &arguments),
@@ -89,6 +96,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, defaults: &Defaults) -
         Verb::Run(arguments) => run::run(arguments, defaults, &environment, &mut printer),
         Verb::Simulate(arguments) => simulate::run(arguments, &environment, &mut printer),
         Verb::Hipify(arguments) => hipify::run(arguments, &environment, &mut printer),
+        Verb::Toolkit(arguments) => toolkit::run(arguments, &environment, &mut printer),
         Verb::Doctor(arguments) => doctor::run(arguments, defaults, &environment, &mut printer),
         Verb::Install(arguments) => install::run(arguments, &environment, &mut printer),
         Verb::Inspect(arguments) => inspect::run(arguments, &environment, &mut printer),

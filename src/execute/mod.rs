@@ -3,7 +3,7 @@
 pub mod build_folder;
 pub mod explain;
 pub mod jobs;
-mod messages;
+pub mod messages;
 mod ninja_file;
 pub mod ninja_log;
 pub mod ninja_run;

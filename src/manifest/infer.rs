@@ -1,6 +1,6 @@
 //! The target of a folder, or of one file, that has no manifest.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -19,6 +19,15 @@ use crate::vocabulary::{Backend, Language};
 /// How many files a note names before it gives their number instead.
 const NAMED_FILES: usize = 5;
 
+/// A note that the folder's own build system could be kept, if it has one.
+fn own_build_system(root: &Path) -> Option<Diagnostic> {
+    let files = ["CMakeLists.txt", "meson.build", "GNUmakefile", "Makefile", "makefile"];
+    let file = files.into_iter().map(|name| root.join(name)).find(|file| file.is_file())?;
+    let message = "this build file is not read: without a manifest, all sources become one target";
+    let hint = "to keep it, run `kernelwright toolkit DIR --arch gfx942` and put DIR/bin first on PATH";
+    Some(Diagnostic::note("own-build-system", message).in_file(&file).hint(hint))
+}
+
 /// With no backend, it holds the sources of all.
 pub fn target(
     project: &Project,
@@ -27,6 +36,7 @@ pub fn target(
     reporter: &mut dyn Reporter,
 ) -> Result<Target> {
     let root = &project.root;
+    reporter.diagnostics(project.single_file.is_none().then(|| own_build_system(root)).flatten());
     let compiles = |language| backend.is_none_or(|backend| backend.can_compile(language));
     let is_source = |path: &&PathBuf| Language::of(path).is_some_and(compiles);
     let (mut files, mut paths): (Vec<PathBuf>, Vec<PathBuf>);

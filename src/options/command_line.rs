@@ -1,9 +1,10 @@
-//! Options on kernelwright's own command line, where they mean what they would on nvcc's.
+//! Options on kernelwright's own command line, where they mean what they would on nvcc's, and on that of a toolkit's nvcc.
 
-#[cfg(feature = "cli")]
+use std::path::Path;
+
 use super::flag::Flag;
 use super::flags::Flags;
-use super::table::{Compiler, INDEX, Reach, Role};
+use super::table::{Compiler, INDEX, Owner, Reach, Role};
 use crate::diagnostic::{Diagnostic, Result, nearest};
 
 impl Flags {
@@ -18,6 +19,27 @@ impl Flags {
                 return Err(Diagnostic::error("usage", format!("kernelwright does not take `{flag}`"))
                     .hint(why)
                     .misuse());
+            }
+        }
+        Ok(flags)
+    }
+
+    /// As nvcc reads them: an option that it lacks is an error, unless it is told to pass such options on.
+    pub fn from_nvcc_line(words: &[String], folder: &Path) -> Result<Self> {
+        let mut flags = Self::parse(words, Compiler::Nvcc).with_files_read(folder);
+        let forwards = flags.has(Role::Forward);
+        for flag in flags.0.iter_mut().filter(|flag| !flag.is_for_host && !flag.is_input()) {
+            if flag.role() == Role::OptionsFile {
+                let unread = Diagnostic::error("usage", format!("cannot read the options in `{flag}`"));
+                return Err(unread.hint("check that the file exists, and that its quotes are closed").misuse());
+            }
+            let name = flag.words[0].split('=').next().unwrap_or_default();
+            let has_wrong_value = flag.role() == Role::Unknown && INDEX.by_name.contains_key(name);
+            if flag.role() == Role::Unknown || flag.entry.of == Owner::Gcc {
+                if has_wrong_value && name != "-Werror" || !forwards {
+                    return Err(unknown_to_nvcc(flag).misuse());
+                }
+                *flag = Flag { is_for_host: true, ..flag.clone() };
             }
         }
         Ok(flags)
@@ -48,6 +70,14 @@ pub fn names() -> Vec<&'static str> {
     let mut names: Vec<_> = INDEX.by_name.keys().copied().collect();
     names.sort_unstable();
     names
+}
+
+fn unknown_to_nvcc(flag: &Flag) -> Diagnostic {
+    if flag.role() == Role::Unknown {
+        return unknown(&flag.to_string());
+    }
+    Diagnostic::error("usage", format!("`{flag}` is an option of the host compiler, not of nvcc"))
+        .hint("put `-Xcompiler` before it")
 }
 
 fn unknown(word: &str) -> Diagnostic {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::table::{Compiler, Entry, INDEX, Owner, Role, Takes, UNKNOWN};
+use super::table::{Compiler, Entry, INDEX, Owner, Reach, Role, Step, Takes, UNKNOWN};
 
 #[derive(Clone)]
 pub struct Flag {
@@ -11,7 +11,6 @@ pub struct Flag {
     /// As it was written.
     pub(super) words: Vec<String>,
     pub(super) written_for: Compiler,
-    /// It stood in nvcc's `-Xcompiler`.
     pub(super) is_for_host: bool,
 }
 
@@ -61,6 +60,25 @@ impl Flag {
 
     pub fn role(&self) -> Role {
         self.entry.role
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        self.entry.step
+    }
+
+    /// It stood in nvcc's `-Xcompiler`.
+    pub fn is_for_host(&self) -> bool {
+        self.is_for_host
+    }
+
+    /// Whether only a link has any use for it.
+    pub fn is_for_link(&self) -> bool {
+        self.entry.reach == Reach::Link
+    }
+
+    /// A word that is no option, such as a source.
+    pub fn is_input(&self) -> bool {
+        self.role() == Role::Unknown && !self.is_for_host && !self.words[0].starts_with('-')
     }
 
     pub fn values(&self) -> &[String] {

@@ -45,7 +45,7 @@ impl Flags {
         Self([&self.0[..], &later.0].concat())
     }
 
-    pub fn each(&self) -> impl DoubleEndedIterator<Item = &Flag> {
+    pub fn each(&self) -> impl DoubleEndedIterator<Item = &Flag> + Clone {
         self.0.iter()
     }
 

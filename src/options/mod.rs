@@ -10,9 +10,10 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "cli")]
+pub use self::command_line::names;
 pub use self::command_words::CommandWords;
+pub use self::flag::Flag;
 pub use self::flags::{Flags, PER_THREAD_MACROS};
 pub use self::spelling::through_nvcc;
-pub use self::table::{Compiler, Reach, Role, at_least_17, standards, without_search_option};
-#[cfg(feature = "cli")]
-pub use self::{command_line::names, flag::Flag};
+pub use self::table::{Compiler, Reach, Role, Step, at_least_17, standards, without_search_option};

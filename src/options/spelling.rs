@@ -11,7 +11,7 @@ const OF_PREPROCESSOR: [Role; 6] =
 
 impl Flag {
     /// `None` if the compiler has no counterpart.
-    fn spell(&self, compiler: Compiler) -> Option<Vec<String>> {
+    pub fn spell(&self, compiler: Compiler) -> Option<Vec<String>> {
         if compiler == Compiler::Nvcc && self.passes_through_nvcc() {
             return Some(self.spell(Compiler::Gcc)?.iter().map(|word| through_nvcc(word)).collect());
         }
@@ -26,6 +26,7 @@ impl Flag {
         if compiler == Compiler::Hipcc
             && self.is_for_host
             && words.len() == 1
+            && (!self.entry.every_pass || words[0] == "-O0")
             && !OF_PREPROCESSOR.contains(&self.role())
         {
             words.insert(0, "-Xarch_host".to_owned());

@@ -48,6 +48,7 @@ pub enum Role {
     /// Records the source lines of device code, with absolute paths.
     DeviceLines,
     Sanitizer,
+    Profile,
     /// Holds options for the host compiler.
     HostOptions,
     HostChoice,
@@ -65,6 +66,28 @@ pub enum Role {
     Threads,
     Seed,
     OptionsFile,
+    OpenMp,
+    /// Puts the compiler's own intermediate code in objects.
+    LinkTimeCode,
+    /// Turns a warning on, or into an error.
+    Warning,
+    Verbose,
+    DryRun,
+    /// Has nvcc pass the options that it lacks on to the host compiler.
+    Forward,
+    NoDeviceLink,
+    Language,
+    Output,
+    OutputFolder,
+    Shared,
+    Archive,
+    /// A depfile is written beside the compile.
+    Dependencies,
+    /// Likewise, without the system's headers.
+    OwnDependencies,
+    PhonyHeaders,
+    Depfile,
+    DepfileTarget,
     #[default]
     Other,
     /// A word that the table does not have.
@@ -74,6 +97,25 @@ pub enum Role {
 impl Role {
     /// The roles whose value is a folder of headers.
     pub const SEARCH: [Self; 3] = [Self::Include, Self::QuoteInclude, Self::SystemInclude];
+}
+
+/// Where an option has nvcc stop, short of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Step {
+    Version,
+    Help,
+    ListCodes,
+    ListArchs,
+    Preprocess,
+    Dependencies,
+    /// Without the system's headers.
+    OwnDependencies,
+    Ptx,
+    /// Device code that a program loads.
+    Module,
+    Compile,
+    DeviceLink,
 }
 
 /// Which compilers have an option.
@@ -115,9 +157,10 @@ pub enum Reach {
 
 /// One or more options that are treated alike. Lists are separated by spaces, and `{}` stands for the value.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Entry {
     pub role: Role,
+    pub step: Option<Step>,
     pub names: String,
     pub of: Owner,
     pub takes: Takes,
@@ -128,6 +171,8 @@ pub(super) struct Entry {
     pub reach: Reach,
     /// In a manifest's `cuda` table, it also holds for the backends that take that table's sources.
     pub inherited: bool,
+    /// Some clang cannot give it to the host pass alone, and it changes no kernel's results.
+    pub every_pass: bool,
     /// kernelwright's own flags with the same meaning.
     pub instead: Option<String>,
     /// How nvcc spells it.

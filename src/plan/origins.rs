@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use crate::host::environment::Environment;
 use crate::host::files::{canonicalize_existing_part, normalize};
 
 /// Where in the build folder a tool may find a copy of a source, or a way to one.
@@ -18,6 +19,11 @@ pub struct Origins {
 }
 
 impl Origins {
+    /// For a command that runs in `folder`, and reads the user's files where they are.
+    pub fn in_place(folder: &Path) -> Self {
+        Self { build_folder: folder.to_owned(), ..Self::default() }
+    }
+
     pub(super) fn add(&mut self, copy: PathBuf, original: &Path) {
         self.copies.insert(copy, original.to_owned());
     }
@@ -34,8 +40,9 @@ impl Origins {
         copy.cloned().unwrap_or(real)
     }
 
-    /// `text` with the user's paths in place of the build's own, each as `show` gives it.
-    pub fn restore(&self, text: &str, show: impl Fn(&Path) -> String) -> String {
+    /// `text` with the user's paths in place of the build's own.
+    pub fn restore(&self, text: &str, environment: &Environment) -> String {
+        let show = |path: &Path| environment.display_path(path).display().to_string();
         let mut restored = String::with_capacity(text.len());
         let mut rest = text;
         while let Some(start) = OWN_FOLDERS.iter().filter_map(|folder| rest.find(folder)).min() {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Action, Plan, Prepared, Report};
 use crate::backend::plain_paths::PlainPaths;
-use crate::backend::{Dialect, Driver, Invocation, words};
+use crate::backend::{Dialect, Driver, Invocation, response_file, words};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::owned_tree::Output;
 use crate::toolchain::Toolchain;
@@ -63,10 +63,7 @@ impl Planner<'_> {
             || movable.iter().any(misleads_hipcc)
         {
             let file = format!("{}.rsp", action.output);
-            let text: String = movable
-                .iter()
-                .map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\"")))
-                .collect();
+            let text = response_file(&movable);
             fingerprint.update(text.as_bytes());
             movable = if driver == Driver::Nvcc { words(&["--options-file", &file]) } else { vec![format!("@{file}")] };
             self.plan.files.push(Output::bytes(file, text));

@@ -95,6 +95,11 @@ impl IncludeGraph {
         id
     }
 
+    /// Gives a file another text. The graph must then be linked again.
+    pub fn replace(&mut self, id: FileId, text: Vec<u8>) {
+        self.nodes[id].file = SourceFile::parse(self[id].path.clone(), text);
+    }
+
     /// Treats a file as absent.
     pub fn hide(&mut self, path: &Path) {
         self.known.insert(path.into(), None);

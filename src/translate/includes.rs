@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::input::TranslationInput;
-use super::layout::{COMPAT_FOLDER, Layout, part_path, rename_file};
+use super::layout::{COMPAT_FOLDER, Layout, part_path};
 use crate::host::files::{normalize, parent};
 use crate::host::owned_tree::Output;
 use crate::sources::file::{HeaderName, Reference};
@@ -73,7 +73,7 @@ fn respell(
     torch: Option<Hipify>,
 ) -> Option<(HeaderName, Option<&'static str>)> {
     let (TranslationInput { graph, layout, .. }, name) = (input, &reference.name);
-    let renamed = HeaderName { path: rename_file(&name.path), angled: name.angled };
+    let renamed = HeaderName { path: layout.renamed(&name.path), angled: name.angled };
     if let Some(target) = target {
         let role = graph[includer].segments[reference.segment].role;
         let is_right = role == Role::IncludeNext || layout.leads_to(includer, &renamed, target);

@@ -65,6 +65,8 @@ pub struct Layout {
     /// The files with each last name.
     by_name: FxHashMap<OsString, Vec<FileId>>,
     keeps_names: bool,
+    /// The mirror is laid over the files themselves, so an absolute name still leads to its file.
+    is_in_place: bool,
 }
 
 impl Layout {
@@ -85,7 +87,15 @@ impl Layout {
             by_name.entry(home.file_name().unwrap_or_default().to_owned()).or_default().push(id);
         }
         let (search, index) = Default::default();
-        let mut layout = Self { homes, residents, search, index, by_name, keeps_names };
+        let mut layout = Self {
+            homes,
+            residents,
+            search,
+            index,
+            by_name,
+            keeps_names,
+            is_in_place: keeps_names && root == Path::new("/"),
+        };
         let inside = |folders: &[PathBuf]| {
             folders.iter().filter(|folder| folder.starts_with(root)).map(|folder| layout.folder(root, folder)).collect()
         };
@@ -99,6 +109,11 @@ impl Layout {
     pub fn folder(&self, root: &Path, folder: &Path) -> PathBuf {
         let place = place(root, folder);
         if self.keeps_names { place } else { rename_folder(&place) }
+    }
+
+    /// What a file's name, or the name by which it is included, is in the mirror.
+    pub fn renamed(&self, name: &Path) -> PathBuf {
+        if self.keeps_names { name.to_owned() } else { rename_file(name) }
     }
 
     /// For a private mirror, where a file whose new name is taken can simply get another.
@@ -117,6 +132,7 @@ impl Layout {
     }
 
     pub fn resident(&self, path: &Path) -> Option<FileId> {
+        let path = if self.is_in_place { path.strip_prefix("/").unwrap_or(path) } else { path };
         self.residents.get(path.as_os_str()).copied()
     }
 

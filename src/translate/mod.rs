@@ -27,10 +27,13 @@ pub use self::input::TranslationInput;
 pub use self::layout::COMPAT_FOLDER;
 pub use self::output::Translation;
 use self::own_names::OwnNames;
+pub use self::own_types::parts_before;
 pub use self::prologue::opening;
 pub use self::rewrite::translate_define;
 use self::warps::Warps;
-pub use self::warps::{MAY_DIFFER as WARPS_MAY_DIFFER, other_warp_model};
+pub use self::warps::{
+    CAPABILITY, MAY_DIFFER as WARPS_MAY_DIFFER, NATIVE as NATIVE_WARPS, QUERIES as DEVICE_QUERIES, other_warp_model,
+};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::owned_tree::Output;
 pub use crate::unit::survey::Finding;

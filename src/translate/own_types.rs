@@ -67,6 +67,14 @@ pub fn rules_for(name: &HeaderName) -> RuleSet {
     rules
 }
 
+/// The parts that must be read, in this order, before a header of the toolkit, or before the `part` that stands for it.
+pub fn parts_before(name: &HeaderName, part: Option<&'static str>) -> Vec<&'static str> {
+    let rules = rules_for(name);
+    let needed = RULES.iter().enumerate().filter(|(index, _)| rules.contains(*index));
+    let needed = needed.map(|(_, rule)| rule.name.as_str());
+    leader(needed.clone().chain(part)).into_iter().chain(needed).collect()
+}
+
 /// A switch of the half types, by its name in HIP, with its value or `None` where it is undefined.
 pub type Setting = (&'static str, Option<String>);
 

@@ -197,3 +197,21 @@ fn slow_the_example_builds_for_each_backend_and_runs() {
         .env("CARGO_TARGET_DIR", target)
         .succeeds();
 }
+
+#[test]
+#[ignore = "needs a registry of crates"]
+fn slow_the_module_example_launches_its_kernel() {
+    let sandbox = Sandbox::with(&[]);
+    let at = |path: &str| repository().join(path).display().to_string();
+    sandbox.tool("cp", &["-r", &at("examples/module-launch"), "example"]);
+    sandbox.tool("cp", &[&at("Cargo.lock"), "example"]);
+    sandbox
+        .write("example/Cargo.toml", sandbox.read("example/Cargo.toml").replace("\"../..\"", &format!("{:?}", at(""))));
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    cargo(&sandbox.path("example"), &["build"])
+        .env("CARGO_TARGET_DIR", target)
+        .env("GPU_TARGETS", arch("rocm"))
+        .succeeds();
+    let run = sandbox.kernelwright(&["simulate", "--arch", arch("rocm"), "--"]).arg(target.join("debug/module-launch"));
+    assert_eq!(run.succeeds().stdout, "[2.5, 5.0, 7.5, 10.0]\n");
+}

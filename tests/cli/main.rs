@@ -25,6 +25,7 @@ mod ptx;
 mod scenarios;
 mod simulator;
 mod support;
+mod toolkit;
 mod torch;
 mod translation;
 mod unchanged;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use object::read::elf::ElfFile64;
+use object::{Object, ObjectSection};
 
 /// A run of readable addresses, and the file that is mapped there.
 struct Mapping {
@@ -37,6 +38,10 @@ pub unsafe fn readable_from<'a>(address: usize) -> (&'a [u8], Option<PathBuf>) {
     (unsafe { std::slice::from_raw_parts(address as *const u8, end - address) }, first.file)
 }
 
+fn major_in(library: &[u8]) -> Option<u32> {
+    str::from_utf8(library).ok()?.strip_prefix("libamdhip64.so.")?.parse().ok()
+}
+
 /// The release of HIP that the program was linked with, which the same call can mean different things in.
 pub fn hip_major() -> u32 {
     static MAJOR: LazyLock<Option<u32>> = LazyLock::new(|| {
@@ -45,11 +50,16 @@ pub fn hip_major() -> u32 {
         files.iter().find_map(|path| {
             let cache = object::ReadCache::new(std::fs::File::open(path).ok()?);
             let elf = ElfFile64::<object::Endianness, _>::parse(&cache).ok()?;
+            // A program that a toolkit has built opens the runtime itself, and lists its libraries in this section.
+            let opened = elf.section_by_name(".kernelwright.needs").and_then(|section| section.data().ok());
+            if let Some(major) = opened.into_iter().flat_map(|names| names.split(|&byte| byte == 0)).find_map(major_in)
+            {
+                return Some(major);
+            }
             let (mut needs, index) = elf.elf_section_table().gnu_verneed(elf.endian(), &cache).ok()??;
             let names = elf.elf_section_table().strings(elf.endian(), &cache, index).ok()?;
-            std::iter::from_fn(|| needs.next().ok()?).find_map(|(need, _)| {
-                str::from_utf8(need.file(elf.endian(), names).ok()?).ok()?.strip_prefix("libamdhip64.so.")?.parse().ok()
-            })
+            std::iter::from_fn(|| needs.next().ok()?)
+                .find_map(|(need, _)| major_in(need.file(elf.endian(), names).ok()?))
         })
     });
     MAJOR.unwrap_or(6)

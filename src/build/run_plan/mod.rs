@@ -14,7 +14,7 @@ use super::{BuildOptions, BuildReport};
 use crate::diagnostic::{Diagnostic, Error, ErrorKind, Level, Result, counted};
 use crate::event::Reporter;
 use crate::execute::build_folder::BuildFolder;
-use crate::execute::explain::Explainer;
+use crate::execute::explain::{Explainer, with_causes};
 use crate::execute::jobs::{self, Demand};
 use crate::execute::ninja_log;
 use crate::execute::ninja_run::{Ninja, Outcome};
@@ -199,19 +199,4 @@ impl Run<'_> {
         reporter.diagnostics(warnings);
         explainer.conclude(errors, outcomes, self.folder, reporter)
     }
-}
-
-/// Puts the findings that a failure stems from in place of the compiler's own errors about them.
-fn with_causes<'a>(mut errors: Vec<Diagnostic>, suspects: impl Iterator<Item = &'a Diagnostic>) -> Vec<Diagnostic> {
-    let stems_from = |error: &Diagnostic, suspect: &Diagnostic| {
-        let text = format!("{}\n{}", error.message, error.detail.as_deref().unwrap_or_default());
-        let name = suspect.file.as_deref().and_then(Path::file_name).unwrap_or_default().display();
-        (&error.file, error.line) == (&suspect.file, suspect.line)
-            || text.contains(&format!("{name}:{}:", suspect.line.unwrap_or(0)))
-            // The assembler does not say which source line it was given.
-            || (suspect.code == "inline-ptx" && text.contains("<inline asm>"))
-    };
-    let causes: Vec<_> = suspects.filter(|suspect| errors.iter().any(|error| stems_from(error, suspect))).collect();
-    errors.retain(|error| !causes.iter().any(|cause| stems_from(error, cause)));
-    causes.into_iter().map(|cause| Diagnostic { level: Level::Error, ..cause.clone() }).chain(errors).collect()
 }

@@ -53,7 +53,7 @@ impl Explainer<'_> {
         for outcome in outcomes.iter().filter(|outcome| outcome.failed || !outcome.output.is_empty()) {
             let (action, verdict) = (&self.plan.actions[outcome.action], if outcome.failed { "FAILED: " } else { "" });
             let status = outcome.exit_status.map(|status| format!("[code={status}] ")).unwrap_or_default();
-            let output = self.restore(outcome.output.trim_end());
+            let output = self.plan.origins.restore(outcome.output.trim_end(), self.environment);
             let _ = writeln!(log, "\n{verdict}{status}{}\n{}\n{output}", action.description, action.command_line());
         }
         folder.update(&[Output::bytes(LOG_FILE, log)], &[], reporter)

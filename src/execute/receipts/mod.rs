@@ -7,7 +7,7 @@
 //! Each command notes its own success in a journal, from which receipts are made. So a build that is killed loses no
 //! finished work, and a command that outlives it gains no trust.
 
-pub(super) mod depfile;
+pub mod depfile;
 mod files;
 pub mod named_files;
 pub(super) mod reads;

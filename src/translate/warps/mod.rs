@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use self::assumptions::Followers;
 use self::evidence::{Evidence, Sign};
 use self::lane_code::LaneCode;
+pub use self::respelling::QUERIES;
 use self::words::{LaneWord, Rename};
 use super::facts::Facts;
 use super::input::TranslationInput;
@@ -26,6 +27,8 @@ use crate::vocabulary::WarpModel;
 
 /// 1 or 0. Defining it chooses the model, as `--warp` does.
 pub const NATIVE: &str = "KERNELWRIGHT_NATIVE_WARPS";
+/// The compute capability that the host is told of, as in `89`, if not the GPU's own.
+pub const CAPABILITY: &str = "KERNELWRIGHT_CAPABILITY";
 /// Lets an object link with those of the other model.
 pub const MAY_DIFFER: &str = "KERNELWRIGHT_WARP_MODELS_MAY_DIFFER";
 /// With native warps, it keeps the functions that take a mask within 32 lanes.
@@ -63,7 +66,7 @@ impl Warps {
         let defined = defined.map(|define| if define.value() == "0" { WarpModel::Lanes32 } else { WarpModel::Native });
         let is_cuda = is_written_for_cuda(input);
         if is_cuda {
-            warps.renames = respelling::renames(&code);
+            warps.renames = respelling::renames(&code, input.defines.iter().any(|define| define.name() == CAPABILITY));
         }
         match defined.or(input.warp) {
             None if !is_cuda => warps.model = chooser.model_as_written(),

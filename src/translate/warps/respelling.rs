@@ -14,7 +14,7 @@ use crate::unit::macro_uses::uses;
 
 const SIZE: &[u8] = b"warpSize";
 /// A project's branch for HIP spells them HIP's way, and must get the same answers.
-const QUERIES: [(&[u8], &str); 6] = [
+pub const QUERIES: [(&[u8], &str); 6] = [
     (b"cudaGetDeviceProperties", "kw_hipGetDeviceProperties"),
     (b"cudaGetDeviceProperties_v2", "kw_hipGetDeviceProperties"),
     (b"hipGetDeviceProperties", "kw_hipGetDeviceProperties"),
@@ -36,7 +36,7 @@ const WITHOUT_A_MASK: [(&[u8], &str); 7] = [
 const SCOPE_LIMIT: usize = 1 << 14;
 
 /// For each file.
-pub fn renames(code: &LaneCode<'_>) -> Vec<Vec<Rename>> {
+pub fn renames(code: &LaneCode<'_>, has_own_capability: bool) -> Vec<Vec<Rename>> {
     let graph = code.graph;
     let mentions_the_size = graph.files().any(|(id, _)| {
         code.facts[id].lane_words.iter().any(|(_, word)| matches!(word, LaneWord::Size | LaneWord::Query))
@@ -48,7 +48,7 @@ pub fn renames(code: &LaneCode<'_>) -> Vec<Vec<Rename>> {
     let member_macros = if mentions_the_size { member_macros(code) } else { FxHashSet::default() };
 
     // Nothing else that these calls answer differs, so a tree that never reads the size keeps HIP's own.
-    let queries: FxHashMap<_, _> = QUERIES.into_iter().filter(|_| mentions_the_size).collect();
+    let queries: FxHashMap<_, _> = QUERIES.into_iter().filter(|_| mentions_the_size || has_own_capability).collect();
     let query_names = queries.keys().copied().collect();
 
     let mut all = Vec::new();

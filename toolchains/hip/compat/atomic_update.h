@@ -13,7 +13,7 @@ constexpr int system_scope = __HIP_MEMORY_SCOPE_SYSTEM;
 // Replaces *address by change(*address) and returns the old value. Bits are compared, so a NaN ends the loop too.
 template <int Scope, class T, class Change, only_if<sizeof(T) == 4 || sizeof(T) == 8> = 0>
 KERNELWRIGHT_DEVICE T atomic_update(T* address, Change change) {
-  using Word = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  using Word = typename std::conditional<sizeof(T) == 4, unsigned, unsigned long long>::type;
   Word* word = reinterpret_cast<Word*>(address);
   Word seen = __hip_atomic_load(word, __ATOMIC_RELAXED, Scope);
   for (;;) {

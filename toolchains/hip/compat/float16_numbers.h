@@ -96,7 +96,7 @@ KERNELWRIGHT_ANYWHERE Scalar exact(T value) {
 // As a vector, so that an AMD GPU's packed instructions can pick the halves themselves.
 template <class Scalar>
 struct Halves {
-  using Lane = std::conditional_t<sizeof(typename CodesOf<Scalar>::Number) == 2, typename CodesOf<Scalar>::Number, unsigned short>;
+  using Lane = typename std::conditional<sizeof(typename CodesOf<Scalar>::Number) == 2, typename CodesOf<Scalar>::Number, unsigned short>::type;
   typedef Lane Both __attribute__((vector_size(4)));
 };
 

@@ -53,6 +53,11 @@ typedef struct __half_raw {
 typedef struct __attribute__((aligned(4))) __half2_raw {
   unsigned short x, y;
 } __half2_raw;
+
+// The headers of ROCm's libraries name it in C too.
+#ifndef __cplusplus
+typedef __half_raw __half;
+#endif
 #endif
 #endif
 

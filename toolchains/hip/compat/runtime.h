@@ -72,17 +72,17 @@ hipError_t hipMalloc3DArray(hipArray_t* array, const hipChannelFormatDesc* forma
 
 // Typed pointers. Where HIP has a template for T**, that one is more specialised and wins.
 
-template <class Pointer, class = std::enable_if_t<std::is_pointer<Pointer>::value>>
+template <class Pointer, class = typename std::enable_if<std::is_pointer<Pointer>::value>::type>
 hipError_t hipHostAlloc(Pointer* pointer, size_t bytes, unsigned flags) {
   return hipHostMalloc(static_cast<void**>(static_cast<void*>(pointer)), bytes, flags);
 }
 
-template <class Pointer, class = std::enable_if_t<std::is_pointer<Pointer>::value>>
+template <class Pointer, class = typename std::enable_if<std::is_pointer<Pointer>::value>::type>
 hipError_t hipHostGetDevicePointer(Pointer* device, void* host, unsigned flags) {
   return hipHostGetDevicePointer(static_cast<void**>(static_cast<void*>(device)), host, flags);
 }
 
-template <class Pointer, class = std::enable_if_t<std::is_pointer<Pointer>::value>>
+template <class Pointer, class = typename std::enable_if<std::is_pointer<Pointer>::value>::type>
 hipError_t hipMallocPitch(Pointer* pointer, size_t* pitch, size_t width, size_t height) {
   return hipMallocPitch(static_cast<void**>(static_cast<void*>(pointer)), pitch, width, height);
 }
@@ -101,17 +101,17 @@ hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, kw_gr
   return hipGraphExecUpdate(executable, graph, &info->errorNode, &info->result);
 }
 
-// The driver's forms, for HIP 5.2.
+// The driver's forms: for HIP 5.2, and for a toolkit, whose CUresult is an integer.
 
 template <class = void>
-hipError_t hipDrvGetErrorName(hipError_t error, const char** name) {
-  *name = hipGetErrorName(error);
+hipError_t hipDrvGetErrorName(unsigned error, const char** name) {
+  *name = hipGetErrorName(static_cast<hipError_t>(error));
   return hipSuccess;
 }
 
 template <class = void>
-hipError_t hipDrvGetErrorString(hipError_t error, const char** description) {
-  *description = hipGetErrorString(error);
+hipError_t hipDrvGetErrorString(unsigned error, const char** description) {
+  *description = hipGetErrorString(static_cast<hipError_t>(error));
   return hipSuccess;
 }
 #endif

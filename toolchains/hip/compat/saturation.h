@@ -13,7 +13,7 @@ enum class Rounding { rn, rz, ru, rd };
 // minus `nearest`, and is NaN when an operand was not finite.
 template <class Real, class Excess>
 KERNELWRIGHT_ANYWHERE Real settle(Real nearest, Excess excess, Rounding rounding) {
-  using Bits = std::conditional_t<sizeof(Real) == 4, int, long long>;
+  using Bits = typename std::conditional<sizeof(Real) == 4, int, long long>::type;
   if (rounding == Rounding::rn) return nearest;
   const Bits bits = bit_cast<Bits>(nearest);
   const bool is_negative = bits < 0;
@@ -49,7 +49,7 @@ KERNELWRIGHT_ANYWHERE Integer to_integer(Real value, Rounding rounding) {
   // The GPU's own conversion to 32 bits saturates and takes NaN to 0. The optimiser, to which an overflow is
   // undefined, must only be kept from knowing the operand.
   if (bits <= 32 && !__builtin_constant_p(whole)) {
-    using Word = std::conditional_t<is_signed, int, unsigned>;
+    using Word = typename std::conditional<is_signed, int, unsigned>::type;
     asm("" : "+v"(whole));
     const Word word = static_cast<Word>(whole);
     if (for_nan != 0 && value != value) return for_nan;

@@ -68,7 +68,7 @@ KERNELWRIGHT_ANYWHERE unsigned encode_finite(bool is_negative, Word significand,
 
 template <class F, class T, only_if<std::is_floating_point<T>::value> = 0>
 KERNELWRIGHT_ANYWHERE unsigned encode(T value, Rounding rounding, bool saturates = false) {
-  using Word = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  using Word = typename std::conditional<sizeof(T) == 4, unsigned, unsigned long long>::type;
   constexpr int fraction_bits = sizeof(T) == 4 ? 23 : 52;
   constexpr int bias = sizeof(T) == 4 ? 127 : 1023;
   const Word bits = bit_cast<Word>(value);
@@ -82,7 +82,7 @@ KERNELWRIGHT_ANYWHERE unsigned encode(T value, Rounding rounding, bool saturates
 
 template <class F, class T, only_if<std::is_integral<T>::value> = 0>
 KERNELWRIGHT_ANYWHERE unsigned encode(T value, Rounding rounding, bool saturates = false) {
-  using Word = std::conditional_t<(sizeof(T) <= 4), unsigned, unsigned long long>;
+  using Word = typename std::conditional<(sizeof(T) <= 4), unsigned, unsigned long long>::type;
   const bool is_negative = std::is_signed<T>::value && static_cast<long long>(value) < 0;
   const Word bits = static_cast<Word>(value);
   return encode_finite<F>(is_negative, is_negative ? Word(0) - bits : bits, 0, rounding, saturates);

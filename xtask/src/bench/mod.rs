@@ -3,6 +3,7 @@
 mod builds;
 mod extensions;
 mod matrices;
+mod nvcc;
 mod simulator;
 mod translation;
 mod warps;
@@ -26,6 +27,8 @@ enum Suite {
     Warps,
     /// Instructions executed by a product on matrix cores, beside MFMA written by hand
     Matrices,
+    /// A call of a toolkit's nvcc, beside hipcc alone
+    Nvcc,
     /// A matrix product on the simulator, beside another interpreter of AMD's machine code
     Simulator,
 }
@@ -33,7 +36,7 @@ enum Suite {
 #[derive(clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["translation", "builds", "extensions", "warps", "matrices", "simulator"])]
+    #[arg(default_values = ["translation", "builds", "extensions", "warps", "matrices", "nvcc", "simulator"])]
     suites: Vec<Suite>,
     /// AMD's hipify-perl
     #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
@@ -53,6 +56,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         Suite::Extensions => extensions::run(&args.extensions, root),
         Suite::Warps => warps::run(root),
         Suite::Matrices => matrices::run(root),
+        Suite::Nvcc => nvcc::run(root),
         Suite::Simulator => simulator::run(&args.simulator, root),
     });
     // A suite that fails does not keep the others from running.

@@ -1,6 +1,7 @@
 //! `cargo xtask corpus`: real libraries, translated and built with no hand edit.
 
 mod census;
+mod drop_in;
 mod executed;
 mod harmless;
 mod mmcv;
@@ -55,6 +56,12 @@ enum Check {
     Census,
     /// So do nine tenths of all the units of five of them
     CensusWhole,
+    /// BART builds whole through its own Makefile, with a toolkit's nvcc
+    Bart,
+    /// So does LightGBM through its CMake, and it trains on a simulated gfx942 as on the CPU
+    Lightgbm,
+    /// whisper.cpp configures with it, and ten of its CUDA sources compile
+    Whisper,
     /// No edit to mmcv or ggml switches off a branch that they have written for HIP
     HipBranchesStay,
     /// The files of llama.cpp that hipcc compiles untranslated still compile after translation
@@ -118,6 +125,9 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
                 registry::python_source(root, "mmcv-full", "1.3.14")?.join("mmcv/ops/csrc"),
                 ggml()?.join("llama.cpp/ggml"),
             ]),
+            Check::Bart => trial.bart(&registry::debian_source(root, "bart", "0.8.00")?),
+            Check::Lightgbm => trial.lightgbm(&registry::python_source(root, "lightgbm", "4.7.0")?),
+            Check::Whisper => trial.whisper(&registry::python_source(root, "pywhispercpp", "1.5.1")?),
             Check::SlowTests => crate::test::run_slow(root),
             Check::WorkingCodeStays => trial.working_code_stays(&ggml()?.join("llama.cpp")),
         };
