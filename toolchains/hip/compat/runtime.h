@@ -10,6 +10,35 @@ typedef struct kw_graph_update_info {
   hipGraphNode_t errorFromNode;  // HIP does not report it, so it is always null.
 } kw_graph_update_info;
 
+typedef struct kw_peer_copy {
+  hipArray_t srcArray;
+  hipPos srcPos;
+  hipPitchedPtr srcPtr;
+  int srcDevice;
+  hipArray_t dstArray;
+  hipPos dstPos;
+  hipPitchedPtr dstPtr;
+  int dstDevice;
+  hipExtent extent;
+} kw_peer_copy;
+
+// All devices share one address space, so the addresses say which two are meant.
+static inline hipMemcpy3DParms kw_plain_copy(const kw_peer_copy* copy) {
+  const hipMemcpy3DParms plain = {copy->srcArray, copy->srcPos, copy->srcPtr, copy->dstArray,
+                                  copy->dstPos,   copy->dstPtr, copy->extent, hipMemcpyDeviceToDevice};
+  return plain;
+}
+
+static inline hipError_t kw_copy_to_peer(const kw_peer_copy* copy) {
+  const hipMemcpy3DParms plain = kw_plain_copy(copy);
+  return hipMemcpy3D(&plain);
+}
+
+static inline hipError_t kw_copy_to_peer_async(const kw_peer_copy* copy, hipStream_t stream) {
+  const hipMemcpy3DParms plain = kw_plain_copy(copy);
+  return hipMemcpy3DAsync(&plain, stream);
+}
+
 #ifdef __cplusplus
 #include <type_traits>
 
@@ -48,6 +77,8 @@ hipError_t hipLaunchCooperativeKernel(Kernel* kernel, dim3 grid, dim3 block, voi
   return hipLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), grid, block, arguments,
                                     static_cast<unsigned>(shared_bytes), nullptr);
 }
+
+static inline hipError_t kw_copy_to_peer_async(const kw_peer_copy* copy) { return kw_copy_to_peer_async(copy, nullptr); }
 
 template <class = void>
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event) { return hipStreamWaitEvent(stream, event, 0); }
