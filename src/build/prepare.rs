@@ -71,7 +71,6 @@ pub fn all(
     let has_extension = targets.iter().any(|target| target.kind() == Kind::TorchExtension);
     let mut all = Vec::new();
     for mut target in targets {
-        let torch = torch.filter(|_| !options.backend.is_emulated());
         let request = torch.filter(|_| !has_extension || target.kind() == Kind::TorchExtension).map(|torch| {
             let links = !options.no_link && target.kind() != Kind::DeviceCode;
             extension::ExtensionInput { project, toolchain, torch, links }

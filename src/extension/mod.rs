@@ -74,7 +74,9 @@ pub fn configure(target: &mut Target, request: &ExtensionInput<'_>) -> Result<To
     let own: Vec<_> = torch.device_defines(backend).iter().map(|define| format!("-D{define}")).collect();
     settings.device_flags = Flags::parse(&own, backend.compiler()).and(&settings.device_flags);
 
-    let names = Torch::library_names(backend, with_python);
+    // torch's own bindings need more of Python than its stable ABI has.
+    let is_limited = settings.all_defines().iter().any(|define| define.name() == "Py_LIMITED_API");
+    let names = Torch::library_names(backend, with_python && !is_limited);
     settings.libraries.retain(|name| !names.contains(&name.as_str()) && !RUNTIMES.contains(&name.as_str()));
     let libraries = names.iter().filter(|_| request.links).map(|name| library(torch, name)).collect::<Result<_>>()?;
     Ok(TorchUse { torch: torch.clone(), module, libraries, archs })

@@ -22,6 +22,7 @@ pub use self::input::ReuseInput;
 use self::library::Library;
 use self::memory::Memory;
 use self::outline::Knowledge;
+use crate::abilities::Translation;
 use crate::options::{self, Role};
 use crate::sources::file::SourceFile;
 use crate::unit::macro_uses;
@@ -52,7 +53,11 @@ pub fn choose(request: &ReuseInput<'_>, before: &Memory) -> HeaderReuse {
         }
         let given = SourceFile::of_defines(&flags.defines(&target.settings.defines));
         let (graph, backend) = (&target.graph, toolchain.backend);
-        let compiler = if backend.translates_to_hip() { Compiler::Hip(USUAL_HIP) } else { Compiler::Nvcc };
+        let compiler = match backend.abilities().translation {
+            Some(Translation::Hip) => Compiler::Hip(USUAL_HIP),
+            Some(Translation::Emulated) => Compiler::Emulator,
+            None => Compiler::Nvcc,
+        };
         let pass = Pass::first(compiler, Standard::default(), is_device);
         let knowledge = Knowledge { graph, given: &given, library: &library, project_macros: &project_macros, pass };
         let units =

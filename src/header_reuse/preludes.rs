@@ -83,7 +83,8 @@ fn choose_after(
     }
     users.retain(|headers, users| !headers.is_empty() && users.units.len() > 1);
     let prelude = |(headers, users): (&Headers<'_>, Group)| {
-        let runtime = knowledge.pass.is_device_unit.then_some("hip/hip_runtime.h");
+        let runtime = (knowledge.pass.is_device_unit && request.toolchain.backend.translates_to_hip())
+            .then_some("hip/hip_runtime.h");
         let includes = runtime.into_iter().chain(headers.iter().map(|name| spellings[name].as_str()));
         let includes: String = includes.map(|name| format!("#include <{name}>\n")).collect();
         Prelude {

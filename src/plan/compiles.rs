@@ -151,7 +151,8 @@ impl TargetPlanner<'_, '_> {
         self.planner.plan.files.push(Output::bytes(&header, prelude.text.clone()));
         // clang takes from a folder the file that suits each pass; gcc looks beside the header.
         let archs = self.options.archs.clone();
-        let (flags, outputs) = if prelude.is_for_device {
+        let has_passes = prelude.is_for_device && !self.prepared.backend.is_emulated();
+        let (flags, outputs) = if has_passes {
             let of_device =
                 archs.iter().zip(0..).map(|(arch, number)| (format!("{passes}/device-{number}.pch"), Some(arch)));
             (words(&["-include-pch", &passes]), of_device.chain([(format!("{passes}/host.pch"), None)]).collect())
@@ -162,15 +163,15 @@ impl TargetPlanner<'_, '_> {
             let depfile = format!("{folder}/{number}.d");
             let compile = Compile { source: &header, output, depfile: &depfile, module: None };
             let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
-            let invocation = prelude.is_for_device.then(|| dialect.precompile(&self.options, compile, *arch)).flatten();
+            let invocation = has_passes.then(|| dialect.precompile(&self.options, compile, *arch)).flatten();
             let invocation = invocation.unwrap_or_else(|| {
                 // The result serves only compiles with the very same flags.
-                let mut invocation = dialect.compile(host, Language::Cpp, &self.options, compile);
+                let language = if prelude.is_for_device { Language::Cuda } else { Language::Cpp };
+                let mut invocation = dialect.compile(host, language, &self.options, compile);
                 invocation.tail.splice(..0, words(&["-x", "c++-header"]));
                 invocation
             });
-            let pass =
-                arch.map_or(if prelude.is_for_device { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
+            let pass = arch.map_or(if has_passes { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
             let description = format!("Precompile the headers of {} sources for {pass}", prelude.users.len());
             let mut action = self.step(description, output, std::slice::from_ref(&header));
             action.fingerprint.insert_str(0, &prelude.fingerprint);

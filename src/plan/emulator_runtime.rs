@@ -55,6 +55,7 @@ pub(super) fn add(target: &mut TargetPlanner<'_, '_>) -> Result<Vec<String>> {
         own.push(VALUE_CHECKS.to_owned());
         defines.push(format!("KERNELWRIGHT_CHECKED_FOLDER=\"{}/\"", target.inputs.mirror_root().display()));
     }
+    defines.extend(target.prepared.torch.is_some().then(|| "KERNELWRIGHT_THROWS".to_owned()));
     options.device_flags = parse(&own).and(&options.device_flags);
     if target.planner.request.stops_at_objects {
         return Ok(Vec::new());

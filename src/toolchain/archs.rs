@@ -86,8 +86,12 @@ fn asked_for(
 ) -> Option<(String, String)> {
     let listed = |words: &[String], origin: &str| (!words.is_empty()).then(|| (words.join(" "), origin.to_owned()));
     let variables = &Profile::of(backend)?.arch_variables;
-    listed(given, source)
-        .or_else(|| variables.iter().find_map(|name| Some((environment.text(name)?, name.clone()))))
+    let of_variable = || variables.iter().find_map(|name| Some((environment.text(name)?, name.clone())));
+    // Setup scripts ask for `native`, and with no GPU a variable is the user's only way to say which is meant.
+    let lacks_native = || given == ["native"] && present(backend, environment).is_empty();
+    (lacks_native().then(of_variable).flatten())
+        .or_else(|| listed(given, source))
+        .or_else(of_variable)
         .or_else(|| listed(manifest?, "the manifest"))
         .or_else(|| {
             listed(&present(backend, environment), &format!("this machine's {}", backend.abilities().device.noun()))

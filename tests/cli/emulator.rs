@@ -142,3 +142,21 @@ fn libraries_of_each_width_work_in_one_process() {
     sandbox.tool("g++", &["main.cpp", &library("wave32", "static").artifact(), "-pthread", "-ldl", "-o", "main"]);
     assert_eq!(sandbox.tool(sandbox.path("main"), &[&library("wave64", "shared").artifact()]), "32 64");
 }
+
+fn cub_program() -> Sandbox {
+    Sandbox::with(&[("a.cu", include_str!("../../fixtures/emulator/cub.cu"))])
+}
+
+#[test]
+fn cubs_algorithms_agree_with_the_host() {
+    assert_eq!(crate::machine::Machine::Emulator.execute(&cub_program(), "a.cu"), "checked\n");
+}
+
+#[test]
+#[ignore = "needs ROCm 6.4"]
+fn slow_hipcub_passes_the_same_checks() {
+    assert_eq!(
+        crate::machine::Machine::Amd("gfx942", Some(crate::machine::ROCM_6)).execute(&cub_program(), "a.cu"),
+        "checked\n"
+    );
+}

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import filecmp
+import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +17,18 @@ from setuptools.errors import CompileError
 
 from .._program import find_program
 from ._extensions import GPU_LIBRARIES, TORCH_LIBRARY
-from ._job import BuildError, Job, absolute, is_device_source
+from ._job import BuildError, Job, absolute, is_device_source, torch_folder
+from ._sources import first_cuda_source, originals
 
-# What torch asks for when an extension keeps to Python's stable ABI.
-LIMITED_API = "Py_LIMITED_API=0x03090000"
 # Python's own flags that only C takes.
 C_ONLY = ("-Wstrict-prototypes", "-std=")
+
+
+def limited_api() -> str:
+    """What this torch asks for when an extension keeps to Python's stable ABI."""
+    text = (torch_folder() / "utils/cpp_extension.py").read_text(encoding="utf-8")
+    stated = re.search(r"^min_supported_cpython = .(0x\w+)", text, re.MULTILINE)
+    return f"Py_LIMITED_API={stated[1] if stated else '0x03090000'}"
 
 
 class BuildExtension(build_ext):
@@ -41,6 +50,18 @@ class BuildExtension(build_ext):
     def get_ext_filename(self, fullname: str) -> str:
         path = Path(super().get_ext_filename(fullname))  # type: ignore[no-untyped-call]
         return str(path.with_name(path.name.split(".")[0] + path.suffix) if self.no_python_abi_suffix else path)
+
+    def run(self) -> None:
+        has_kernels = any(is_device_source(str(source)) for ext in self.extensions or [] for source in ext.sources)
+        is_meant = has_kernels or os.environ.get("KERNELWRIGHT_BACKEND") == "cpu"
+        if not is_meant and (left_out := first_cuda_source(Path.cwd())):
+            print(
+                f"{left_out}: warning[source-left-out]: no extension has this or any other CUDA source, so the package "
+                "will have no GPU code\n  hint: setup.py may be looking for a GPU or for nvcc; set FORCE_CUDA=1, and "
+                "import kernelwright.torch before it looks. KERNELWRIGHT_BACKEND=cpu says that this is meant.",
+                file=sys.stderr,
+            )
+        super().run()
 
     def build_extension(self, ext: Extension) -> None:
         if TORCH_LIBRARY not in ext.libraries and not any(map(is_device_source, map(str, ext.sources))):
@@ -75,7 +96,7 @@ class BuildExtension(build_ext):
     def _job(self, ext: Extension) -> Job:
         given: Any = ext.extra_compile_args
         flags = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
-        sources = [str(source) for source in ext.sources]
+        sources = originals(map(str, ext.sources))
         macros: list[tuple[str | None, ...]] = [
             *self.compiler.macros,
             *ext.define_macros,
@@ -97,7 +118,7 @@ class BuildExtension(build_ext):
             sources=sources,
             is_for_gpu=any(map(is_device_source, sources)) or any(name in ext.libraries for name in GPU_LIBRARIES),
             include=[*map(str, ext.include_dirs), *self.compiler.include_dirs],
-            defines=[*defines, *([LIMITED_API] if ext.py_limited_api else [])],
+            defines=[*defines, *([limited_api()] if ext.py_limited_api else [])],
             host_flags=[*python_flags, *undefines, *flags.get("cxx", [])],
             device_flags=[*undefines, *flags.get("nvcc", []), *(["-rdc=true"] if "nvcc_dlink" in flags else [])],
             link_flags=[

@@ -10,7 +10,7 @@ from setuptools import Extension
 
 # These mark an extension as torch's own functions do. The build finds the libraries that really go with the backend.
 TORCH_LIBRARY = "torch"
-GPU_LIBRARIES = ("torch_cuda", "torch_hip")
+GPU_LIBRARIES = ("torch_cuda", "torch_hip", "c10_cuda", "c10_hip")
 
 
 def CppExtension(name: str, sources: Iterable[str | PathLike[str]], *args: Any, **kwargs: Any) -> Extension:

@@ -57,6 +57,8 @@ def load(
         link_flags=split(extra_ldflags),
         arguments=[] if verbose else ["--quiet"],
     )
+    if job.backend() == "rocm":
+        job.device_flags[:0] = ["-DWITH_HIP", *job.host_flags]
     built = run(job, verbose)
     if is_standalone:
         return str(built)

@@ -4,6 +4,7 @@ mod batches;
 mod importing;
 mod preludes;
 mod python;
+mod setup_scripts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -133,17 +133,25 @@ void start_block(Block& block, uint3 index, dim3 shape) {
   abort();
 }
 
-void report(const char* level, Site site, const char* format, va_list arguments) {
+FILE* start_report() { return static_cast<FILE*>(checked(fmemopen(reported, sizeof reported - 1, "w"))); }
+
+void print_report(FILE* text) {
+  fclose(text);
   fflush(stdout);
-  fprintf(stderr, "%s:%d: %s: ", site.file, site.line, level);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
-  if (!running_launch) return;
-  fprintf(stderr, "  in kernel `%s`", running_kernel->name);
-  if (const Block* block = running_block)
-    fprintf(stderr, ", block (%u,%u,%u)", block->index.x, block->index.y, block->index.z);
-  fprintf(stderr, ", launched at %s:%d, emulated with %d lanes\n", running_launch->site.file, running_launch->site.line,
-          warp_size);
+  fputs(reported, stderr);
+}
+
+void report(const char* level, Site site, const char* format, va_list arguments) {
+  FILE* const text = start_report();
+  fprintf(text, "%s:%d: %s: ", site.file, site.line, level);
+  vfprintf(text, format, arguments);
+  fputc('\n', text);
+  if (running_launch) {
+    fprintf(text, "  in kernel `%s`", running_kernel->name);
+    if (const Block* block = running_block) fprintf(text, ", block (%u,%u,%u)", block->index.x, block->index.y, block->index.z);
+    fprintf(text, ", launched at %s:%d, emulated with %d lanes\n", running_launch->site.file, running_launch->site.line, warp_size);
+  }
+  print_report(text);
 }
 
 __attribute__((format(printf, 2, 3))) void warn(Site site, const char* format, ...) {
@@ -155,12 +163,20 @@ __attribute__((format(printf, 2, 3))) void warn(Site site, const char* format, .
 
 }  // namespace
 
-// An error code could be ignored, and the wrong numbers used, so this ends the program.
+// An error code could be ignored, and the wrong numbers used. So this ends the program, or in a torch extension the call.
 void fail(Site site, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   report("error", site, format, arguments);
   va_end(arguments);
+#ifdef KERNELWRIGHT_THROWS
+  // An exception cannot leave a fiber, so the scheduler throws it.
+  if (is_device_thread && is_in_fiber) {
+    has_fiber_failed = true;
+    leave_fiber(*this_thread().fiber);
+  }
+  throw std::runtime_error(reported);
+#endif
   fflush(nullptr);
   _exit(1);
 }
@@ -198,8 +214,10 @@ extern "C" [[noreturn]] void kw_emulator_assert_fail(const char* condition, cons
                                                      const char* function) noexcept {
   using namespace kw_emulator::coordinates;
   if (!kw_emulator::is_device_thread) __assert_fail(condition, file, line, function);
-  fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
+  FILE* const text = kw_emulator::start_report();
+  fprintf(text, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line,
           kw_emulator::kernel_name(), blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z,
           condition);
+  kw_emulator::print_report(text);
   kw_emulator::abandon_thread(cudaErrorAssert);
 }

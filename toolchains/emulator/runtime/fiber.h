@@ -73,6 +73,9 @@ List<Fiber*> all_fibers;
 Context scheduler_context;
 const void* scheduler_stack;
 size_t scheduler_stack_bytes;
+bool is_in_fiber, has_fiber_failed;
+// The text of the last report.
+char reported[4096];
 
 Fiber* take_fiber(void (*entry)()) {
   if (Fiber* idle = idle_fibers) {
@@ -108,8 +111,13 @@ void discard_fibers() {
 void enter_fiber(Fiber& fiber) {
   void* fake_stack = nullptr;
   if (has_sanitizer()) __sanitizer_start_switch_fiber(&fake_stack, fiber.stack, stack_bytes);
+  is_in_fiber = true;
   scheduler_context.switch_to(fiber.context);
+  is_in_fiber = false;
   if (has_sanitizer()) __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+#ifdef KERNELWRIGHT_THROWS
+  if (std::exchange(has_fiber_failed, false)) throw std::runtime_error(reported);
+#endif
 }
 
 void arrive_in_fiber(Fiber& fiber) {

@@ -85,6 +85,11 @@ void run_blocks(dim3 grid, dim3 shape) {
 
 void clear_after_failure() {
   lasting_error = std::exchange(kernel_error, cudaSuccess);
+#ifdef KERNELWRIGHT_THROWS
+  lasting_error = cudaSuccess;
+  children.size = 0;
+  mend_shared_fences();
+#endif
   for (List<Block*>* blocks : {&polling_blocks, &blocks_at_grid_barrier}) {
     while (blocks->size) {
       spare_blocks.push(blocks->take(0));
@@ -94,9 +99,28 @@ void clear_after_failure() {
   discard_fibers();
 }
 
+// Leaves the runtime ready for the next launch, however this one ends.
+struct Ending {
+  Place* const host_place = innermost_place;
+  bool is_whole = false;
+
+  ~Ending() {
+    is_device_thread = false;
+    if (running_block && !is_whole && spare_blocks.find(running_block) == spare_blocks.size &&
+        blocks_at_grid_barrier.find(running_block) == blocks_at_grid_barrier.size &&
+        polling_blocks.find(running_block) == polling_blocks.size) {
+      spare_blocks.push(running_block);
+    }
+    running_block = nullptr;
+    if (kernel_error || !is_whole) clear_after_failure();
+    running_launch = nullptr;
+    innermost_place = host_place;
+  }
+};
+
 void execute(const Kernel& kernel, const Configuration& launch) {
   if (lasting_error) return;
-  Place* const host_place = innermost_place;
+  Ending ending;
   running_kernel = &kernel;
   running_launch = &launch;
   coordinates::gridDim = launch.grid;
@@ -108,9 +132,11 @@ void execute(const Kernel& kernel, const Configuration& launch) {
   is_device_thread = false;
   running_block = nullptr;
   check_shared_fences();
-  if (kernel_error) clear_after_failure();
-  running_launch = nullptr;
-  innermost_place = host_place;
+#ifdef KERNELWRIGHT_THROWS
+  // A GPU would refuse all later work, and so fail the tests that follow too.
+  if (std::exchange(kernel_error, cudaSuccess)) throw std::runtime_error(std::string("device-side assert triggered: ") + reported);
+#endif
+  ending.is_whole = true;
 }
 
 // As in a stream, a launch and all that it launches end before the next begins.
@@ -131,7 +157,7 @@ Launch::Launch(Site site, dim3 grid, dim3 block, size_t shared_bytes, cudaStream
       outer(std::exchange(pending_launch, this)),
       exceptions(std::uncaught_exceptions()) {}
 
-Launch::~Launch() {
+Launch::~Launch() noexcept(false) {
   if (has_run) return;
   pending_launch = outer;
   if (std::uncaught_exceptions() > exceptions) return;

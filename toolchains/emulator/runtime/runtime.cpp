@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #include <exception>
+#ifdef KERNELWRIGHT_THROWS
+#include <stdexcept>
+#endif
 
 // Each part builds on those before it.
 #include "support.h"

@@ -65,6 +65,13 @@ void check_shared_fences() {
   }
 }
 
+[[maybe_unused]] void mend_shared_fences() {
+  for (const SharedVariable& variable : shared_variables) {
+    fence_off(variable.start - fence_bytes);
+    fence_off(variable.start + variable.bytes);
+  }
+}
+
 // A block's shared memory while others run.
 struct SavedShared {
   char* bytes;

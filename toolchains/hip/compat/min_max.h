@@ -47,6 +47,15 @@ KERNELWRIGHT_ANYWHERE kernelwright_compat::CommonNumber<Left, Right> (max)(Left 
   return kernelwright_compat::larger<kernelwright_compat::CommonNumber<Left, Right>>(a, b);
 }
 
+#ifdef KERNELWRIGHT_EMULATOR
+// For a class that converts to float, such as torch's Half. HIP has these two itself.
+template <class = void>
+float (min)(float a, float b) { return kernelwright_compat::smaller(a, b); }
+
+template <class = void>
+float (max)(float a, float b) { return kernelwright_compat::larger(a, b); }
+#endif
+
 #define KERNELWRIGHT_MIN_MAX(prefix, T)                                                        \
   template <class = void>                                                                      \
   KERNELWRIGHT_ANYWHERE T prefix##min(T a, T b) { return kernelwright_compat::smaller(a, b); } \

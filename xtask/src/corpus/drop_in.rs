@@ -16,7 +16,9 @@ use crate::tools::{files_ending_in, succeed};
 const STAND_INS: [(&str, &str); 3] = [("hipblas", "hipblas"), ("hipfft", "hipfft"), ("rccl", "nccl")];
 const WHISPER_UNITS: [&str; 10] =
     ["acc", "argsort", "binbcast", "convert", "cpy", "ggml-cuda", "norm", "rope", "softmax", "sumrows"];
-const ROWS: usize = 2000;
+/// LightGBM sizes a buffer for the blocks that the whole data takes, though a leaf may take up to 80. These take 80, and
+/// with fewer it writes past that buffer.
+const ROWS: usize = 2560;
 /// The two devices add gradients in different orders and precisions.
 const TOLERANCE: f64 = 1e-4;
 
@@ -63,16 +65,16 @@ impl Trial<'_> {
         Ok(format!("BART {} builds whole, with code for gfx942", self.in_project("./bart version")?.trim()))
     }
 
-    pub(super) fn lightgbm(&self, package: &Path) -> Result<String> {
+    pub(super) fn lightgbm(&self, package: &Path, root: &Path) -> Result<String> {
         let project = self.set_up(package)?;
-        self.in_project("cmake -G Ninja -B build -DUSE_CUDA=ON && ninja -C build >&2")?;
+        // In the source package, a folder has the name of the program that CMake would write there.
+        self.in_project("cmake -G Ninja -B build -DUSE_CUDA=ON -DBUILD_CLI=OFF && ninja -C build >&2")?;
+        std::fs::copy(root.join("fixtures/corpus/boosted-trees.cpp"), project.join("train.cpp"))?;
+        self.in_project("c++ train.cpp -Iinclude ./lib_lightgbm.so -Wl,-rpath,$PWD -o train")?;
         std::fs::write(project.join("data.csv"), training_data())?;
         let predict = |device: &str| -> Result<Vec<f64>> {
-            let settings = "objective=regression num_trees=5 num_leaves=8 max_bin=63 gpu_use_dp=true verbosity=-1";
-            let mut train = self.simulated().command("simulate")?;
-            train.args(["--", "./lightgbm", "data=data.csv", &format!("device={device}")]).args(settings.split(' '));
-            succeed(train.current_dir(&project))?;
-            let text = self.in_project("./lightgbm task=predict data=data.csv input_model=LightGBM_model.txt verbosity=-1 && cat LightGBM_predict_result.txt")?;
+            succeed(self.simulated().command("simulate")?.args(["--", "./train", device]).current_dir(&project))?;
+            let text = std::fs::read_to_string(project.join(device).with_extension("txt"))?;
             Ok(text.lines().map(str::parse).collect::<Result<_, _>>()?)
         };
         let (on_cpu, on_gpu) = (predict("cpu")?, predict("cuda")?);

@@ -126,7 +126,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
                 ggml()?.join("llama.cpp/ggml"),
             ]),
             Check::Bart => trial.bart(&registry::debian_source(root, "bart", "0.8.00")?),
-            Check::Lightgbm => trial.lightgbm(&registry::python_source(root, "lightgbm", "4.7.0")?),
+            Check::Lightgbm => trial.lightgbm(&registry::python_source(root, "lightgbm", "4.7.0")?, root),
             Check::Whisper => trial.whisper(&registry::python_source(root, "pywhispercpp", "1.5.1")?),
             Check::SlowTests => crate::test::run_slow(root),
             Check::WorkingCodeStays => trial.working_code_stays(&ggml()?.join("llama.cpp")),

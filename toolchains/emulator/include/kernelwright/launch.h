@@ -22,7 +22,7 @@ class Launch {
  public:
   Launch(Site site, dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
   Launch(const Launch&) = delete;
-  ~Launch();
+  ~Launch() noexcept(false);
   explicit operator bool() const { return false; }
 
   Configuration configuration;

@@ -1,0 +1,2 @@
+#include <ATen/ceil_div.h>
+#include <ATen/cuda/DeviceUtils.cuh>
