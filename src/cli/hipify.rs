@@ -45,6 +45,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, environment: &Environment, printer: &mut Printer) -> ExitCode {
+    super::heap::prefer_huge_pages();
     let options = HipifyOptions {
         sources: arguments.sources.into_options(arguments.cuda_arch),
         std: arguments.std,

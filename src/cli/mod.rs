@@ -5,6 +5,7 @@ mod clean;
 mod common;
 mod doctor;
 mod explain;
+mod heap;
 mod hipify;
 mod init;
 mod inspect;
