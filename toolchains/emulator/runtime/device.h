@@ -62,6 +62,7 @@ cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_
 cudaError_t cudaSetDeviceFlags(unsigned) { return record(cudaSuccess); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return record(cudaSuccess); }
 cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return record(cudaSuccess); }
+cudaError_t cudaFuncSetSharedMemConfig(const void*, cudaSharedMemConfig) { return record(cudaSuccess); }
 cudaError_t cudaProfilerStart() { return record(cudaSuccess); }
 cudaError_t cudaProfilerStop() { return record(cudaSuccess); }
 

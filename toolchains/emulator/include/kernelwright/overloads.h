@@ -124,6 +124,11 @@ cudaError_t cudaFuncSetCacheConfig(T* kernel, cudaFuncCache preference) {
 }
 
 template <class T>
+cudaError_t cudaFuncSetSharedMemConfig(T* kernel, cudaSharedMemConfig banks) {
+  return cudaFuncSetSharedMemConfig((const void*)kernel, banks);
+}
+
+template <class T>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, T kernel, int threads, size_t shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, shared);
 }
