@@ -71,6 +71,11 @@ struct Statement {
     /// An initialiser or a trailing return type has begun, so no later name counts.
     settled: bool,
     parentheses: usize,
+    /// The token before, in this branch.
+    last: Option<usize>,
+    /// A constructor's list of members has begun, where braces may follow a name as parentheses do.
+    lists_members: bool,
+    member_braces: usize,
     /// Open angle brackets of a template head.
     template_depth: usize,
     opens_namespace: bool,
@@ -117,7 +122,16 @@ impl Reader<'_> {
         }
         let statement = &mut self.state.statement;
         statement.start.get_or_insert(token);
+        let last = statement.last.replace(token);
+        let follows = |words: &[&[u8]]| last.is_some_and(|last| words.contains(&file.word(last)));
+        let follows_name = follows(&[b">"]) || last.is_some_and(|last| file.is_identifier(last));
         match word {
+            b"{" if statement.member_braces > 0
+                || (statement.lists_members && statement.parentheses == 0 && follows_name) =>
+            {
+                statement.member_braces += 1;
+            }
+            _ if statement.member_braces > 0 => statement.member_braces -= usize::from(word == b"}"),
             b"(" => {
                 if statement.parentheses == 0 && statement.template_depth == 0 && !statement.settled {
                     statement.name = name_before(file, token).or(statement.name);
@@ -140,6 +154,9 @@ impl Reader<'_> {
             b"struct" | b"class" | b"union" => (statement.opens_class, statement.name) = (true, None),
             b"operator" => (statement.name, statement.settled) = (Some(token), true),
             b"=" if !statement.settled => (statement.name, statement.settled) = (None, true),
+            b":" if statement.name.is_some() && !statement.opens_class && follows(&[b")", b"noexcept"]) => {
+                (statement.settled, statement.lists_members) = (true, true);
+            }
             b":" | b"->" => statement.settled |= statement.name.is_some(),
             _ => {}
         }
@@ -222,6 +239,17 @@ mod tests {
             float2 operator+(float2 a, float2 b) { return a; }
         } }"#;
         assert_eq!(outline(text), ["k!{}", "declared", "S.{}", "get.", "make{}", "operator{}"]);
+    }
+
+    #[test]
+    fn a_members_braces_are_not_its_constructors_body() {
+        for members in ["a{}", "a(1), b{{2}, f(3)}, Base<int>{4}", "a({1})\n#if A\n, b{2}\n#endif\n", "Bases{}..."] {
+            let text = format!("struct S {{ S() noexcept : {members} {{ inside; }} void g(); }}; void h();");
+            assert_eq!(outline(&text), ["S.{}", "g.", "h"], "{members}");
+            let file = SourceFile::from_text(&text);
+            let inside = (0..file.tokens.len()).find(|&token| file.word(token) == b"inside").unwrap();
+            assert!(file.function_around(inside).is_some(), "{members}");
+        }
     }
 
     #[test]

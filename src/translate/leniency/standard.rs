@@ -31,7 +31,8 @@ fn may_run_on_device(tree: &Tree<'_>, file: &SourceFile, sides: &[usize], token:
     if role_at(file, token) == Role::Define {
         return true;
     }
-    let Some(function) = file.function_around(token) else { return false };
+    // The function before, so that a constructor's list of members counts too.
+    let Some(function) = file.function_before(token) else { return false };
     let last_side = sides[..sides.partition_point(|&side| side < token)].last();
     let follows_device_lambda = last_side.is_some_and(|&side| side > function.name);
     follows_device_lambda || function.has_specifier(file, |word| is_for_device(word) || holds_one(word))
