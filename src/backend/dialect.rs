@@ -36,7 +36,7 @@ pub enum Driver {
 }
 
 /// What all the compiles of one target share. Its paths are plain.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Sorted, so that their order in the request rebuilds nothing.
     pub archs: Vec<Arch>,

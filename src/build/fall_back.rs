@@ -6,26 +6,34 @@ use crate::diagnostic::Result;
 use crate::event::Reporter;
 use crate::execute::ninja_run::Outcome;
 use crate::header_reuse::memory::Memory;
-use crate::header_reuse::{self, Prelude};
-use crate::host::owned_tree::Content;
+use crate::header_reuse::{self, HeaderReuse, Prelude, ReuseInput};
 use crate::plan::{Plan, Prepared, Reuse};
 use crate::sources::graph::FileId;
 use crate::toolchain::Toolchain;
-use crate::translate::opening;
 use crate::vocabulary::Kind;
 
 /// Chooses again if it has before.
-pub fn choose(prepared: &mut Prepared, toolchain: &Toolchain, build_folder: &Path) {
-    let Some(torch) = prepared.torch.as_ref().filter(|_| prepared.target.kind() != Kind::DeviceCode) else { return };
-    let memory =
-        prepared.header_reuse.memory.take().unwrap_or_else(|| Memory::load(build_folder, &prepared.target.name));
-    let opening = |unit: FileId| match prepared.mirror.as_ref().map(|mirror| &mirror.translation.files[unit].content) {
-        Some(Content::Bytes(text)) => opening(text),
-        _ => Some(String::new()),
-    };
-    if !prepared.backend.abilities().lacks_kinds.contains(&Kind::TorchExtension) {
-        let request = header_reuse::ReuseInput { target: &prepared.target, torch, toolchain, opening: &opening };
-        prepared.header_reuse = header_reuse::choose(&request, &memory);
+pub fn choose(targets: &mut [Prepared], toolchain: &Toolchain, build_folder: &Path) {
+    let mut families: Vec<Vec<usize>> = Vec::new();
+    let has_shortcuts = |prepared: &Prepared| prepared.torch.is_some() && prepared.target.kind() != Kind::DeviceCode;
+    for (index, prepared) in targets.iter().enumerate().filter(|(_, prepared)| has_shortcuts(prepared)) {
+        match families.iter_mut().find(|family| targets[family[0]].compiles_like(prepared)) {
+            Some(family) => family.push(index),
+            None => families.push(vec![index]),
+        }
+    }
+    for family in families.iter().filter(|_| !toolchain.backend.abilities().lacks_kinds.contains(&Kind::TorchExtension))
+    {
+        let request = |&index: &usize| {
+            let Prepared { target, torch, mirror, header_reuse, .. } = &targets[index];
+            let before = header_reuse.memory.clone().unwrap_or_else(|| Memory::load(build_folder, &target.name));
+            let translation = mirror.as_ref().map(|mirror| &mirror.translation);
+            Some(ReuseInput { target, torch: torch.as_ref()?, toolchain, translation, before })
+        };
+        let chosen = header_reuse::choose(&Vec::from_iter(family.iter().filter_map(request)));
+        for (&index, chosen) in family.iter().zip(chosen) {
+            targets[index].header_reuse = HeaderReuse { family: family[0], ..chosen };
+        }
     }
 }
 
@@ -33,10 +41,10 @@ pub fn choose(prepared: &mut Prepared, toolchain: &Toolchain, build_folder: &Pat
 pub fn suspect(plan: &Plan, outcome: &Outcome) -> Option<(usize, Reuse)> {
     let action = &plan.actions[outcome.action];
     let rejects_header = || ["precompiled header", "PCH", ".gch"].iter().any(|word| outcome.output.contains(word));
-    let prelude =
-        || plan.actions.iter().find(|other| other.reuse.is_some() && action.inputs.contains(&other.output))?.reuse;
-    let reuse = action.reuse.or_else(|| (action.unit.is_some() && rejects_header()).then(prelude)?);
-    Some((action.target, reuse.filter(|_| outcome.failed)?))
+    let prelude = || plan.actions.iter().find(|other| other.reuse.is_some() && action.inputs.contains(&other.output));
+    let shortcut =
+        if action.reuse.is_some() { action } else { (action.unit.is_some() && rejects_header()).then(prelude)?? };
+    Some((shortcut.target, shortcut.reuse.filter(|_| outcome.failed)?))
 }
 
 /// The shortcuts that one build has given up.

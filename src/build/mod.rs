@@ -182,7 +182,9 @@ fn attempt(
     // A cache or a remote worker serves single sources, and is given nothing that only this machine can read.
     let reuses_headers = !(options.no_shortcuts || options.execution.cache || options.execution.remote.is_some());
     let make_plan = |targets: &mut [Prepared]| {
-        targets.iter_mut().filter(|_| reuses_headers).for_each(|target| fall_back::choose(target, &toolchain, &path));
+        if reuses_headers {
+            fall_back::choose(targets, &toolchain, &path);
+        }
         plan::plan(request, targets)
     };
     let mut plan = make_plan(&mut targets)?;

@@ -12,6 +12,7 @@ use crate::toolchain::python::Python;
 use crate::toolchain::torch::Torch;
 use crate::vocabulary::{Define, Kind};
 
+pub const NAME_MACRO: &str = "TORCH_EXTENSION_NAME";
 const ABI_SWITCH: &str = "_GLIBCXX_USE_CXX11_ABI";
 /// torch's `CUDAExtension` lists these beside torch's own; we find the ones that go with the toolkit.
 const RUNTIMES: [&str; 2] = ["cudart", "amdhip64"];
@@ -57,13 +58,15 @@ pub fn configure(target: &mut Target, request: &ExtensionInput<'_>) -> Result<To
 
     let settings = &mut target.settings;
     settings.standard.get_or_insert_with(|| torch.standard());
+    // A conda Python's own flags name a folder that can hold another torch's headers, or another pybind11's.
+    settings.system_include.splice(..0, torch.include_folders());
     settings.system_include.extend(include_folders(request, with_python)?);
     let mut seen = FxHashSet::default();
     settings.system_include.retain(|folder| seen.insert(folder.clone()));
     settings.job_memory_mb.get_or_insert(backend.abilities().torch.job_memory_mb.unwrap_or(JOB_MEMORY_MB));
 
     let name = module.as_ref().map_or_else(|| identifier(&target.name), |module| module.name.clone());
-    let mut defines = vec!["TORCH_API_INCLUDE_EXTENSION_H".to_owned(), format!("TORCH_EXTENSION_NAME={name}")];
+    let mut defines = vec!["TORCH_API_INCLUDE_EXTENSION_H".to_owned(), format!("{NAME_MACRO}={name}")];
     defines.extend(torch.has_cxx11_abi().map(|is_new| format!("{ABI_SWITCH}={}", u8::from(is_new))));
     defines.extend(torch.pybind_defines());
     defines.extend_from_slice(&backend.abilities().torch.defines);
@@ -108,17 +111,15 @@ fn python(torch: &Torch) -> Result<&Python> {
     })
 }
 
-/// The toolkit comes first, or a wheel's copy of its headers would be taken for them.
+/// Those besides torch's own. The toolkit comes first, or a wheel's copy of its headers would be taken for them.
 fn include_folders(request: &ExtensionInput<'_>, with_python: bool) -> Result<Vec<PathBuf>> {
     let ExtensionInput { torch, toolchain, .. } = *request;
-    let own = torch.include_folders();
-    if own.is_empty() {
+    if torch.include_folders().is_empty() {
         return Err(Diagnostic::error("bad-torch", format!("{} has no headers", torch.describe()))
             .hint("reinstall it")
             .failure());
     }
     let mut folders = Vec::from_iter(toolchain.device.iter().filter_map(|device| device.include.clone()));
-    folders.extend(own);
     if toolchain.backend.compiler() == Compiler::Nvcc {
         folders.extend(torch.vendor_folders("include"));
     }

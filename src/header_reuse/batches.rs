@@ -2,16 +2,20 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
 use super::clashes::Footprint;
 use super::groups::{Batch, Prelude, assert_undefined};
+use super::input::Side;
+use super::items::Reading;
 use super::memory::Memory;
-use super::outline::Knowledge;
+use super::names::in_batch_order;
 use crate::host::files::short_hash;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
+use crate::translate::may_rename;
 
 /// Larger batches save little more, and leave processors idle. It is fixed, so that every machine makes the same ones.
 pub const LARGEST: usize = 12;
@@ -26,6 +30,8 @@ struct Member {
     footprint: Footprint,
     /// A batch is compiled over one prelude, or none.
     prelude: Option<usize>,
+    /// What translation has put above it, which holds for the whole compile.
+    prologue: String,
 }
 
 impl Member {
@@ -38,7 +44,8 @@ fn fits(member: &Member, group: &[Member]) -> bool {
     group.len() < LARGEST
         && group.iter().all(|other| {
             let (first, second) = if other.place() < member.place() { (other, member) } else { (member, other) };
-            first.prelude == second.prelude && first.footprint.can_precede(&second.footprint)
+            (first.prelude, &first.prologue) == (second.prelude, &second.prologue)
+                && first.footprint.can_precede(&second.footprint)
         })
 }
 
@@ -56,15 +63,20 @@ pub fn private_macros<'a>(graph: &'a IncludeGraph, units: &[FileId]) -> FxHashSe
     &private - &others
 }
 
-/// Keeps to the grouping of the build `before`, and adds its own to `memory`.
-pub fn form(
-    knowledge: &Knowledge<'_>,
-    units: &[FileId],
-    preludes: &[Prelude],
-    before: &Memory,
-    memory: &mut Memory,
-) -> Vec<Batch> {
-    let (graph, private_macros) = (knowledge.graph, private_macros(knowledge.graph, units));
+/// `None` also if its translation differs from it in a way that matters here, since clashes are looked for in the sources.
+fn footprint(side: &Side<'_>, unit: FileId, private_macros: &FxHashSet<&[u8]>) -> Option<Footprint> {
+    let footprint = Footprint::of(&side.knowledge, unit, private_macros)?;
+    let Reading { opening, passing_macros, .. } = &footprint.reading;
+    let is_renamed = |name: &String| side.request.toolchain.backend.translates_to_hip() && may_rename(name.as_bytes());
+    let is_alike =
+        opening.iter().all(|name| side.include_line(name).is_some()) && !passing_macros.iter().any(is_renamed);
+    side.first_lines(unit).filter(|_| is_alike).map(|_| footprint)
+}
+
+/// Keeps to the grouping of the last build, and adds its own to `memory`.
+pub fn form(side: &Side<'_>, preludes: &[Prelude], memory: &mut Memory) -> Vec<Batch> {
+    let (graph, units, before) = (side.knowledge.graph, &side.units, &side.request.before);
+    let private_macros = private_macros(graph, units);
     let path = |unit: FileId| graph[unit].path.to_string_lossy().into_owned();
     let member = |&unit: &FileId| {
         let path = Some(path(unit)).filter(|path| !before.alone.contains(path))?;
@@ -76,7 +88,8 @@ pub fn form(
                 unit,
                 path,
                 content: short_hash(&texts),
-                footprint: Footprint::of(knowledge, unit, &private_macros)?,
+                footprint: footprint(side, unit, &private_macros)?,
+                prologue: side.prologue(unit),
                 prelude: preludes.iter().position(|prelude| prelude.users.contains(&unit)),
             },
         ))
@@ -104,7 +117,7 @@ pub fn form(
     let is_batched = |path: &String| memory.batches.iter().any(|batch| batch.contains_key(path));
     memory.alone.extend(units.iter().map(|&unit| path(unit)).filter(|path| !is_batched(path)));
     let batch = |group: Vec<Member>| Batch {
-        opening: opening(&group),
+        opening: opening(side, &group),
         assertions: assert_undefined(
             group.iter().flat_map(|member| &member.footprint.reading.assumed).collect::<BTreeSet<_>>(),
         ),
@@ -117,11 +130,10 @@ pub fn form(
     groups.into_iter().map(batch).collect()
 }
 
-fn opening(group: &[Member]) -> String {
-    let mut seen = BTreeSet::new();
+fn opening(side: &Side<'_>, group: &[Member]) -> String {
     let headers =
-        group.iter().flat_map(|member| &member.footprint.reading.opening).filter(|header| seen.insert(*header));
-    headers.map(|header| format!("#include <{}>\n", header.display())).collect()
+        in_batch_order(group.iter().flat_map(|member| &member.footprint.reading.opening).map(PathBuf::as_path));
+    group[0].prologue.clone() + &side.include_lines(headers)
 }
 
 /// An edited unit is likely to be edited again, so it leaves its batch. An edit that reaches most of them parts none.

@@ -141,6 +141,14 @@ impl<'a> Declaration<'a> {
         decisive.is_some_and(|(_, piece)| !piece.is(b"=") && !piece.is(b"{"))
     }
 
+    /// For a function that is no template, all before its body or semicolon, and whether it has a body.
+    pub fn signature(&self) -> Option<(&[Piece<'a>], bool)> {
+        let has_body = self.head.last()?.is(b"}");
+        let head = self.head.get(..self.head.len().checked_sub(1 + usize::from(has_body))?)?;
+        (self.is_function() && !is_any(head.first(), &["template"]) && !is_any(head.get(1), &["("]))
+            .then_some((head, has_body))
+    }
+
     /// `is_own` tells whether the project has declared a name in this namespace.
     pub fn meaning(&self, is_in_unnamed_namespace: bool, is_own: impl Fn(&[u8]) -> bool) -> Meaning {
         let (pieces, is_specialisation) = self.after_template_heads();

@@ -8,6 +8,8 @@ pub struct Prelude {
     pub text: String,
     pub is_for_device: bool,
     pub users: Vec<FileId>,
+    /// How many it has in all targets.
+    pub all_users: usize,
     /// Changes with any of torch's headers, even for an older one.
     pub fingerprint: String,
 }
@@ -18,7 +20,7 @@ pub struct Batch {
     pub members: Vec<FileId>,
     /// For each member, the macros to restore after it.
     pub passing_macros: Vec<Vec<String>>,
-    /// Includes the library headers that any member begins with.
+    /// The prologue that the members share, and the library headers that any of them begins with.
     pub opening: String,
     /// Directives that fail unless what was assumed of the members holds.
     pub assertions: String,

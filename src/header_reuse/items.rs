@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file_scope::Position;
+use super::library::order::Before;
 use super::names::hash;
 use super::outline::{self, Knowledge, Step, Visitor};
 use crate::sources::file::SourceFile;
@@ -39,6 +40,8 @@ enum Use {
     Late,
     /// By an `extern` in a function.
     Linked,
+    /// A function that was declared before has only one.
+    Body,
 }
 
 impl Use {
@@ -76,7 +79,8 @@ pub struct Reading {
 
 /// `private_macros` are those that no file which several units share defines, and that nothing undefines.
 pub fn read(knowledge: &Knowledge<'_>, unit: FileId, private_macros: &FxHashSet<&[u8]>) -> Option<Reading> {
-    let (reading, position, forks, mentions, lingering, throughout, declared, own_words) = Default::default();
+    let (reading, position, forks, mentions, lingering, throughout, declared, signatures, own_words) =
+        Default::default();
     let (owners, is_opening) = (vec![(unit, 0)], true);
     let mut reader = Reader {
         knowledge,
@@ -89,6 +93,7 @@ pub fn read(knowledge: &Knowledge<'_>, unit: FileId, private_macros: &FxHashSet<
         lingering,
         throughout,
         declared,
+        signatures,
         own_words,
         is_opening,
     };
@@ -117,6 +122,8 @@ struct Reader<'a, 'k> {
     throughout: FxHashSet<u64>,
     /// Each name so far, with its namespaces.
     declared: FxHashSet<u64>,
+    /// The effect of each function's first declaration.
+    signatures: FxHashMap<u64, u64>,
     /// The macros and names so far that could change a header which uses the same word.
     own_words: FxHashSet<u64>,
     is_opening: bool,
@@ -183,8 +190,15 @@ impl<'a> Reader<'a, '_> {
         if !(namespaces.is_empty() && declaration.is_harmless_alias()) {
             self.own_words.extend(meaning.names.iter().map(|word| hash(word.as_slice())));
         }
-        let effect =
-            if meaning.is_repeatable { hash((namespaces, hash_of(&declaration.head))) } else { self.next_id() };
+        let id = self.next_id();
+        let mut effect = if meaning.is_repeatable { hash((namespaces, hash_of(&declaration.head))) } else { id };
+        let mut body = None;
+        // Defining a function that a shared header has declared shows the other units nothing new.
+        if let Some((head, has_body)) = declaration.signature() {
+            let signature = hash((namespaces, hash_of(head)));
+            effect = *self.signatures.entry(signature).or_insert(id);
+            body = has_body.then(|| (Use::Body.of(&signature.to_le_bytes()), id));
+        }
         let mut keys = vec![HEADERS];
         for word in &meaning.names {
             keys.push(Use::Unqualified.of(word));
@@ -196,7 +210,7 @@ impl<'a> Reader<'a, '_> {
             meaning.affects_everything.then_some(CODE).into_iter().chain(meaning.is_directive.then_some(DIRECTIVES)),
         );
         let linked = declaration.local_externs().map(|(word, pieces)| (Use::Linked.of(word), hash_of(pieces)));
-        let effects = keys.into_iter().map(|key| (key, effect)).chain(linked).collect();
+        let effects = keys.into_iter().map(|key| (key, effect)).chain(linked).chain(body).collect();
         self.mentions.extend([CODE, DIRECTIVES]);
         self.push(Item { effects, has_state: meaning.has_state, ..Item::default() });
     }
@@ -223,12 +237,19 @@ impl<'a> Reader<'a, '_> {
         let done: FxHashSet<_> =
             items.iter().flat_map(|item| item.effects.iter().chain(&item.passing_effects)).collect();
         let is_mentioned = |key| self.mentions.contains(key) || items.iter().any(|item| item.mentions.contains(key));
-        let before: Vec<_> = self.reading.opening.iter().map(PathBuf::as_path).collect();
+        let headers: Vec<_> = self.reading.opening.iter().map(PathBuf::as_path).collect();
+        let has_code = items.iter().any(|item| item.mentions.contains(&DIRECTIVES));
+        let before = Before {
+            headers: &headers,
+            words: &self.own_words,
+            has_code,
+            is_device: self.knowledge.pass.is_device_unit,
+        };
         self.forks.is_empty()
             && self.position.is_at_top()
             && done.iter().all(|(key, _)| ![CODE, DIRECTIVES].contains(key))
             && header.effects.iter().all(|effect| done.contains(effect) || !is_mentioned(&effect.0))
-            && self.knowledge.library.ignores(path, &before, &self.own_words, self.knowledge.pass.is_device_unit)
+            && self.knowledge.library.ignores(path, before)
     }
 
     fn read_macro(&mut self, file: &'a SourceFile, segment: &Segment, written: &[Piece<'_>]) {
@@ -268,8 +289,9 @@ impl<'a> Reader<'a, '_> {
         self.forks.extend(matches!(step, Step::Fork).then(|| self.position.clone()));
         self.mentions.extend(tested.iter().map(|piece| Use::Macro.of(&piece.text)));
         if !matches!(step, Step::Decided) {
-            let is_librarys =
-                |piece: &Piece<'_>| !piece.is(b"__CUDA_ARCH__") && self.knowledge.library_may_define(&piece.text);
+            let is_librarys = |piece: &Piece<'_>| {
+                !self.knowledge.is_compilers(&piece.text) && self.knowledge.library_may_define(&piece.text)
+            };
             self.mentions.extend([CODE].into_iter().chain(tested.iter().any(is_librarys).then_some(LIBRARIES)));
         }
         self.push(Item::default());

@@ -3,6 +3,7 @@
 pub mod order;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -10,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{hash, is_foreign};
 use crate::host::files::{normalize, parent};
-use crate::sources::file::{HeaderName, Reference, SourceFile};
-use crate::sources::graph::IncludeGraph;
+use crate::sources::file::{Reference, SourceFile};
+use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::macros::parts;
 use crate::sources::segments::{Role, Test};
 use crate::unit::preprocess::reached;
@@ -55,10 +56,12 @@ struct Header {
     macros: Vec<Vec<u8>>,
 }
 
-/// The headers of torch that a project may include, in any branch.
+/// The headers of torch that some units may include, in any branch.
 #[derive(Debug, Default)]
 pub struct Library {
     folders: Vec<PathBuf>,
+    system_folders: Vec<PathBuf>,
+    foreign_macros: OnceCell<FxHashSet<u64>>,
     headers: Vec<Header>,
     /// What the project's includes lead to, by the names that it gives them.
     entries: FxHashMap<PathBuf, usize>,
@@ -72,29 +75,54 @@ pub struct Library {
 }
 
 impl Library {
-    /// `translated` gives the name that the compiler will see, where that is another.
-    pub fn read(
-        folders: &[PathBuf],
-        graph: &IncludeGraph,
-        translated: impl Fn(&HeaderName) -> Option<PathBuf>,
+    /// The folders are torch's, and then all of the system's. `translated` gives the name that the compiler will see.
+    pub fn read<'a>(
+        [folders, system_folders]: [&[PathBuf]; 2],
+        targets: impl Iterator<Item = (&'a IncludeGraph, &'a Vec<FileId>)>,
+        translated: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Self {
-        let mut library = Self { folders: folders.to_vec(), ..Self::default() };
-
-        let words: FxHashSet<_> =
-            graph.files().flat_map(|(_, file)| (0..file.tokens.len()).map(|token| file.word(token))).collect();
-        let mut unread = Vec::new();
-        for name in graph.outside_headers() {
-            let entry = library.resolve(translated(name).as_ref().unwrap_or(&name.path), &mut unread);
-            library.entries.extend(entry.map(|entry| (name.path.clone(), entry)));
+        let mut library =
+            Self { folders: folders.to_vec(), system_folders: system_folders.to_vec(), ..Self::default() };
+        let (mut words, mut unread) = (FxHashSet::default(), Vec::new());
+        for (graph, units) in targets {
+            for id in units.iter().flat_map(|&unit| graph.closure(unit)).collect::<BTreeSet<_>>() {
+                words.extend((0..graph[id].tokens.len()).map(|token| graph[id].word(token)));
+                for (Reference { name, .. }, _) in graph.edges(id).filter(|(_, target)| target.is_none()) {
+                    let entry = library.resolve(translated(&name.path).as_ref().unwrap_or(&name.path), &mut unread);
+                    library.entries.extend(entry.map(|entry| (name.path.clone(), entry)));
+                }
+            }
         }
+        library.read_all(unread, &words);
+        library
+    }
+
+    fn read_all(&mut self, mut unread: Vec<(usize, PathBuf)>, project_words: &FxHashSet<&[u8]>) {
         while let Some((index, path)) = unread.pop() {
             let file = SourceFile::parse(path.clone(), directives(&std::fs::read(&path).unwrap_or_default()));
-            library.note_macros(&file);
+            self.note_macros(&file);
             let defines = file.defines().map(|define| file.macro_name(define));
-            library.headers[index].macros = defines.filter(|name| words.contains(name)).map(<[u8]>::to_vec).collect();
-            library.follow(index, &file, &mut unread);
+            self.headers[index].macros =
+                defines.filter(|name| project_words.contains(name)).map(<[u8]>::to_vec).collect();
+            self.follow(index, &file, &mut unread);
         }
-        library
+    }
+
+    /// The macros that are set or tested in those headers of the toolkit and of Python that torch's include.
+    fn foreign_macros(&self) -> &FxHashSet<u64> {
+        self.foreign_macros.get_or_init(|| {
+            let (mut foreign, mut unread) =
+                (Self { folders: self.system_folders.clone(), ..Self::default() }, Vec::new());
+            for (name, _) in self.headers.iter().flat_map(|header| &header.foreign) {
+                foreign.resolve(name, &mut unread);
+            }
+            foreign.read_all(unread, &FxHashSet::default());
+            let macro_of = |directive: &Directive| match *directive {
+                Directive::Set(name) | Directive::Test(name) => Some(name),
+                Directive::Include { .. } => None,
+            };
+            foreign.headers.iter().flat_map(|header| &header.directives).filter_map(macro_of).collect()
+        })
     }
 
     fn follow(&mut self, includer: usize, file: &SourceFile, unread: &mut Vec<(usize, PathBuf)>) {

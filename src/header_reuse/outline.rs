@@ -53,6 +53,13 @@ impl Knowledge<'_> {
         }
     }
 
+    /// Whether only the compiler defines this macro, so that no header can change what a test of it finds.
+    pub fn is_compilers(&self, name: &[u8]) -> bool {
+        let is_language_feature = name.starts_with(b"__cpp_") && !name.starts_with(b"__cpp_lib_");
+        let is_foreign = FOREIGN.iter().any(|foreign| foreign.as_bytes() == name);
+        is_language_feature || is_foreign || matches!(name, b"__CUDA_ARCH__" | b"__cplusplus")
+    }
+
     pub fn library_may_define(&self, name: &[u8]) -> bool {
         LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
             || self.library.defines(name)

@@ -1,17 +1,22 @@
 //! Chooses the headers to precompile.
 //!
 //! A unit may use a prelude only if it would have read all of those headers before any macro, pragma or code of its
-//! own. Only torch's may then come earlier than they would have, and only if no conditional in them can tell.
+//! own that they could notice. Only torch's may then come earlier than they would have, and only if no conditional in
+//! them can tell.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::groups::{Prelude, assert_undefined};
-use super::input::ReuseInput;
+use rustc_hash::FxHashSet;
+
+use super::groups::{Batch, Prelude, assert_undefined};
+use super::input::Side;
+use super::items;
 use super::library::Library;
 use super::library::order::SurelyRead;
-use super::outline::{self, Knowledge, Step, Visitor};
-use crate::sources::file::{HeaderName, SourceFile};
+use super::names::in_batch_order;
+use super::outline::{self, Step, Visitor};
+use crate::sources::file::SourceFile;
 use crate::sources::graph::FileId;
 use crate::sources::macros::Macros;
 use crate::sources::segments::Segment;
@@ -19,85 +24,100 @@ use crate::sources::segments::Segment;
 /// Precompiling headers costs about this many times what parsing them does.
 const COST_OF_MAKING: f64 = 1.5;
 
-/// The headers that a unit includes before it does anything else.
-#[derive(Default)]
-struct Opening<'a>(Vec<&'a HeaderName>);
+/// The headers that a unit includes before it does anything else, or as good as before.
+struct Opening<'a> {
+    headers: Vec<&'a Path>,
+    /// How many are known to be blind to what comes before them.
+    at_least: usize,
+}
 
 impl<'a> Visitor<'a> for Opening<'a> {
     fn visit(&mut self, step: Step<'a>, _: &'a SourceFile, _: &'a Segment, _: &Macros<'a>) -> Option<()> {
         if let Step::Header(name) = step
-            && self.0.iter().all(|known| known.path != name.path)
+            && !self.headers.contains(&name.path.as_path())
         {
-            self.0.push(name);
+            self.headers.push(&name.path);
         }
-        step.keeps_opening().then_some(())
+        let is_done = self.at_least > 0 && self.headers.len() == self.at_least;
+        (!is_done && (self.at_least > 0 || step.keeps_opening())).then_some(())
     }
 }
 
 /// Headers in order, by the names that the project gives them.
 type Headers<'a> = [&'a Path];
 
-/// The units that open with the same headers.
+/// The compiles that open with the same headers.
 #[derive(Default)]
 struct Group {
-    units: Vec<FileId>,
+    compiles: usize,
+    /// Each with the index of its side.
+    units: Vec<(usize, FileId)>,
     assumed: BTreeSet<String>,
 }
 
-pub fn choose(request: &ReuseInput<'_>, knowledge: &Knowledge<'_>, units: &[FileId]) -> Vec<Prelude> {
-    let mut alike = BTreeMap::<String, Vec<FileId>>::new();
-    for &unit in units {
-        if let Some(first_lines) = (request.opening)(unit) {
-            alike.entry(first_lines).or_default().push(unit);
+/// The preludes of each side, given the batches that it has already.
+pub fn choose(sides: &[Side<'_>], batches: &[Vec<Batch>]) -> Vec<Vec<Prelude>> {
+    let mut alike = BTreeMap::<String, BTreeMap<Vec<&Path>, Group>>::new();
+    for (index, (side, batches)) in sides.iter().zip(batches).enumerate() {
+        let batched = batches.iter().map(|batch| batch.members.as_slice());
+        let alone = side.units.chunks(1).filter(|unit| !batches.iter().any(|batch| batch.members.contains(&unit[0])));
+        for units in batched.chain(alone) {
+            let Some(first_lines) = side.first_lines(units[0]) else { continue };
+            let (headers, assumed) = opening(side, units);
+            let group = alike.entry(first_lines).or_default().entry(headers).or_default();
+            group.compiles += 1;
+            group.units.extend(units.iter().map(|&unit| (index, unit)));
+            group.assumed.extend(assumed);
         }
     }
-    alike.iter().flat_map(|(first_lines, units)| choose_after(first_lines, request, knowledge, units)).collect()
+    let (library, mut preludes) = (sides[0].knowledge.library, vec![Vec::new(); sides.len()]);
+    for (first_lines, groups) in &alike {
+        for (headers, group) in regroup(library, groups) {
+            let text =
+                [first_lines.clone(), sides[0].include_lines(headers), assert_undefined(&group.assumed)].concat();
+            let prelude = Prelude {
+                text,
+                is_for_device: sides[0].knowledge.pass.is_device_unit,
+                users: Vec::new(),
+                all_users: group.units.len(),
+                fingerprint: library.fingerprint(headers.iter().copied()),
+            };
+            for (index, preludes) in preludes.iter_mut().enumerate() {
+                let users: Vec<_> = group.units.iter().filter(|unit| unit.0 == index).map(|unit| unit.1).collect();
+                preludes.extend((!users.is_empty()).then(|| Prelude { users, ..prelude.clone() }));
+            }
+        }
+    }
+    preludes
 }
 
-/// The same, for units whose translations all begin with `first_lines`.
-fn choose_after(
-    first_lines: &str,
-    request: &ReuseInput<'_>,
-    knowledge: &Knowledge<'_>,
-    units: &[FileId],
-) -> Vec<Prelude> {
-    let (mut groups, mut spellings) = (BTreeMap::<Vec<&Path>, Group>::new(), BTreeMap::new());
+/// The headers that one compile of these units begins with, and the macros that were taken to be undefined for that.
+fn opening<'a>(side: &Side<'a>, units: &[FileId]) -> (Vec<&'a Path>, BTreeSet<String>) {
+    let (mut headers, mut assumed) = (Vec::new(), BTreeSet::new());
     for &unit in units {
-        let mut opening = Opening::default();
-        let (_, assumed) = outline::walk(knowledge, unit, &mut opening);
-        let headers = opening.0.into_iter().map_while(|name| {
-            let spelling = request.seen_as(name)?.to_str().filter(|text| !text.contains('>'))?.to_owned();
-            spellings.insert(name.path.as_path(), spelling);
-            Some(name.path.as_path())
-        });
-        let group = groups.entry(headers.collect()).or_default();
-        group.units.push(unit);
-        group.assumed.extend(assumed);
+        let reading = items::read(&side.knowledge, unit, &FxHashSet::default());
+        let mut opening = Opening { headers: Vec::new(), at_least: reading.map_or(0, |reading| reading.opening.len()) };
+        assumed.extend(outline::walk(&side.knowledge, unit, &mut opening).1);
+        headers.extend(opening.headers.into_iter().take_while(|name| side.include_line(name).is_some()));
     }
-    let openings: Vec<_> = groups.iter().map(|(headers, group)| (headers.as_slice(), group.units.len())).collect();
+    (if units.len() > 1 { in_batch_order(headers.into_iter()) } else { headers }, assumed)
+}
+
+/// From groups by their whole opening, to groups by the headers to precompile.
+fn regroup<'a>(library: &Library, groups: &'a BTreeMap<Vec<&'a Path>, Group>) -> BTreeMap<&'a Headers<'a>, Group> {
+    let openings: Vec<_> = groups.iter().map(|(headers, group)| (headers.as_slice(), group.compiles)).collect();
     let mut users: BTreeMap<&Headers<'_>, Group> = BTreeMap::new();
-    for (group, headers) in groups.values().zip(assign(knowledge.library, &openings)) {
+    for (group, headers) in groups.values().zip(assign(library, &openings)) {
         let users = users.entry(headers).or_default();
+        users.compiles += group.compiles;
         users.units.extend(&group.units);
         users.assumed.extend(group.assumed.iter().cloned());
     }
-    users.retain(|headers, users| !headers.is_empty() && users.units.len() > 1);
-    let prelude = |(headers, users): (&Headers<'_>, Group)| {
-        let runtime = (knowledge.pass.is_device_unit && request.toolchain.backend.translates_to_hip())
-            .then_some("hip/hip_runtime.h");
-        let includes = runtime.into_iter().chain(headers.iter().map(|name| spellings[name].as_str()));
-        let includes: String = includes.map(|name| format!("#include <{name}>\n")).collect();
-        Prelude {
-            text: [first_lines, &includes, &assert_undefined(&users.assumed)].concat(),
-            is_for_device: knowledge.pass.is_device_unit,
-            users: users.units,
-            fingerprint: knowledge.library.fingerprint(headers.iter().copied()),
-        }
-    };
-    users.into_iter().map(prelude).collect()
+    users.retain(|headers, users| !headers.is_empty() && users.compiles > 1);
+    users
 }
 
-/// For each opening, with its number of units, the headers to precompile. They are the start of some opening.
+/// For each opening, with its number of compiles, the headers to precompile. They are the start of some opening.
 fn assign<'a>(library: &Library, openings: &[(&'a Headers<'a>, usize)]) -> Vec<&'a Headers<'a>> {
     let starts = openings.iter().flat_map(|(headers, _)| (1..=headers.len()).map(|length| &headers[..length]));
     let starts: Vec<_> = starts.collect::<BTreeSet<_>>().into_iter().collect();

@@ -10,6 +10,7 @@ use super::{Action, Reuse};
 use crate::backend::plain_paths::is_plain_byte;
 use crate::backend::{Compile, Invocation, words};
 use crate::diagnostic::Result;
+use crate::extension::NAME_MACRO;
 use crate::header_reuse::memory::Memory;
 use crate::header_reuse::{Batch, Prelude};
 use crate::host::files::{normalize, relative, short_hash};
@@ -39,16 +40,10 @@ impl Object {
 }
 
 /// How a unit's compile uses a precompiled header.
-pub(super) struct Precompiled {
+#[derive(Clone)]
+pub struct Precompiled {
     flags: Vec<String>,
     outputs: Vec<String>,
-}
-
-impl Precompiled {
-    fn apply(&self, action: &mut Action, invocation: &mut Invocation) {
-        action.inputs.extend_from_slice(&self.outputs);
-        invocation.head.extend_from_slice(&self.flags);
-    }
 }
 
 impl TargetPlanner<'_, '_> {
@@ -56,6 +51,11 @@ impl TargetPlanner<'_, '_> {
         let (target, header_reuse) = (&self.prepared.target, &self.prepared.header_reuse);
         let memory = header_reuse.memory.as_ref().map(|_| Output::produced(Memory::path(&target.name)));
         self.planner.plan.files.extend(memory);
+        if let Some(define) = self.module_name().filter(|_| !header_reuse.preludes.is_empty()) {
+            let text = format!("#ifndef {NAME_MACRO}\n#define {}\n#endif\n", define.replacen('=', " ", 1));
+            let file = Output::bytes(self.name_header(), text);
+            self.planner.plan.files.push(file);
+        }
         let precompiled =
             header_reuse.preludes.iter().enumerate().map(|(index, prelude)| self.precompile(index, prelude));
         let precompiled = precompiled.collect::<Result<Vec<_>>>()?;
@@ -130,7 +130,7 @@ impl TargetPlanner<'_, '_> {
             self.invocation(unit, Compile { source: &source, output: &output, depfile: &depfile, module });
         if let Some(precompiled) = precompiled {
             self.tell_editors(action.clone(), invocation.clone());
-            precompiled.apply(&mut action, &mut invocation);
+            self.apply(precompiled, &mut action, &mut invocation);
         }
         self.planner.push(action, invocation)?;
         Ok(output)
@@ -141,20 +141,44 @@ impl TargetPlanner<'_, '_> {
         self.planner.plan.plain_compiles.push(Action { arguments: [head, movable, tail].concat(), ..action });
     }
 
+    /// The `-D` value that names the module. A precompiled header is made without it, so that other modules can use it.
+    fn module_name(&self) -> Option<&String> {
+        self.options.defines.iter().find(|define| define.split('=').next() == Some(NAME_MACRO))
+    }
+
+    fn name_header(&self) -> String {
+        format!("{}/module-name.h", self.folder)
+    }
+
+    fn apply(&self, precompiled: &Precompiled, action: &mut Action, invocation: &mut Invocation) {
+        action.inputs.extend_from_slice(&precompiled.outputs);
+        invocation.head.extend_from_slice(&precompiled.flags);
+        // clang refuses a precompiled header that was made without one of the command's macros.
+        if let Some(define) = self.module_name() {
+            invocation.movable.retain(|word| word.strip_prefix("-D") != Some(define));
+            invocation.head.extend(["-include".to_owned(), self.name_header()]);
+            action.fingerprint += define;
+        }
+    }
+
     fn precompile(&mut self, index: usize, prelude: &Prelude) -> Result<Precompiled> {
-        let folder = format!(
-            "{}/prelude-{}",
-            self.folder,
-            short_hash(format!("{}{}", prelude.is_for_device, prelude.text).as_bytes())
-        );
+        let name = short_hash(format!("{}{}", prelude.is_for_device, prelude.text).as_bytes());
+        let (folder, key) = (format!("{}/prelude-{name}", self.folder), (self.prepared.header_reuse.family, name));
+        if let Some(made) = self.planner.precompiled.get(&key) {
+            return Ok(made.clone());
+        }
+        let mut options = self.options.clone();
+        options.defines.retain(|define| Some(define) != self.module_name());
         let (header, passes) = (format!("{folder}/prelude.h"), format!("{folder}/passes"));
         self.planner.plan.files.push(Output::bytes(&header, prelude.text.clone()));
         // clang takes from a folder the file that suits each pass; gcc looks beside the header.
-        let archs = self.options.archs.clone();
         let has_passes = prelude.is_for_device && !self.prepared.backend.is_emulated();
         let (flags, outputs) = if has_passes {
-            let of_device =
-                archs.iter().zip(0..).map(|(arch, number)| (format!("{passes}/device-{number}.pch"), Some(arch)));
+            let of_device = options
+                .archs
+                .iter()
+                .zip(0..)
+                .map(|(arch, number)| (format!("{passes}/device-{number}.pch"), Some(arch)));
             (words(&["-include-pch", &passes]), of_device.chain([(format!("{passes}/host.pch"), None)]).collect())
         } else {
             (words(&["-include", &header]), vec![(format!("{header}.gch"), None)])
@@ -163,22 +187,33 @@ impl TargetPlanner<'_, '_> {
             let depfile = format!("{folder}/{number}.d");
             let compile = Compile { source: &header, output, depfile: &depfile, module: None };
             let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
-            let invocation = has_passes.then(|| dialect.precompile(&self.options, compile, *arch)).flatten();
+            let invocation = has_passes.then(|| dialect.precompile(&options, compile, *arch)).flatten();
             let invocation = invocation.unwrap_or_else(|| {
                 // The result serves only compiles with the very same flags.
                 let language = if prelude.is_for_device { Language::Cuda } else { Language::Cpp };
-                let mut invocation = dialect.compile(host, language, &self.options, compile);
+                let mut invocation = dialect.compile(host, language, &options, compile);
                 invocation.tail.splice(..0, words(&["-x", "c++-header"]));
                 invocation
             });
             let pass = arch.map_or(if has_passes { "HIP's host pass" } else { "the host" }, |arch| &arch.name);
-            let description = format!("Precompile the headers of {} sources for {pass}", prelude.users.len());
+            let description = format!("Precompile the headers of {} sources for {pass}", prelude.all_users);
             let mut action = self.step(description, output, std::slice::from_ref(&header));
             action.fingerprint.insert_str(0, &prelude.fingerprint);
             action.reuse = Some(Reuse::Prelude(index));
             self.planner.push(action, invocation)?;
         }
-        Ok(Precompiled { flags, outputs: outputs.into_iter().map(|(output, _)| output).collect() })
+        let made = Precompiled { flags, outputs: outputs.into_iter().map(|(output, _)| output).collect() };
+        Ok(self.planner.precompiled.entry(key).or_insert(made).clone())
+    }
+
+    /// Through the search path where it can, so that `__FILE__` is the same as in a compile of the member alone.
+    fn name_in_batch(&self, member: &str) -> String {
+        let in_mirror = match self.options.quote_include.as_slice() {
+            [root] if self.inputs.mirror_root() == Path::new(root) => member.strip_prefix(&format!("{root}/")),
+            _ => None,
+        };
+        let way_back = if Path::new(member).is_absolute() { 0 } else { self.folder.split('/').count() };
+        in_mirror.map_or_else(|| "../".repeat(way_back) + member, str::to_owned)
     }
 
     fn compile_batch(&mut self, index: usize, batch: &Batch, precompiled: Option<&Precompiled>) -> Result<Object> {
@@ -199,10 +234,9 @@ impl TargetPlanner<'_, '_> {
         for (unit, macros) in units.iter().zip(&batch.passing_macros) {
             let alone = format!("{}.o", self.stem(unit));
             let (action, member) = self.action(unit, &alone)?;
-            let way_back = if Path::new(&member).is_absolute() { 0 } else { self.folder.split('/').count() };
             let pragmas =
                 |verb| macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect::<String>();
-            text += &format!("{}#include \"{}{member}\"\n{}", pragmas("push"), "../".repeat(way_back), pragmas("pop"));
+            text += &format!("{}#include \"{}\"\n{}", pragmas("push"), self.name_in_batch(&member), pragmas("pop"));
             whole.fingerprint += &action.fingerprint;
             whole.weight += action.weight;
             whole.reads_odd_names |= action.reads_odd_names;
@@ -214,7 +248,7 @@ impl TargetPlanner<'_, '_> {
         let mut invocation =
             self.invocation(&units[0], Compile { source: &source, output: &output, depfile: &depfile, module: None });
         if let Some(precompiled) = precompiled {
-            precompiled.apply(&mut whole, &mut invocation);
+            self.apply(precompiled, &mut whole, &mut invocation);
         }
         self.planner.plan.files.push(Output::bytes(source, text));
         self.planner.push(whole, invocation)?;

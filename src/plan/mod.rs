@@ -29,8 +29,15 @@ pub use self::prepared::{Mirror, Prepared};
 pub fn plan(request: PlanInput<'_>, targets: &[Prepared]) -> Result<Plan> {
     let mut paths = PlainPaths::of_project(request.root);
     let dialect = backend::dialect(request.toolchain, &mut paths);
-    let mut planner =
-        Planner { request, dialect, paths, plan: Plan::default(), targets, header_lists: FxHashMap::default() };
+    let mut planner = Planner {
+        request,
+        dialect,
+        paths,
+        plan: Plan::default(),
+        targets,
+        header_lists: FxHashMap::default(),
+        precompiled: FxHashMap::default(),
+    };
     for (index, prepared) in targets.iter().enumerate() {
         target_plan::add(&mut planner, index, prepared)?;
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::compiles::Precompiled;
 use super::{Action, Plan, Prepared, Report};
 use crate::backend::plain_paths::PlainPaths;
 use crate::backend::{Dialect, Driver, Invocation, response_file, words};
@@ -32,6 +33,8 @@ pub struct Planner<'a> {
     pub targets: &'a [Prepared],
     /// For each include folder that no graph covers, a hash of the names in it.
     pub header_lists: FxHashMap<PathBuf, String>,
+    /// The precompiled headers so far, by the family of targets that shares each, and its name.
+    pub precompiled: FxHashMap<(usize, String), Precompiled>,
 }
 
 impl Planner<'_> {

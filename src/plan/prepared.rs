@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::extension::TorchUse;
+use crate::extension::{NAME_MACRO, TorchUse};
 use crate::header_reuse::HeaderReuse;
 use crate::manifest::Target;
 use crate::options::{Compiler, Flags};
@@ -47,6 +47,18 @@ impl Prepared {
         others.extend(toolchain.include_path.iter().map(|folder| format!("-I{}", folder.display())));
         let in_variables = toolchain.host_flags.and(&toolchain.device_flags).and(&Flags::parse(&others, Compiler::Gcc));
         settings.host_flags.and(&settings.device_flags).and(&in_variables)
+    }
+
+    /// Whether the two give their compilers the same options, but for the module's name, which torch's headers never read.
+    pub fn compiles_like(&self, other: &Self) -> bool {
+        fn options(Prepared { target, archs, is_relocatable, .. }: &Prepared) -> impl PartialEq {
+            let settings = &target.settings;
+            let defines = Vec::from_iter(settings.defines.iter().filter(|define| define.name() != NAME_MACRO));
+            let flags = [&settings.host_flags, &settings.device_flags].map(Vec::from_iter);
+            let folders = [&settings.search.quoted, &settings.search.all, &settings.system_include];
+            (archs, is_relocatable, settings.standard(), defines, flags, folders)
+        }
+        options(self) == options(other)
     }
 
     /// What translation has to say of its sources.

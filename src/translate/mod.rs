@@ -28,8 +28,8 @@ pub use self::layout::COMPAT_FOLDER;
 pub use self::output::Translation;
 use self::own_names::OwnNames;
 pub use self::own_types::parts_before;
-pub use self::prologue::opening;
-pub use self::rewrite::translate_define;
+pub use self::prologue::{opening, prologue_of};
+pub use self::rewrite::{may_rename, translate_define};
 use self::warps::Warps;
 pub use self::warps::{
     CAPABILITY, MAY_DIFFER as WARPS_MAY_DIFFER, NATIVE as NATIVE_WARPS, QUERIES as DEVICE_QUERIES, other_warp_model,

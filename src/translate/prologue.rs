@@ -20,6 +20,7 @@ use crate::vendor::headers;
 use crate::vocabulary::{Language, WarpModel};
 
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
+const FOR_HIPCC: &str = "#ifdef __HIPCC__";
 const PASTED_NAMES: &str = "pasted_names";
 /// The parts that need none of HIP's headers. They come last, so that no other part sees them.
 const MACRO_PARTS: &[&str] = &[
@@ -44,19 +45,32 @@ const LEAKED_MACROS: &str = "leaked_macros";
 /// The includes with which a precompiled header for this translated unit must begin. `None` if the unit has something
 /// of its own to do before any header is read.
 pub fn opening(text: &[u8]) -> Option<String> {
-    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-    // What follows the test is not read by the host compiler, whose units are the only ones to have it.
-    let mut prologue =
-        lines.take_while(|line| is_translated(text) && !matches!(*line, b"#line 1" | b"#ifdef __HIPCC__"));
+    let prologue = lines_of(text);
     let is_own = |line: &[u8]| {
-        [LEAKED_MACROS, RANGE_ERRORS].iter().any(|part| line == include(part).as_bytes())
+        line == include(LEAKED_MACROS).as_bytes()
             || own_types::SWITCHES.iter().chain([&own_types::KEEP_HIPS]).any(|name| line.ends_with(name.as_bytes()))
     };
-    if prologue.clone().any(is_own) {
+    if prologue.iter().copied().any(is_own) {
         return None;
     }
-    let leader = prologue.find_map(|line| LEADING.map(include).into_iter().find(|text| text.as_bytes() == line));
-    Some(leader.map(|line| line + "\n").unwrap_or_default())
+    let leading = [&[RANGE_ERRORS], &LEADING[..]].concat().into_iter().map(include);
+    Some(leading.filter(|text| prologue.contains(&text.as_bytes())).map(|text| text + "\n").collect())
+}
+
+/// The directives that were put above this translated file.
+pub fn prologue_of(text: &[u8]) -> String {
+    lines_of(text).into_iter().map(|line| String::from_utf8_lossy(line) + "\n").collect()
+}
+
+fn lines_of(text: &[u8]) -> Vec<&[u8]> {
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).skip(1);
+    let mut lines: Vec<_> = lines.take_while(|line| is_translated(text) && *line != b"#line 1").collect();
+    // The host compiler does not read this block, and its units are the only ones to have it.
+    if let Some(start) = lines.iter().position(|line| *line == FOR_HIPCC.as_bytes()) {
+        let length = lines[start..].iter().position(|line| *line == b"#endif");
+        lines.drain(start..length.map_or(lines.len(), |length| start + length + 1));
+    }
+    lines
 }
 
 fn include(part: &str) -> String {
@@ -120,6 +134,7 @@ impl<'a> Prologues<'a> {
             let reads_torch = input.torch.is_some() && root.pass.is_device_unit && is_for_cuda;
             *unit = prologues.needs_of(&root.closure, &root.closure, reads_torch.then_some(own_types::FOR_TORCH));
             unit.is_plain_on_host = !root.pass.is_device_unit && !root.uses_toolkit;
+            unit.parts.retain(|&part| part != RANGE_ERRORS || root.pass.is_device_unit);
             let is_cuda = Language::of(&graph[root.file].path) == Some(Language::Cuda);
             if is_cuda && root.closure.iter().any(|&id| rewritten[id].has_braced_list) {
                 unit.parts.insert("narrowing");
@@ -206,7 +221,7 @@ impl<'a> Prologues<'a> {
         let first = parts.get(LEAKED_MACROS).into_iter().chain(leader);
         let mut code: Vec<_> = first.chain(parts.iter().filter(is_other)).map(include).collect();
         if *is_plain_on_host && !code.is_empty() {
-            code = [vec!["#ifdef __HIPCC__".to_owned()], code, vec!["#endif".to_owned()]].concat();
+            code = [vec![FOR_HIPCC.to_owned()], code, vec!["#endif".to_owned()]].concat();
         }
         lines.extend(code.into_iter().chain(MACRO_PARTS.iter().filter(|part| parts.contains(*part)).map(include)));
         lines
@@ -254,5 +269,19 @@ impl<'a> Prologues<'a> {
             let _ = writeln!(text, "#define {} {hip}", String::from_utf8_lossy(cuda));
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Targets share a precompiled header, and each has its own copy of the parts in it.
+    #[test]
+    fn the_leading_parts_are_the_same_in_every_mirror_and_known_by_their_guards() {
+        for part in compat::with_dependencies(LEADING.into_iter().chain([RANGE_ERRORS])) {
+            let text = compat::text(part).unwrap();
+            assert!(!text.contains("#pragma once") && !text.contains('@'), "{part}");
+        }
     }
 }

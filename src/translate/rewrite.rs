@@ -21,6 +21,7 @@ use crate::unit::scopes::Scopes;
 use crate::unit::survey::Survey;
 use crate::vendor::compat::RuleSet;
 use crate::vendor::names;
+use crate::vendor::torch::V1;
 use crate::vocabulary::{Define, Language};
 
 /// A file's edits, and what its translated text needs.
@@ -176,6 +177,13 @@ fn is_global_alias_of_hipcub(file: &SourceFile, token: usize) -> bool {
         && file.word(target) == b"hipcub"
         && file.word(target + 1) != b"::"
         && Scopes::of(file).around(token).next().is_none()
+}
+
+/// Whether the translation may spell a name otherwise.
+pub fn may_rename(word: &[u8]) -> bool {
+    let of_torch =
+        std::str::from_utf8(word).is_ok_and(|word| word == torch_names::SWITCH.0 || V1.names.contains_key(word));
+    of_torch || platform::lookup(word).is_some() || names::lookup(word).is_some()
 }
 
 /// A `-D` option with the CUDA names in it translated.

@@ -8,6 +8,8 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from setuptools.errors import CompileError
 
 from .._program import find_program
 from ._extensions import GPU_LIBRARIES, TORCH_LIBRARY
-from ._job import BuildError, Job, absolute, is_device_source, torch_folder
+from ._job import BuildError, Job, absolute, is_device_source, run_together, torch_folder
 from ._sources import first_cuda_source, originals
 
 # Python's own flags that only C takes.
@@ -29,6 +31,17 @@ def limited_api() -> str:
     text = (torch_folder() / "utils/cpp_extension.py").read_text(encoding="utf-8")
     stated = re.search(r"^min_supported_cpython = .(0x\w+)", text, re.MULTILINE)
     return f"Py_LIMITED_API={stated[1] if stated else '0x03090000'}"
+
+
+def uses_torch(ext: Extension) -> bool:
+    return TORCH_LIBRARY in ext.libraries or any(map(is_device_source, map(str, ext.sources)))
+
+
+def link_one_another(extensions: Sequence[Extension]) -> bool:
+    """Whether one may need another's module in its place before it is linked."""
+    names = {ext.name.rpartition(".")[2].removeprefix("lib") for ext in extensions}
+    inputs = (str(word) for ext in extensions for word in (*ext.libraries, *ext.extra_objects, *ext.extra_link_args))
+    return any(re.sub(r"^(-l)?:?(lib)?", "", Path(word).name).partition(".")[0] in names for word in inputs)
 
 
 class BuildExtension(build_ext):
@@ -45,6 +58,7 @@ class BuildExtension(build_ext):
 
     def __init__(self, *args: Any, no_python_abi_suffix: bool = False, use_ninja: bool = True, **kwargs: Any) -> None:
         self.no_python_abi_suffix = no_python_abi_suffix
+        self._built: list[Extension] = []
         super().__init__(*args, **kwargs)
 
     def get_ext_filename(self, fullname: str) -> str:
@@ -63,22 +77,48 @@ class BuildExtension(build_ext):
             )
         super().run()
 
+    def build_extensions(self) -> None:
+        self.check_extensions_list(self.extensions)
+        self._built = []
+        for backend, group in self._groups().items():
+            folder = Path(self.build_temp, "kernelwright", f"{backend}-extensions").absolute()
+            self._build([(ext, replace(self._job(ext), folder=folder)) for ext in group])
+            self._built += group
+        super().build_extensions()
+
     def build_extension(self, ext: Extension) -> None:
-        if TORCH_LIBRARY not in ext.libraries and not any(map(is_device_source, map(str, ext.sources))):
-            return super().build_extension(ext)
-        job = self._job(ext)
-        destination = Path(self.get_ext_fullpath(ext.name))
-        earlier = self._earlier_copies(job, ext, destination)
+        if not uses_torch(ext):
+            super().build_extension(ext)
+        elif ext not in self._built:
+            self._build([(ext, self._job(ext))])
+
+    def _groups(self) -> dict[str, list[Extension]]:
+        """The extensions that can be built at once, by backend."""
+        # A subclass may prepare each extension, or work on each module, as its turn comes.
+        if type(self).build_extension is not BuildExtension.build_extension or link_one_another(self.extensions):
+            return {}
+        groups: dict[str, dict[str, Extension]] = {}
+        for ext in self.extensions:
+            if uses_torch(ext) and not ext.optional:
+                job = self._job(ext)
+                groups.setdefault(job.backend(), {}).setdefault(job.name, ext)
+        return {backend: list(group.values()) for backend, group in groups.items() if len(group) > 1}
+
+    def _build(self, jobs: list[tuple[Extension, Job]]) -> None:
+        destinations = {job.name: Path(self.get_ext_fullpath(ext.name)) for ext, job in jobs}
+        earlier = [copy for ext, job in jobs for copy in self._earlier_copies(job, ext, destinations[job.name])]
         if self.force:
-            subprocess.run([find_program(), "clean", job.root, "--out", job.folder, "--quiet"], check=False)
+            first = jobs[0][1]
+            subprocess.run([find_program(), "clean", first.root, "--out", first.folder, "--quiet"], check=False)
         try:
-            module = job.run()
+            modules = run_together([job for _, job in jobs])
         except BuildError as error:
             # Left in place, they would be imported or packed as if they matched the sources.
             for copy in earlier:
                 copy.unlink()
             raise CompileError(str(error)) from None
-        if module:
+        for module in modules:
+            destination = destinations[module.name.partition(".")[0]]
             destination.parent.mkdir(parents=True, exist_ok=True)
             # A process that has the old module loaded must keep seeing it whole.
             draft = destination.with_name(f".{destination.name}.partial")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
+import re
 import runpy
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -113,9 +114,11 @@ class Job:
         """To torch, a `.cuh` file among the sources is one to compile."""
         if source.suffix != ".cuh":
             return source
-        return write_generated(self.folder / f"units/{source.stem}-{number}.cu", "//", f'#include "{source}"\n')
+        unit = self.folder / f"units/{self.name}/{source.stem}-{number}.cu"
+        return write_generated(unit, "//", f'#include "{source}"\n')
 
-    def manifest(self, backend: str) -> str:
+    def tables(self, backend: str) -> str:
+        """Its part of the manifest."""
         shared = {
             "kind": self.kind,
             "sources": [str(self.unit(number, Path(source))) for number, source in enumerate(absolute(self.sources))],
@@ -127,37 +130,38 @@ class Job:
             "libraries": self.libraries,
         }
         table = f"target.{quote(self.name)}"
-        text = "schema = 1\n" + section(table, shared)
+        text = section(table, shared)
         return text + (section(f"{table}.{backend}", {"flags": anchored(self.device_flags)}) if self.is_for_gpu else "")
 
     def run(self, *, is_quiet: bool = False) -> Path | None:
         """Returns what was built, unless the user's flags stopped short of that."""
-        backend = self.backend()
-        if backend == "emulator":
-            check_torch_for_emulator()
-        manifest = write_generated(self.folder / "generated.toml", "#", self.manifest(backend))
-        extra = shlex.split(os.environ.get("KERNELWRIGHT_FLAGS", ""))
-        command: list[str | Path] = [find_program(), "build", self.root, "--manifest", manifest, "--backend", backend]
-        command += [
-            "--out",
-            self.folder,
-            "--torch",
-            torch_folder(),
-            "--python",
-            sys.executable,
-            *self.arguments,
-            *extra,
-        ]
-        errors = subprocess.PIPE if is_quiet else None
-        done = subprocess.run(command, env=variables(), stdout=subprocess.PIPE, stderr=errors, check=False)
-        messages = (done.stderr or b"").decode(errors="replace")
-        if done.returncode != 0:
-            raise BuildError(f"cannot build the extension {self.name}" + (f":\n{messages}" if messages else ""))
-        sys.stderr.write(messages)
-        if "--dry-run" in extra or "--no-link" in extra:
-            sys.stdout.write(os.fsdecode(done.stdout))
-            return None
-        return Path(os.fsdecode(done.stdout).removesuffix("\n"))
+        return next(iter(run_together([self], is_quiet=is_quiet)), None)
+
+
+def run_together(jobs: Sequence[Job], *, is_quiet: bool = False) -> list[Path]:
+    """One build of jobs that have one root, folder and backend, so that they share shortcuts and processors."""
+    first = jobs[0]
+    backend = first.backend()
+    if backend == "emulator":
+        check_torch_for_emulator()
+    targets = "".join(job.tables(backend) for job in jobs)
+    manifest = write_generated(first.folder / "generated.toml", "#", f"schema = 1\n{targets}")
+    extra = shlex.split(os.environ.get("KERNELWRIGHT_FLAGS", ""))
+    command: list[str | Path] = [find_program(), "build", first.root, "--manifest", manifest, "--backend", backend]
+    command += ["--out", first.folder, "--torch", torch_folder(), "--python", sys.executable, *first.arguments, *extra]
+    errors = subprocess.PIPE if is_quiet else None
+    done = subprocess.run(command, env=variables(), stdout=subprocess.PIPE, stderr=errors, check=False)
+    messages = (done.stderr or b"").decode(errors="replace")
+    if done.returncode != 0:
+        names = ("s " if jobs[1:] else " ") + ", ".join(job.name for job in jobs)
+        raise BuildError(f"cannot build the extension{names}" + (f":\n{messages}" if messages else ""))
+    sys.stderr.write(messages)
+    printed = os.fsdecode(done.stdout)
+    if "--dry-run" in extra or "--no-link" in extra:
+        sys.stdout.write(printed)
+        return []
+    # A folder's name may have a line break in it.
+    return [Path(path) for path in re.split(r"(?<=\.so)\n", printed.removesuffix("\n"))]
 
 
 def quote(text: str) -> str:

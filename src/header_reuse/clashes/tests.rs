@@ -27,6 +27,9 @@ fn go_together_on(is_device: bool, shared: &str, first: &str, second: &str) -> b
     write("torch/inner.h", "#pragma once\nnamespace at { inline Tensor round(float x) { return hook(x); } }\n".into());
     write("torch/half.h", "#pragma once\n#include <cuda_fp16.h>\n".into());
     write("torch/stream.h", "#pragma once\n#include <cuda_runtime.h>\n".into());
+    std::fs::create_dir(folder.path().join("toolkit")).unwrap();
+    write("toolkit/cuda_fp16.h", "#include \"detail.h\"\n".into());
+    write("toolkit/detail.h", "#ifdef SLOW_HALF\n#endif\n".into());
     let mut graph = IncludeGraph::default();
     let units = [("a.cu", first), ("b.cu", second)].map(|(name, text)| {
         let start = if text.contains(INCLUDE) { "" } else { INCLUDE };
@@ -37,7 +40,11 @@ fn go_together_on(is_device: bool, shared: &str, first: &str, second: &str) -> b
     let knowledge = Knowledge {
         graph: &graph,
         given: &SourceFile::of_defines(&[]),
-        library: &Library::read(&[folder.path().join("torch")], &graph, |_| None),
+        library: &Library::read(
+            [&[folder.path().join("torch")], &[folder.path().join("toolkit")]],
+            [(&graph, &units.to_vec())].into_iter(),
+            |_| None,
+        ),
         pass: crate::unit::pass::Pass::first(crate::unit::pass::Compiler::Nvcc, Default::default(), is_device),
         project_macros: &defines.collect(),
     };
@@ -76,6 +83,8 @@ fn units_that_cannot_touch_go_together() {
         ("using at::Tensor;", "#define N 1\nint a();\n#include <late.h>", "int b();"),
         ("", "int a();", "int b();\n#include <late.h>\nint c = LATE;"),
         ("template <class T> T& registry() { static T all; return all; }", "int a();", "int b();"),
+        ("int f(int x);", "int f(int x) { return x; }", "int b() { return f(1); }"),
+        ("#if __cplusplus > 1 || __cpp_concepts\n#define API\n#endif", "#include <half.h>", "API int b();"),
         ("", "typedef enum { X } A;", "typedef int B;"),
         ("", "int a();", "using namespace std; int b();"),
         ("", "template <class T> struct A; template <> struct A<int> { int x; };", "int b(int x);"),
@@ -136,6 +145,10 @@ fn units_that_could_change_each_other_stay_apart() {
         ("", "namespace n {\n#include <late.h>\n}", "int b();"),
         ("", "#if __CUDA_ARCH__\n#include <late.h>\n#endif", "int b();"),
         ("", "int a();\n#include <half.h>", "int b();"),
+        ("#define SLOW_HALF", "#include <half.h>", "int b();"),
+        ("#ifdef __cpp_lib_span\n#define API\n#endif", "#include <half.h>", "int b();"),
+        ("static int f(int x);", "static int f(int x) { return 1; }", "static int f(int x) { return 2; }"),
+        ("int f(long x);", "int f(int x) { return x; }", "int b() { return f(1); }"),
         ("", "UNKNOWN_MACRO(x);", "int b();"),
         ("", "int a = __COUNTER__;", "int b();"),
         ("", "void a() { extern __shared__ float s[]; }", "void b() { extern __shared__ int s[]; }"),

@@ -11,6 +11,16 @@ use crate::sources::file::SourceFile;
 /// The headers that some includes read, whatever the macros.
 pub struct SurelyRead(FxHashSet<usize>);
 
+/// What a unit has done before it includes a header.
+#[derive(Clone, Copy)]
+pub struct Before<'a> {
+    pub headers: &'a [&'a Path],
+    /// Its own macros and names.
+    pub words: &'a FxHashSet<u64>,
+    pub has_code: bool,
+    pub is_device: bool,
+}
+
 impl Library {
     pub fn surely_read<'a>(&self, names: impl Iterator<Item = &'a Path>) -> SurelyRead {
         SurelyRead(self.closure(names, Reach::Unconditional).into_iter().collect())
@@ -47,8 +57,9 @@ impl Library {
         tests
     }
 
-    /// Whether `late`, read after the headers `before`, reads no word of `words` and no new header of the toolkit.
-    pub fn ignores(&self, late: &Path, before: &[&Path], words: &FxHashSet<u64>, is_device: bool) -> bool {
+    /// Whether `late` reads none of a unit's own words. It may bring in a new header of the toolkit only if those
+    /// are all macros, which that header does not know.
+    pub fn ignores(&self, late: &Path, Before { headers: before, words, has_code, is_device }: Before<'_>) -> bool {
         let Some(&entry) = self.entries.get(late) else { return false };
         let mut seen = self.surely_read(before.iter().copied()).0;
         let foreign = seen.iter().flat_map(|&header| &self.headers[header].foreign);
@@ -65,7 +76,8 @@ impl Library {
             }
             let is_read = |name: &Path| known.contains(name) || (is_device && is_implicit(name));
             let brings_more = header.foreign.iter().any(|(name, _)| !is_read(name));
-            if brings_more || !header.words.get_or_init(|| words_in(&header.path)).is_disjoint(words) {
+            let is_noticed = brings_more && (has_code || !self.foreign_macros().is_disjoint(words));
+            if is_noticed || !header.words.get_or_init(|| words_in(&header.path)).is_disjoint(words) {
                 return false;
             }
             pending.extend(header.directives.iter().filter_map(|directive| directive.included(Reach::AnyBranch)));

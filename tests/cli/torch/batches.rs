@@ -136,8 +136,19 @@ fn an_edit_to_most_of_a_host_batch_is_seen_whatever_the_files_times() {
 }
 
 #[test]
-fn few_or_translated_host_sources_keep_an_object_each() {
-    for (backend, sources) in [("cpu", 11), ("rocm", 12)] {
-        assert_eq!(compile(&host_project(backend, sources), backend).succeeds().artifacts().len(), sources);
-    }
+fn few_host_sources_keep_an_object_each() {
+    assert_eq!(compile(&host_project("cpu", 11), "cpu").succeeds().artifacts().len(), 11);
+}
+
+#[test]
+fn translated_host_sources_are_batched_unless_translation_sets_them_apart() {
+    let sandbox = host_project("rocm", 12);
+    sandbox.write("src/9.cpp", host_source(9, "", "__FILE__[0] + sizeof __FILE__"));
+    sandbox.write("src/10.cpp", host_source(10, "#define cudaSuccess 5", "cudaSuccess"));
+    sandbox.write("src/11.cpp", host_source(11, "", "CUDA_VERSION").replace("#include", "#include <cuda.h>\n#include"));
+    let run = compile(&sandbox, "rocm").succeeds();
+    assert!(run.compiled() == 4 && !run.stderr.contains("Retrying"), "{run:?}");
+    let plain = compile(&sandbox, "rocm").args(&["--no-shortcuts", "--out", "plain"]).succeeds();
+    assert_eq!(code_of("work_", &run.artifacts()).len(), 12);
+    assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain.artifacts()));
 }

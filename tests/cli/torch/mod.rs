@@ -1,6 +1,7 @@
 //! PyTorch extensions. Real torch headers take half a minute a file, so the shortcuts are tested on a miniature torch.
 
 mod batches;
+mod families;
 mod importing;
 mod preludes;
 mod python;
@@ -82,6 +83,13 @@ fn a_missing_or_wrong_torch_is_named_with_the_cure() {
     sandbox.tool("python3", &["-m", "venv", "--without-pip", "bare"]);
     let without = sandbox.build("cpu").args(&["--kind", "torch-extension", "--python", "bare/bin/python"]);
     without.exits(1).says("missing-torch", &["bare/bin/python", "--torch"]);
+}
+
+#[test]
+fn torchs_headers_come_before_another_copy_in_a_system_folder() {
+    let sandbox =
+        miniature("cpu", &[("src/a.cpp", "#include <ATen/ATen.h>\n"), ("other/ATen/ATen.h", "#error other\n")]);
+    assert_eq!(compile(&sandbox, "cpu").args(&["--", "-isystem"]).arg(sandbox.path("other")).succeeds().compiled(), 1);
 }
 
 #[test]

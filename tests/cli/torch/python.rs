@@ -64,6 +64,28 @@ fn a_cpu_extension_builds_with_one_changed_import_and_computes() {
 
 #[test]
 #[ignore = "needs torch"]
+fn several_extensions_are_built_at_once_and_each_lands_in_its_place() {
+    let extensions = "CppExtension(name, ['a.cpp'], define_macros=[('A', str(n))]) \
+        for n, name in enumerate(['demo.a', 'demo.b', 'demo.inner.a'])";
+    let script = setup("from kernelwright.torch import CppExtension", extensions);
+    let source = module("TORCH_EXTENSION_NAME", "", "A");
+    let files = [("setup.py", &*script), ("demo/__init__.py", ""), ("demo/inner/__init__.py", ""), ("a.cpp", &source)];
+    let sandbox = Sandbox::with(&files);
+    let builds =
+        || run(&sandbox, &["setup.py", "build_ext", "--inplace"]).succeeds().stderr.matches("Finished").count();
+    assert_eq!(builds(), 2, "two modules of one name cannot be in one build");
+    let answers = "from demo import a, b; from demo.inner import a as c; print(a.answer, b.answer, c.answer)";
+    assert_eq!(run(&sandbox, &["-c", answers]).succeeds().stdout, "0 1 2\n");
+
+    let subclass = "class Each(BuildExtension):\n    def build_extension(self, ext):\n        \
+        ext.define_macros = [('A', '7')]\n        super().build_extension(ext)\nsetup(";
+    sandbox.write("setup.py", script.replace("setup(", subclass).replace(": BuildExtension}", ": Each}"));
+    assert_eq!(builds(), 3);
+    assert_eq!(run(&sandbox, &["-c", answers]).succeeds().stdout, "7 7 7\n");
+}
+
+#[test]
+#[ignore = "needs torch"]
 fn wheels_and_editable_installs_hold_the_module() {
     let script = setup("from kernelwright.torch import CppExtension", "CppExtension('demo._C', ['a.cpp'])");
     let source = module("TORCH_EXTENSION_NAME", "", "42");
