@@ -83,6 +83,8 @@ impl Dialect for Hipcc {
         let mut flags = vec!["-x", "hip", &standard, "-D__HIP_PLATFORM_AMD__=1"];
         // nvcc lets a call's status be ignored.
         flags.extend(["-Wno-unused-result", "-Wno-unused-value"]);
+        // nvcc does not say where it could not obey `#pragma unroll`.
+        flags.push("-Wno-pass-failed");
         // The step of a template's backtrace that is in the user's file must not be the one left out.
         flags.push("-ftemplate-backtrace-limit=0");
         // CUDA code passes values that only one lane has set to functions that shuffle them.

@@ -3,6 +3,7 @@
 mod bench;
 
 mod corpus;
+mod extension_packages;
 mod names;
 mod registry;
 mod simulated;

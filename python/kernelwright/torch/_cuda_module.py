@@ -82,7 +82,7 @@ def tensor_type(torch: Any, name: str) -> str:
 
 
 def new_storage(torch: Any) -> Any:
-    """`deepcopy` and `torch.load` make a storage by its device, which this torch's constructor knows only of the CPU."""
+    """`deepcopy` and `torch.load` make a storage by its device, and this torch's constructor knows only the CPU."""
     original = torch.UntypedStorage.__new__
 
     def new(cls: type, *args: Any, **kwargs: Any) -> Any:

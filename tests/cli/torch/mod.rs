@@ -89,7 +89,9 @@ fn a_missing_or_wrong_torch_is_named_with_the_cure() {
 fn torchs_headers_come_before_another_copy_in_a_system_folder() {
     let sandbox =
         miniature("cpu", &[("src/a.cpp", "#include <ATen/ATen.h>\n"), ("other/ATen/ATen.h", "#error other\n")]);
-    assert_eq!(compile(&sandbox, "cpu").args(&["--", "-isystem"]).arg(sandbox.path("other")).succeeds().compiled(), 1);
+    let flags = format!("host-flags = [\"-isystem\", {:?}]", sandbox.path("other"));
+    sandbox.write("src/kernelwright.toml", format!("schema = 1\n[target.t]\nsources = [\"a.cpp\"]\n{flags}\n"));
+    assert_eq!(compile(&sandbox, "cpu").succeeds().compiled(), 1);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod builds;
 mod extensions;
 mod matrices;
 mod nvcc;
+mod packages;
 mod simulator;
 mod translation;
 mod warps;
@@ -23,6 +24,8 @@ enum Suite {
     Builds,
     /// Compiling mmcv's sources, beside torch's cpp_extension
     Extensions,
+    /// Building torch-scatter and mmcv whole for ROCm, beside torch's BuildExtension
+    Packages,
     /// Instructions executed with warps of 32 lanes, beside HIP written by hand
     Warps,
     /// Instructions executed by a product on matrix cores, beside MFMA written by hand
@@ -36,7 +39,7 @@ enum Suite {
 #[derive(clap::Args)]
 pub struct Args {
     /// What to measure
-    #[arg(default_values = ["translation", "builds", "extensions", "warps", "matrices", "nvcc", "simulator"])]
+    #[arg(default_values = ["translation", "builds", "extensions", "packages", "warps", "matrices", "nvcc", "simulator"])]
     suites: Vec<Suite>,
     /// AMD's hipify-perl
     #[arg(long, value_name = "PATH", default_value = "hipify-perl")]
@@ -54,6 +57,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         Suite::Translation => translation::run(&args.hipify_perl, root),
         Suite::Builds => builds::run(&args.builds, root),
         Suite::Extensions => extensions::run(&args.extensions, root),
+        Suite::Packages => packages::run(root),
         Suite::Warps => warps::run(root),
         Suite::Matrices => matrices::run(root),
         Suite::Nvcc => nvcc::run(root),

@@ -20,7 +20,8 @@ pub fn run(root: &Path) -> Result<()> {
     let source = ggml.join("src/ggml-cuda/softmax.cu");
     let folders = ["include", "src"].map(|folder| format!("-I{}", ggml.join(folder).display()));
     let mut hipify = Command::new(&program);
-    hipify.arg("hipify").arg(&source).args(&folders).args(["--cuda-arch", "800", "--message-format", "json", "--out"]);
+    hipify.arg("hipify").arg(ggml.join("src/ggml-cuda")).args(&folders).args(["--exclude", "vendors/hip.h"]);
+    hipify.args(["--cuda-arch", "800", "--message-format", "json", "--out"]);
     let report = json_lines(&succeed(hipify.arg(at("hip")))?).last().context("hipify printed nothing")?;
     let flags: Vec<String> = serde_json::from_value(report["flags"].clone())?;
 

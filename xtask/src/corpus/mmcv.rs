@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 
 use super::Trial;
+use crate::extension_packages::{BUILD_IN_PLACE, MMCV};
 use crate::tools::{succeed, test_variable};
 
 const THREE_OPERATORS: &str = r#"schema = 1
@@ -75,8 +76,11 @@ impl Trial<'_> {
             .args(["--backend", "rocm", "--no-link", "--keep-going", "--out"])
             .arg(&self.out);
         command.arg("--torch").arg(test_variable("KERNELWRIGHT_TEST_TORCH_ROCM")?);
-        let objects = succeed(command.env("ROCM_PATH", test_variable("KERNELWRIGHT_TEST_ROCM6")?))?.lines().count();
-        ensure!(objects == sources, "{objects} objects, not {sources}");
+        succeed(command.env("ROCM_PATH", test_variable("KERNELWRIGHT_TEST_ROCM6")?))?;
+        // A batch is one object, so the sources are counted.
+        let database = std::fs::read(self.out.join("rocm-release/compile_commands.json"))?;
+        let compiled = serde_json::from_slice::<Vec<serde_json::Value>>(&database)?.len();
+        ensure!(compiled == sources, "{compiled} sources, not {sources}");
         ensure!(state()? == before, "the sources' tree has changed");
         Ok(())
     }
@@ -91,14 +95,10 @@ impl Trial<'_> {
         Ok("mmcv: all 58 .cu and 78 .cpp files compile for gfx90a, and the tree is untouched".to_owned())
     }
 
-    pub(super) fn mmcv_cpu(&self, package: &Path, root: &Path) -> Result<String> {
-        let tree = self.copy(package)?;
-        let script = std::fs::read_to_string(tree.join("setup.py"))?;
-        let changed = script
-            .replace("torch.utils.cpp_extension import BuildExtension", "kernelwright.torch import BuildExtension");
-        ensure!(changed != script, "setup.py has no import to change");
-        std::fs::write(tree.join("setup.py"), changed)?;
-        for arguments in [&["setup.py", "--quiet", "build_ext", "--inplace"][..], &["-c", COMPARE]] {
+    pub(super) fn mmcv_cpu(&self, root: &Path) -> Result<String> {
+        std::fs::create_dir_all(&self.out)?;
+        let tree = MMCV.copy_with_our_import(root, &self.out)?;
+        for arguments in [&BUILD_IN_PLACE[..], &["-c", COMPARE]] {
             let mut python = Command::new(test_variable("KERNELWRIGHT_TEST_TORCH")?.join("bin/python"));
             python.arg("-B").args(arguments).current_dir(&tree).env("PYTHONPATH", root.join("python"));
             succeed(python.env("KERNELWRIGHT_PROGRAM", &self.program))?;

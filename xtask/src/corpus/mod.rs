@@ -3,6 +3,7 @@
 mod census;
 mod drop_in;
 mod executed;
+mod extensions;
 mod harmless;
 mod mmcv;
 
@@ -34,6 +35,10 @@ enum Check {
     MmcvRocm,
     /// Its CPU extension, built through its own setup.py, agrees with torchvision
     MmcvCpu,
+    /// The kernels of torchsort, torch-scatter and mmcv agree with their CPU versions, from pytest in the emulator
+    ExtensionsEmulated,
+    /// Four extensions build for ROCm through their own setup.py, and import into a stand-in for its torch
+    ExtensionsRocm,
     /// candle-kernels 0.11.1 builds as device code for sm_89
     CandleCuda,
     /// Its translation compiles for gfx942, with every kernel
@@ -92,7 +97,9 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             Check::MmcvIncludes => trial.mmcv_includes(&registry::python_source(root, "mmcv-full", "1.3.14")?),
             Check::MmcvGfx803 => trial.mmcv_gfx803(&registry::python_source(root, "mmcv-full", "1.3.14")?),
             Check::MmcvRocm => trial.mmcv_rocm(&registry::python_source(root, "mmcv", "2.2.0")?),
-            Check::MmcvCpu => trial.mmcv_cpu(&registry::python_source(root, "mmcv", "2.2.0")?, root),
+            Check::MmcvCpu => trial.mmcv_cpu(root),
+            Check::ExtensionsEmulated => trial.extensions_emulated(root),
+            Check::ExtensionsRocm => trial.extensions_rocm(root),
             Check::CandleCuda => trial.candle_cuda(&candle()?),
             Check::CandleRocm => trial.candle_rocm(&candle()?),
             Check::GgmlRocm => trial.ggml_rocm(&ggml()?, &["--exclude", "vendors/hip.h"]),

@@ -1,0 +1,34 @@
+//! Whole packages through their own `setup.py` for ROCm, with torch's `BuildExtension` and with ours.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{judge, measure};
+use crate::extension_packages::{BUILD_IN_PLACE, MMCV, Python, SCATTER};
+use crate::tools::kernelwright;
+
+pub fn run(root: &Path) -> Result<()> {
+    let python = Python { root, program: &kernelwright(root, "dev")? };
+    let mut ratios = Vec::new();
+    println!("                                 CPU s   peak MiB");
+    for (package, name, target) in [
+        (SCATTER, "times less CPU than cpp_extension, for torch-scatter", 3.0),
+        (MMCV, "times less CPU than cpp_extension, for mmcv", 5.0),
+    ] {
+        let [first, second] = [tempfile::tempdir()?, tempfile::tempdir()?];
+        let mut theirs = python.with_rocm_torch(&package.copy(root, first.path())?)?;
+        let mut ours = python.with_rocm_torch(&package.copy_with_our_import(root, second.path())?)?;
+        // Side by side, since a shared machine's speed drifts.
+        let (theirs, ours) = std::thread::scope(|scope| {
+            let theirs = scope.spawn(|| measure(theirs.args(BUILD_IN_PLACE)));
+            let ours = measure(ours.args(BUILD_IN_PLACE).env("MAX_JOBS", "1"));
+            anyhow::Ok((theirs.join().ok().context("torch's build panicked")??, ours?))
+        })?;
+        for (tool, cost) in [("torch", theirs), ("kernelwright", ours)] {
+            println!("{:<29}{:>9.1}{:>11.0}", format!("{}, {tool}", package.name), cost.seconds, cost.mebibytes);
+        }
+        ratios.push((name, theirs.seconds / ours.seconds, target..=f64::INFINITY));
+    }
+    judge(&ratios)
+}
