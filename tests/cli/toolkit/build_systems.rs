@@ -96,6 +96,7 @@ fn slow_nvidias_nvcc_builds_the_sample_in_each_way() {
         let files = cuda.join("targets/x86_64-linux");
         call.env("CUDA_INC_PATH", &files)
             .env("CUDA_LIB_PATH", &files)
+            .env("CUDA_NVCC_EXECUTABLE", cuda.join("bin/nvcc"))
             .env("LIBRARY_PATH", files.join("lib"))
             .succeeds();
         let inspection = sandbox.kernelwright(&["inspect", program, "--message-format", "json"]).succeeds();
