@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import importlib
+import inspect
 import os
 import shutil
 import tempfile
@@ -21,7 +22,9 @@ echo "Cuda compilation tools, release 12.0, V12.0.0"
 
 
 def adapt() -> None:
-    if not any(Path(frame.filename).name == "setup.py" for frame in traceback.extract_stack()):
+    # pip runs the script's text, so only the variable names its file.
+    files = (str(frame.f_globals.get("__file__")) for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    if not any(Path(file).name == "setup.py" for file in files):
         return
     try:
         backend = gpu_backend()

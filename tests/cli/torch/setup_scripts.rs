@@ -40,7 +40,9 @@ fn a_projects_own_gpu_tests_run_in_the_emulator_and_a_report_fails_only_its_test
     let build = || run(&sandbox, "setup.py build_ext --inplace").env("KERNELWRIGHT_BACKEND", "emulator");
     let said = build().succeeds().stderr;
     assert!(said.contains("kernels.cu: warning[source-left-out]") && said.contains("FORCE_CUDA=1"), "{said}");
-    assert!(!build().env("FORCE_CUDA", "1").succeeds().stderr.contains("source-left-out"));
+    let install =
+        run(&sandbox, "-m pip install --no-build-isolation --no-index --use-pep517 --prefix build/prefix -e .");
+    install.env("KERNELWRIGHT_BACKEND", "emulator").env("FORCE_CUDA", "1").succeeds();
 
     let pytest = "-m pytest -p kernelwright.pytest_plugin -p no:cacheprovider --tb=line";
     assert!(run(&sandbox, pytest).succeeds().stdout.contains(" 8 skipped"));

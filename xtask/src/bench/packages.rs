@@ -8,20 +8,29 @@ use super::{judge, measure};
 use crate::extension_packages::{BUILD_IN_PLACE, MMCV, Python, SCATTER};
 use crate::tools::kernelwright;
 
+/// Runs a script. conda-forge's `cpp_extension` would mix the CPU torch's headers with the stand-in's.
+const WITHOUT_CONDAS_HEADERS: &str = r#"
+import runpy, sys, torch.utils.cpp_extension as theirs
+paths = theirs.include_paths
+theirs.include_paths = lambda *a, **k: [path for path in paths(*a, **k) if not path.startswith(sys.prefix)]
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"#;
+
 pub fn run(root: &Path) -> Result<()> {
     let python = Python { root, program: &kernelwright(root, "dev")? };
     let mut ratios = Vec::new();
     println!("                                 CPU s   peak MiB");
     for (package, name, target) in [
-        (SCATTER, "times less CPU than cpp_extension, for torch-scatter", 3.0),
         (MMCV, "times less CPU than cpp_extension, for mmcv", 5.0),
+        (SCATTER, "times less CPU than cpp_extension, for torch-scatter", 3.0),
     ] {
         let [first, second] = [tempfile::tempdir()?, tempfile::tempdir()?];
         let mut theirs = python.with_rocm_torch(&package.copy(root, first.path())?)?;
         let mut ours = python.with_rocm_torch(&package.copy_with_our_import(root, second.path())?)?;
         // Side by side, since a shared machine's speed drifts.
         let (theirs, ours) = std::thread::scope(|scope| {
-            let theirs = scope.spawn(|| measure(theirs.args(BUILD_IN_PLACE)));
+            let theirs = scope.spawn(|| measure(theirs.args(["-c", WITHOUT_CONDAS_HEADERS]).args(BUILD_IN_PLACE)));
             let ours = measure(ours.args(BUILD_IN_PLACE).env("MAX_JOBS", "1"));
             anyhow::Ok((theirs.join().ok().context("torch's build panicked")??, ours?))
         })?;
