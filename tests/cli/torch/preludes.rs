@@ -60,6 +60,22 @@ fn rocm_6_gives_the_same_code_for_each_architecture() {
 }
 
 #[test]
+#[ignore = "needs ROCm 6.4 and 7.2"]
+fn overloads_for_the_host_and_the_device_stay_two_under_cpp_20() {
+    let sandbox = project("rocm");
+    let overloads = "#pragma once\nnamespace at {\n__host__ inline int scaled(int x) { return x + 1; }\n\
+        __device__ inline int scaled(int x) { return x + 2; }\n}\n";
+    sandbox.write("torch/include/ATen/ATen.h", overloads);
+    for rocm in ["/usr".into(), extra("KERNELWRIGHT_TEST_ROCM6"), extra("KERNELWRIGHT_TEST_ROCM7")] {
+        let build = || compile(&sandbox, "rocm").args(&["--std", "c++20"]).env("ROCM_PATH", &rocm);
+        let run = build().succeeds();
+        assert!(run.stderr.contains("Precompile") && !run.stderr.contains("Retrying"), "{}", run.stderr);
+        let plain = build().args(&["--no-shortcuts", "--out", "plain"]).succeeds();
+        assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain.artifacts()));
+    }
+}
+
+#[test]
 fn torchs_headers_come_earlier_only_where_none_of_them_can_tell() {
     let openings = [
         ("a", "ATen/ATen.h"),
