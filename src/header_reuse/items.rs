@@ -26,6 +26,8 @@ const HEADERS: u64 = 2;
 const LIBRARIES: u64 = 3;
 /// Their values depend on what else the compiler has read.
 const POSITIONAL: [&[u8]; 3] = [b"__COUNTER__", b"__BASE_FILE__", b"__INCLUDE_LEVEL__"];
+/// The starts of the macros that configure the standard library and the toolkits' template libraries.
+const SWITCH_PREFIXES: [&str; 7] = ["_", "CCCL_", "CUB_", "HIPCUB_", "LIBCUDACXX_", "ROCPRIM_", "THRUST_"];
 
 /// The ways in which a name can matter.
 #[derive(Clone, Copy, Hash)]
@@ -255,8 +257,9 @@ impl<'a> Reader<'a, '_> {
     fn read_macro(&mut self, file: &'a SourceFile, segment: &Segment, written: &[Piece<'_>]) {
         let (word, (parameters, body)) = (file.macro_name(segment), parts(file, segment));
         let effect = hash((segment.role == Role::Define, parameters.is_some(), hash_of(written)));
-        // The standard headers act on these, and what they did cannot be taken back.
-        let is_switch = (word.starts_with(b"_") && parameters.is_none()) || matches!(word, b"NDEBUG" | b"assert");
+        // Headers that we do not read act on these, and what they did cannot be taken back.
+        let has_switch_name = SWITCH_PREFIXES.iter().any(|prefix| word.starts_with(prefix.as_bytes()));
+        let is_switch = (has_switch_name && parameters.is_none()) || matches!(word, b"NDEBUG" | b"assert");
         // torch's macros may use it where no source names it.
         let reaches_libraries = is_switch || self.knowledge.library.depends_on(word);
         let keys = [Use::Macro.of(word), HEADERS].into_iter().chain(reaches_libraries.then_some(CODE));

@@ -145,6 +145,7 @@ fn units_that_could_change_each_other_stay_apart() {
         ("", "namespace n {\n#include <late.h>\n}", "int b();"),
         ("", "#if __CUDA_ARCH__\n#include <late.h>\n#endif", "int b();"),
         ("", "int a();\n#include <half.h>", "int b();"),
+        ("#define CUB_WRAPPED_NAMESPACE own", "#include <late.h>", "int b();"),
         ("#define SLOW_HALF", "#include <half.h>", "int b();"),
         ("#ifdef __cpp_lib_span\n#define API\n#endif", "#include <half.h>", "int b();"),
         ("static int f(int x);", "static int f(int x) { return 1; }", "static int f(int x) { return 2; }"),
