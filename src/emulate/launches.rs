@@ -9,8 +9,12 @@ pub fn opens_at(code: &Code<'_>, at: usize) -> bool {
     (at..at + 3).all(|at| code.word(at) == b"<") && code.word_before(at) != b"operator"
 }
 
+fn is_launcher(word: &[u8]) -> bool {
+    matches!(word, b"cudaLaunchKernel" | b"cudaLaunchCooperativeKernel")
+}
+
 /// What cannot be followed stays as it is, and the compiler reports it.
-pub fn rewrite(code: &Code<'_>, configurations: &FxHashSet<&[u8]>, edits: &mut Edits<'_>) {
+pub fn rewrite(code: &Code<'_>, configurations: &FxHashSet<&[u8]>, kernels: &FxHashSet<&[u8]>, edits: &mut Edits<'_>) {
     for at in 0..code.len() {
         if opens_at(code, at) {
             rewrite_chevrons(code, at, edits);
@@ -22,8 +26,16 @@ pub fn rewrite(code: &Code<'_>, configurations: &FxHashSet<&[u8]>, edits: &mut E
             let end = if code.word(end) == b"(" { end } else { at + 1 };
             edits.before(code.token(callee), [&code.spell(at..end)[..], b" "].concat());
             code.erase(at..end, edits);
-        } else if matches!(code.word(at), b"cudaLaunchKernel" | b"cudaLaunchCooperativeKernel") {
-            drop_cast(code, at + 2, edits);
+        } else if is_launcher(code.word(at)) {
+            // The cast would lose the types of the parameters, which a launch needs.
+            void_cast(code, at + 2).into_iter().for_each(|end| code.erase(at + 2..end, edits));
+        } else if let Some(end) = void_cast(code, at)
+            && !is_launcher(code.word(at.wrapping_sub(2)))
+            && names_kernel(code, end, kernels)
+        {
+            let constant = if code.word(end - 4) == b"const" { "const " } else { "" };
+            edits.replace(code.token(at), format!("({constant}void*)(kw_emulator::KernelAddress)").into_bytes());
+            code.erase(at + 1..end, edits);
         }
     }
 }
@@ -82,11 +94,19 @@ fn template_arguments_before(code: &Code<'_>, end: usize) -> Option<usize> {
     }
 }
 
-/// `(void*)kernel` and `reinterpret_cast<void*>(kernel)` lose the types of the parameters, which a launch needs.
-fn drop_cast(code: &Code<'_>, argument: usize, edits: &mut Edits<'_>) {
-    let open = argument + usize::from(code.word(argument) == b"reinterpret_cast");
+/// The end of `(void*)` or `reinterpret_cast<void*>`, if one starts at `start`.
+fn void_cast(code: &Code<'_>, start: usize) -> Option<usize> {
+    let open = start + usize::from(code.word(start) == b"reinterpret_cast");
+    let close: &[u8] = if open == start { b")" } else { b">" };
     let void = open + 1 + usize::from(code.word(open + 1) == b"const");
-    if code.word(void) == b"void" && code.word(void + 1) == b"*" && matches!(code.word(void + 2), b")" | b">") {
-        code.erase(argument..void + 3, edits);
-    }
+    let is_cast =
+        (open > start || code.word(open) == b"(") && code.word(void) == b"void" && code.word(void + 1) == b"*";
+    (is_cast && code.word(void + 2) == close).then_some(void + 3)
+}
+
+/// Whether the operand that starts here is a kernel's name, perhaps with `&`, namespaces or parentheses.
+fn names_kernel(code: &Code<'_>, start: usize, kernels: &FxHashSet<&[u8]>) -> bool {
+    let leads_on = |&at: &usize| matches!(code.word(at), b"(" | b"&" | b"::") || code.word(at + 1) == b"::";
+    let name = start + (start..code.len()).take_while(leads_on).count();
+    kernels.contains(code.word(name)) && matches!(code.word(name + 1), b"<" | b")" | b"," | b";" | b"}" | b":" | b"")
 }

@@ -51,8 +51,13 @@ pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
     let device_units: Vec<_> = target.device_units().map(|unit| unit.file).collect();
     let c_units = target.units.iter().filter(|unit| unit.language == Language::C);
     let read_as_c: FxHashSet<_> = c_units.flat_map(|unit| graph.closure(unit.file)).collect();
+    let names = Names::gather(codes.iter().flatten());
+    let is_global = |word: &[u8]| names.qualifiers.get(word).has(Qualifiers::GLOBAL);
+    let functions = files.iter().flat_map(|&file| file.functions().iter().map(move |function| (file, function)));
+    let kernels = functions.filter(|(file, function)| function.has_specifier(file, is_global));
     let rewriter = Rewriter {
-        names: Names::gather(codes.iter().flatten()),
+        kernels: kernels.map(|(file, function)| file.word(function.name)).collect(),
+        names,
         pass_macros: PassMacros::gather(&files),
         has_private_variables: device_units.len() > 1
             && !target.settings.rdc.unwrap_or_else(|| shared_device_symbol(graph, &device_units).is_some()),
@@ -110,6 +115,7 @@ fn mend_directives(graph: &IncludeGraph, layout: &Layout, id: FileId, edits: &mu
 
 struct Rewriter<'a> {
     names: Names<'a>,
+    kernels: FxHashSet<&'a [u8]>,
     pass_macros: PassMacros<'a>,
     has_private_variables: bool,
 }
@@ -121,7 +127,7 @@ impl<'a> Rewriter<'a> {
         let bodies: Vec<_> = codes.iter().map(|code| device_code::on_device(code, &self.names.qualifiers)).collect();
         let mut outer = Edits::new(file);
         for (code, bodies) in codes.iter().zip(&bodies) {
-            launches::rewrite(code, &self.names.configurations, &mut inner);
+            launches::rewrite(code, &self.names.configurations, &self.kernels, &mut inner);
             for declaration in shared::declarations(code, &self.names.qualifiers) {
                 shared::rewrite(code, &declaration, &self.names.qualifiers, &mut inner);
             }

@@ -164,6 +164,38 @@ Launch::~Launch() noexcept(false) {
   fail(configuration.site, "this launches a function that the emulator did not find to be __global__");
 }
 
+namespace {
+
+struct KnownKernel {
+  const void* address;
+  Caller caller;
+  KnownKernel* next;
+};
+
+// It only grows, so it is read with no lock.
+KnownKernel* known_kernels;
+
+Caller find_caller(const void* kernel) {
+  for (KnownKernel* known = __atomic_load_n(&known_kernels, __ATOMIC_ACQUIRE); known; known = known->next) {
+    if (known->address == kernel) return known->caller;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void remember_kernel(const void* kernel, Caller caller) {
+  if (find_caller(kernel)) return;
+  KnownKernel* const known = new KnownKernel{kernel, caller, nullptr};
+  while (!__atomic_compare_exchange_n(&known_kernels, &known->next, known, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+  }
+}
+
+Caller caller_of(const void* kernel, Site site) {
+  if (const Caller caller = find_caller(kernel)) return caller;
+  fail(site, "the emulator does not know this kernel's parameters; write `(void*)name` where it becomes a void*");
+}
+
 void run_grid(const Kernel& kernel) {
   Launch* const launch = pending_launch;
   if (!launch) fail(kernel.site, "the kernel `%s` is called without <<<...>>>", kernel.name);
