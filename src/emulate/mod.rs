@@ -178,6 +178,7 @@ mod tests {
         let file = SourceFile::from_text(text);
         let codes = Code::all_in(&file);
         let rewriter = Rewriter {
+            kernels: FxHashSet::default(),
             names: Names::gather(codes.iter()),
             pass_macros: PassMacros::gather(&[&file]),
             has_private_variables: true,
