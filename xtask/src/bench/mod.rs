@@ -24,7 +24,7 @@ enum Suite {
     Builds,
     /// Compiling mmcv's sources, beside torch's cpp_extension
     Extensions,
-    /// Building torch-scatter and mmcv whole for ROCm, beside torch's BuildExtension
+    /// Building mmcv whole for ROCm, beside torch's BuildExtension
     Packages,
     /// Instructions executed with warps of 32 lanes, beside HIP written by hand
     Warps,

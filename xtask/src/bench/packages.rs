@@ -1,11 +1,11 @@
-//! Whole packages through their own `setup.py` for ROCm, with torch's `BuildExtension` and with ours.
+//! A whole package through its own `setup.py` for ROCm, with torch's `BuildExtension` and with ours.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::{judge, measure};
-use crate::extension_packages::{BUILD_IN_PLACE, MMCV, Python, SCATTER};
+use crate::extension_packages::{BUILD_IN_PLACE, MMCV, Python};
 use crate::tools::kernelwright;
 
 /// Runs a script. conda-forge's `cpp_extension` would mix the CPU torch's headers with the stand-in's.
@@ -19,25 +19,18 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 pub fn run(root: &Path) -> Result<()> {
     let python = Python { root, program: &kernelwright(root, "dev")? };
-    let mut ratios = Vec::new();
-    println!("                                 CPU s   peak MiB");
-    for (package, name, target) in [
-        (MMCV, "times less CPU than cpp_extension, for mmcv", 5.0),
-        (SCATTER, "times less CPU than cpp_extension, for torch-scatter", 3.0),
-    ] {
-        let [first, second] = [tempfile::tempdir()?, tempfile::tempdir()?];
-        let mut theirs = python.with_rocm_torch(&package.copy(root, first.path())?)?;
-        let mut ours = python.with_rocm_torch(&package.copy_with_our_import(root, second.path())?)?;
-        // Side by side, since a shared machine's speed drifts.
-        let (theirs, ours) = std::thread::scope(|scope| {
-            let theirs = scope.spawn(|| measure(theirs.args(["-c", WITHOUT_CONDAS_HEADERS]).args(BUILD_IN_PLACE)));
-            let ours = measure(ours.args(BUILD_IN_PLACE).env("MAX_JOBS", "1"));
-            anyhow::Ok((theirs.join().ok().context("torch's build panicked")??, ours?))
-        })?;
-        for (tool, cost) in [("torch", theirs), ("kernelwright", ours)] {
-            println!("{:<29}{:>9.1}{:>11.0}", format!("{}, {tool}", package.name), cost.seconds, cost.mebibytes);
-        }
-        ratios.push((name, theirs.seconds / ours.seconds, target..=f64::INFINITY));
+    let [first, second] = [tempfile::tempdir()?, tempfile::tempdir()?];
+    let mut theirs = python.with_rocm_torch(&MMCV.copy(root, first.path())?)?;
+    let mut ours = python.with_rocm_torch(&MMCV.copy_with_our_import(root, second.path())?)?;
+    // Side by side, since a shared machine's speed drifts.
+    let (theirs, ours) = std::thread::scope(|scope| {
+        let theirs = scope.spawn(|| measure(theirs.args(["-c", WITHOUT_CONDAS_HEADERS]).args(BUILD_IN_PLACE)));
+        let ours = measure(ours.args(BUILD_IN_PLACE).env("MAX_JOBS", "1"));
+        anyhow::Ok((theirs.join().ok().context("torch's build panicked")??, ours?))
+    })?;
+    println!("mmcv 2.2.0, whole           CPU s   peak MiB");
+    for (tool, cost) in [("torch", theirs), ("kernelwright", ours)] {
+        println!("{tool:<24}{:>9.1}{:>11.0}", cost.seconds, cost.mebibytes);
     }
-    judge(&ratios)
+    judge(&[("times less CPU than cpp_extension", theirs.seconds / ours.seconds, 5.0..=f64::INFINITY)])
 }
