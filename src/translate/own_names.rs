@@ -87,6 +87,10 @@ impl<'a> OwnNames<'a> {
             Declaration::Alias(_) => return,
             // An overload that calls the vendor's function must stay its overload.
             Declaration::Definition(body) if mentions(&body, &|word| word == spelling) => return,
+            // A stub that loads NVIDIA's function by name. Other sources know only the toolkit's declaration.
+            Declaration::Definition(body) if mentions(&body, &|word| word == [b"\"", spelling, b"\""].concat()) => {
+                false
+            }
             Declaration::Definition(body) if !is_compiled && !mentions(&body, &is_hip) => return,
             Declaration::Definition(_) => true,
         };

@@ -14,6 +14,7 @@ use crate::host::owned_tree::Output;
 use crate::sources::graph::FileId;
 use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::unit::pass::LEVELS;
+use crate::unit::platform;
 use crate::unit::survey::Survey;
 use crate::vendor::compat::{self, RULES, RuleSet};
 use crate::vendor::headers;
@@ -257,7 +258,8 @@ impl<'a> Prologues<'a> {
             Some(text) => text
                 .replace("@LEVEL@", &lowest_level.to_string())
                 .replace("@NATIVE_WARPS@", if self.warps.model == WarpModel::Native { "1" } else { "0" })
-                .replace("@RELEASE@", &self.survey.release.to_string()),
+                .replace("@RELEASE@", &self.survey.release.to_string())
+                .replace("@CUB@", &platform::CUB_RELEASE.to_string()),
             None => self.pasted_names_header(),
         };
         self.parts_in_use().into_iter().map(|part| Output::bytes(part_path(part), text(part))).collect()

@@ -142,6 +142,9 @@ impl Pass {
                 macros.define(entry.cuda.as_bytes(), Definition::Integer(1));
             }
         }
+        if header.starts_with("cub/") && matches!(self.compiler, Compiler::Hip(_)) {
+            macros.define(b"CUB_VERSION", Definition::Integer(super::platform::CUB_RELEASE.into()));
+        }
         macros.define(b"CUDA_VERSION", Definition::Integer(self.release.into()));
         macros.define(b"CUDART_VERSION", Definition::Integer(self.release.into()));
     }

@@ -52,6 +52,7 @@ pub static MACROS: &[PlatformMacro] = &[
     valued("__CUDACC_VER_MAJOR__", "__HIPCC__", "KERNELWRIGHT_CUDACC_MAJOR", Topic::Release),
     valued("__CUDACC_VER_MINOR__", "__HIPCC__", "KERNELWRIGHT_CUDACC_MINOR", Topic::Release),
     valued("__CUDACC_VER_BUILD__", "__HIPCC__", "KERNELWRIGHT_CUDACC_BUILD", Topic::Release),
+    valued("CUB_VERSION", "HIPCUB_CONFIG_HPP_", "KERNELWRIGHT_CUB_VERSION", Topic::Release),
     same("__CUDA_RUNTIME_H__", "HIP_INCLUDE_HIP_HIP_RUNTIME_H", RUNTIME),
     same("__CUDA_RUNTIME_API_H__", "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H", RUNTIME),
     same("__DRIVER_TYPES_H__", "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H", RUNTIME),
@@ -78,6 +79,9 @@ pub static MACROS: &[PlatformMacro] = &[
     same("__CUDA_NO_HALF_CONVERSIONS__", "__HIP_NO_HALF_CONVERSIONS__", Topic::Setting),
     same("CUDA_API_PER_THREAD_DEFAULT_STREAM", "HIP_API_PER_THREAD_DEFAULT_STREAM", Topic::Setting),
 ];
+
+/// The release of CUB whose interface hipCUB has in ROCm 6.4.
+pub const CUB_RELEASE: u32 = 200_500;
 
 /// A project's usual switch for its own AMD code. It is turned on, as torch does, if that code is all there.
 pub const ROCM_SWITCH: &[u8] = b"USE_ROCM";

@@ -145,6 +145,13 @@ bool f(float* cudaArray) {
 }
 
 #[test]
+fn a_stub_that_loads_a_function_by_name_does_not_take_it_from_other_sources() {
+    let stub = "void* load(const char*);\nint cudaDeviceReset() { return ((int (*)())load(\"cudaDeviceReset\"))(); }\n";
+    let (sandbox, _) = compiles(&[("src/stub.cu", stub), ("src/a.cu", "auto status = cudaDeviceReset();\n")], &[]);
+    assert!(sandbox.read("hip/a.hip").contains("= hipDeviceReset()"));
+}
+
+#[test]
 fn a_projects_own_hip_branch_is_taken() {
     let source = "#if defined(__CUDACC__)\n#error NVIDIA's branch\n#elif defined(__HIPCC__)\n#define OWN\n#endif\n\
                   #if !defined(OWN) || !defined(__NVCC__) || !defined(__DRIVER_TYPES_H__)\n#error\n#endif\n";

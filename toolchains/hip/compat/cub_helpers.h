@@ -4,6 +4,7 @@
 
 #include "cub_warps.h"
 #include "cuda_arch.h"
+#include "cuda_std.h"
 #include "rounding.h"
 
 #if defined(__HIPCC__) && __has_include(<hipcub/hipcub.hpp>)
@@ -19,6 +20,13 @@
 #define KERNELWRIGHT_CUB_PTX_SMEM_BANKS 32
 
 BEGIN_HIPCUB_NAMESPACE
+
+// hipCUB has this for its older bfloat16 alone. A project's own specialisation still wins.
+template <class T>
+struct FpLimits {
+  static KERNELWRIGHT_ANYWHERE T Max() { return kernelwright_compat::Limits<T>::max(); }
+  static KERNELWRIGHT_ANYWHERE T Lowest() { return kernelwright_compat::Limits<T>::lowest(); }
+};
 
 // Devices. The first two answer -1 where the runtime fails.
 

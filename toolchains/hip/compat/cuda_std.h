@@ -3,6 +3,7 @@
 #ifndef KERNELWRIGHT_COMPAT_CUDA_STD_H
 #define KERNELWRIGHT_COMPAT_CUDA_STD_H
 
+#include "cuda_std_tuple.h"
 #include "small_floats.h"
 
 #ifdef __cplusplus
