@@ -105,6 +105,11 @@ pub trait Dialect {
         None
     }
 
+    /// The flags of a compile that reads a folder of what [`Self::precompile`] made.
+    fn over_precompiled(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What the host compiler needs to use the vendor's runtime.
     fn host_flags(&self) -> Vec<String> {
         Vec::new()

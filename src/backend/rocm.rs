@@ -11,6 +11,10 @@ use crate::toolchain::DeviceCompiler;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::Version;
 
+/// With C++20's modules on, clang reads a precompiled header as one, and takes a function's overloads for the host and
+/// the device for the same function.
+const NO_MODULES: [&str; 2] = ["-Xclang", "-fno-cxx-modules"];
+
 /// From this release on, the symbols of linked device code have a suffix of their own.
 pub const NAMES_ITS_BUNDLES: Version = Version(6, 2);
 
@@ -119,6 +123,7 @@ impl Dialect for Hipcc {
             word.strip_prefix("--offload-arch=").zip(arch).is_some_and(|(name, arch)| name != arch.name)
         };
         invocation.head.retain(|word| !is_other_arch(word));
+        invocation.head.extend(words(&NO_MODULES));
         let pass = if arch.is_some() { "--cuda-device-only" } else { "--cuda-host-only" };
         // The driver has no action that makes a HIP header, so its front end is told directly.
         invocation.tail = [
@@ -128,6 +133,10 @@ impl Dialect for Hipcc {
         ]
         .concat();
         Some(invocation)
+    }
+
+    fn over_precompiled(&self, folder: &str) -> Vec<String> {
+        [words(&NO_MODULES), words(&["-include-pch", folder])].concat()
     }
 
     fn host_flags(&self) -> Vec<String> {

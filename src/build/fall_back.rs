@@ -14,6 +14,9 @@ use crate::vocabulary::Kind;
 
 /// Chooses again if it has before.
 pub fn choose(targets: &mut [Prepared], toolchain: &Toolchain, build_folder: &Path) {
+    if toolchain.backend.abilities().lacks_kinds.contains(&Kind::TorchExtension) {
+        return;
+    }
     let mut families: Vec<Vec<usize>> = Vec::new();
     let has_shortcuts = |prepared: &Prepared| prepared.torch.is_some() && prepared.target.kind() != Kind::DeviceCode;
     for (index, prepared) in targets.iter().enumerate().filter(|(_, prepared)| has_shortcuts(prepared)) {
@@ -22,8 +25,7 @@ pub fn choose(targets: &mut [Prepared], toolchain: &Toolchain, build_folder: &Pa
             None => families.push(vec![index]),
         }
     }
-    for family in families.iter().filter(|_| !toolchain.backend.abilities().lacks_kinds.contains(&Kind::TorchExtension))
-    {
+    for family in &families {
         let request = |&index: &usize| {
             let Prepared { target, torch, mirror, header_reuse, .. } = &targets[index];
             let before = header_reuse.memory.clone().unwrap_or_else(|| Memory::load(build_folder, &target.name));

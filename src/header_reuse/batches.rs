@@ -21,6 +21,9 @@ use crate::translate::may_rename;
 pub const LARGEST: usize = 12;
 /// How many of the latest batches a unit is tried with, which keeps the work linear.
 const REACH: usize = 16;
+/// With more of the project's text than this, a unit is likely to spend its time in hipcc on kernels and not on torch.
+/// A batch of such units would save little, and idle processors.
+const HEAVIEST_FOR_HIPCC: usize = 128 << 10;
 
 struct Member {
     unit: FileId,
@@ -80,8 +83,11 @@ pub fn form(side: &Side<'_>, preludes: &[Prelude], memory: &mut Memory) -> Vec<B
     let path = |unit: FileId| graph[unit].path.to_string_lossy().into_owned();
     let member = |&unit: &FileId| {
         let path = Some(path(unit)).filter(|path| !before.alone.contains(path))?;
-        let texts: Vec<u8> =
-            graph.closure(unit).into_iter().flat_map(|id| *blake3::hash(&graph[id].text).as_bytes()).collect();
+        let files = Vec::from_iter(graph.closure(unit).into_iter().map(|id| &graph[id].text));
+        if side.is_for_hipcc() && files.iter().map(|text| text.len()).sum::<usize>() > HEAVIEST_FOR_HIPCC {
+            return None;
+        }
+        let texts: Vec<u8> = files.iter().flat_map(|text| *blake3::hash(text).as_bytes()).collect();
         Some((
             path.clone(),
             Member {

@@ -52,6 +52,10 @@ pub(super) struct Side<'a> {
 }
 
 impl Side<'_> {
+    pub fn is_for_hipcc(&self) -> bool {
+        self.knowledge.pass.is_device_unit && self.request.toolchain.backend.translates_to_hip()
+    }
+
     /// The line that includes a library's header from a file of ours, if one can.
     pub fn include_line(&self, name: &Path) -> Option<String> {
         let seen = self.request.seen_as(name)?;
@@ -60,8 +64,7 @@ impl Side<'_> {
 
     /// Includes these headers, after the runtime that nvcc would have read unasked.
     pub fn include_lines(&self, names: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
-        let needs_runtime = self.knowledge.pass.is_device_unit && self.request.toolchain.backend.translates_to_hip();
-        let runtime = needs_runtime.then(|| "#include <hip/hip_runtime.h>\n".to_owned());
+        let runtime = self.is_for_hipcc().then(|| "#include <hip/hip_runtime.h>\n".to_owned());
         runtime.into_iter().chain(names.into_iter().filter_map(|name| self.include_line(name.as_ref()))).collect()
     }
 

@@ -1,8 +1,8 @@
 //! Spares a torch extension the parsing of torch's headers for every source, wherever that cannot change a result.
 //!
-//! hipcc and the host compiler get precompiled headers. nvcc has none, so it gets batches of sources. So does the host
-//! code of a large extension, or of many small ones, since gcc instantiates a precompiled header's templates anew for
-//! every unit.
+//! hipcc and the host compiler get precompiled headers. nvcc has none, so it gets batches of sources. So does a large
+//! extension, and the host code of many small ones, since each unit instantiates torch's templates anew even over a
+//! precompiled header.
 
 mod batches;
 mod clashes;
@@ -84,21 +84,19 @@ pub fn choose(family: &[ReuseInput<'_>]) -> Vec<HeaderReuse> {
 fn choose_for_one_compiler(sides: &[Side<'_>], chosen: &mut [HeaderReuse]) {
     let (is_device, backend) = (sides[0].knowledge.pass.is_device_unit, sides[0].request.toolchain.backend);
     let is_nvcc = is_device && backend.compiler() == options::Compiler::Nvcc;
-    // Over its precompiled headers hipcc has little left to repeat, and a batch of heavy kernels would idle processors.
-    let is_hipcc = is_device && backend.translates_to_hip();
     let is_large = |side: &Side<'_>| side.units.len() >= batches::LARGEST;
     let form = |side, preludes: &[Prelude], chosen: &mut HeaderReuse| {
         batches::form(side, preludes, chosen.memory.get_or_insert_default())
     };
 
     // Small targets keep the processors busy between them, so each can be one batch, whatever its sources open with.
-    let is_one_batch = |side| is_nvcc || (!is_hipcc && sides.len() > 1 && !is_large(side));
+    let is_one_batch = |side| is_nvcc || (!sides[0].is_for_hipcc() && sides.len() > 1 && !is_large(side));
     let batch_first = |(side, chosen)| if is_one_batch(side) { form(side, &[], chosen) } else { Vec::new() };
     let batches: Vec<_> = sides.iter().zip(&mut *chosen).map(batch_first).collect();
     let preludes = if is_nvcc { vec![Vec::new(); sides.len()] } else { preludes::choose(sides, &batches) };
     for (((side, chosen), mut preludes), mut batches) in sides.iter().zip(chosen).zip(preludes).zip(batches) {
         preludes.retain(|prelude| !sides.iter().any(|side| side.request.before.refuses(prelude)));
-        if !is_nvcc && !is_hipcc && is_large(side) {
+        if !is_nvcc && is_large(side) {
             batches = form(side, &preludes, chosen);
         }
         chosen.preludes.extend(preludes);

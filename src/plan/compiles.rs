@@ -27,10 +27,6 @@ const DEVICE_FACTOR: u64 = 4;
 /// gcc gives this warning only for code in included files, which a batch's members become.
 const AS_MAIN_FILES: &str = "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"\n#endif\n";
 
-/// With C++20's modules on, clang reads a precompiled header as one, and takes a function's overloads for the host and
-/// the device for the same function.
-const NO_MODULES: [&str; 2] = ["-Xclang", "-fno-cxx-modules"];
-
 /// An object file, and the units whose code it holds.
 pub(super) struct Object {
     pub path: String,
@@ -184,7 +180,7 @@ impl TargetPlanner<'_, '_> {
                 .zip(0..)
                 .map(|(arch, number)| (format!("{passes}/device-{number}.pch"), Some(arch)));
             (
-                words(&[&NO_MODULES[..], &["-include-pch", &passes]].concat()),
+                self.planner.dialect.over_precompiled(&passes),
                 of_device.chain([(format!("{passes}/host.pch"), None)]).collect(),
             )
         } else {
@@ -195,8 +191,6 @@ impl TargetPlanner<'_, '_> {
             let compile = Compile { source: &header, output, depfile: &depfile, module: None };
             let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
             let invocation = has_passes.then(|| dialect.precompile(&options, compile, *arch)).flatten();
-            let invocation =
-                invocation.map(|made| Invocation { head: [made.head, words(&NO_MODULES)].concat(), ..made });
             let invocation = invocation.unwrap_or_else(|| {
                 // The result serves only compiles with the very same flags.
                 let language = if prelude.is_for_device { Language::Cuda } else { Language::Cpp };

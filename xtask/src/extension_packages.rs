@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::registry;
 use crate::simulated::{ARCH, rocm};
-use crate::tools::{succeed, test_variable};
+use crate::tools::{copy_tree, succeed, test_variable};
 
 const BUILD_EXTENSION: [&str; 2] =
     ["torch.utils.cpp_extension import BuildExtension", "kernelwright.torch import BuildExtension"];
@@ -29,10 +29,14 @@ pub struct Package {
 }
 
 impl Package {
+    pub fn source(&self, root: &Path) -> Result<PathBuf> {
+        registry::python_source(root, self.name, self.version)
+    }
+
     /// A fresh copy in `scratch`, since builds write in it.
     pub fn copy(&self, root: &Path, scratch: &Path) -> Result<PathBuf> {
         let copy = scratch.join(self.name);
-        succeed(Command::new("cp").arg("-r").arg(registry::python_source(root, self.name, self.version)?).arg(&copy))?;
+        succeed(&mut copy_tree(&self.source(root)?, &copy))?;
         Ok(copy)
     }
 

@@ -8,7 +8,9 @@ use anyhow::{Result, ensure};
 use crate::tools::{cargo, kernelwright, succeed};
 
 /// What the names of the tests that take minutes start with. `cargo xtask corpus slow-tests` runs them.
-const SLOW: &str = "::slow_";
+pub const SLOW: &str = "::slow_";
+/// Likewise for those that need an NVIDIA GPU, and `gpu-tests`.
+pub const ON_GPU: &str = "::gpu_";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,15 +33,15 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
 
     let mut tests = cargo(root);
     tests.args(["test", "--workspace", "--no-fail-fast", "--"]).args(&args.filters);
-    tests.args(["--skip", SLOW]).args(args.all.then_some("--include-ignored"));
+    tests.args(["--skip", SLOW, "--skip", ON_GPU]).args(args.all.then_some("--include-ignored"));
     ensure!(tests.status()?.success(), "some tests failed");
     Ok(())
 }
 
-pub fn run_slow(root: &Path) -> Result<String> {
+pub fn run_left_out(root: &Path, start: &str) -> Result<String> {
     ensure!(
-        cargo(root).args(["test", "--test", "cli", "--", "--include-ignored", SLOW]).status()?.success(),
+        cargo(root).args(["test", "--test", "cli", "--", "--include-ignored", start]).status()?.success(),
         "some tests failed"
     );
-    Ok("the slow tests pass".to_owned())
+    Ok(format!("the {} tests pass", start.trim_matches([':', '_'])))
 }

@@ -54,3 +54,9 @@ pub fn test_variable(name: &str) -> Result<PathBuf> {
     let environment = kernelwright::Environment::capture()?;
     environment.get(name).map(PathBuf::from).with_context(|| format!("set {name}; see docs/development.md"))
 }
+
+pub fn copy_tree(from: &Path, to: &Path) -> Command {
+    let mut command = Command::new("cp");
+    command.arg("-r").arg(from).arg(to);
+    command
+}

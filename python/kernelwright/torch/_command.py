@@ -82,8 +82,8 @@ class BuildExtension(build_ext):
         self._built = []
         for backend, group in self._groups().items():
             folder = Path(self.build_temp, "kernelwright", f"{backend}-extensions").absolute()
-            self._build([(ext, replace(self._job(ext), folder=folder)) for ext in group])
-            self._built += group
+            self._build([(ext, replace(job, folder=folder)) for ext, job in group])
+            self._built += [ext for ext, _ in group]
         super().build_extensions()
 
     def build_extension(self, ext: Extension) -> None:
@@ -92,16 +92,16 @@ class BuildExtension(build_ext):
         elif ext not in self._built:
             self._build([(ext, self._job(ext))])
 
-    def _groups(self) -> dict[str, list[Extension]]:
+    def _groups(self) -> dict[str, list[tuple[Extension, Job]]]:
         """The extensions that can be built at once, by backend."""
         # A subclass may prepare each extension, or work on each module, as its turn comes.
         if type(self).build_extension is not BuildExtension.build_extension or link_one_another(self.extensions):
             return {}
-        groups: dict[str, dict[str, Extension]] = {}
+        groups: dict[str, dict[str, tuple[Extension, Job]]] = {}
         for ext in self.extensions:
             if uses_torch(ext) and not ext.optional:
                 job = self._job(ext)
-                groups.setdefault(job.backend(), {}).setdefault(job.name, ext)
+                groups.setdefault(job.backend(), {}).setdefault(job.name, (ext, job))
         return {backend: list(group.values()) for backend, group in groups.items() if len(group) > 1}
 
     def _build(self, jobs: list[tuple[Extension, Job]]) -> None:

@@ -152,3 +152,24 @@ fn translated_host_sources_are_batched_unless_translation_sets_them_apart() {
     assert_eq!(code_of("work_", &run.artifacts()).len(), 12);
     assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain.artifacts()));
 }
+
+#[test]
+fn many_light_kernels_are_batched_for_hipcc_and_the_code_is_the_same() {
+    let sandbox = miniature("rocm", &[]);
+    let heavy = format!("/*{}*/", " ".repeat(200_000));
+    for index in 0..12 {
+        let start = [heavy.as_str(), "#define STEP 1", "#define STEP 2"].get(index).copied().unwrap_or("");
+        let value = if start.contains("STEP") { "STEP" } else { "7" };
+        sandbox.write(&format!("src/{index}.cu"), source(&index.to_string(), start, value));
+    }
+    let run = compile(&sandbox, "rocm").succeeds();
+    assert!(
+        run.compiled() == 3 && run.stderr.contains("Compile 0.cu\n") && !run.stderr.contains("Retrying"),
+        "{run:?}"
+    );
+    let plain = compile(&sandbox, "rocm").args(&["--no-shortcuts", "--out", "plain"]).succeeds();
+    let of_device =
+        |run: &Run| Vec::from_iter(code_of("work_", &run.artifacts()).into_iter().filter(|(key, _)| key.1 != 0));
+    assert_eq!(of_device(&run).len(), 12);
+    assert_eq!(of_device(&run), of_device(&plain));
+}

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::{Cost, judge};
-use crate::registry;
-use crate::tools::{files_ending_in, kernelwright, succeed, test_variable};
+use crate::extension_packages::MMCV;
+use crate::tools::{copy_tree, files_ending_in, kernelwright, succeed, test_variable};
 
 #[derive(clap::Args)]
 #[group(id = "extensions")]
@@ -27,7 +27,7 @@ pub struct Args {
 fn build(tool: &str, backend: &str, Args { files, spread, .. }: &Args, original: &Path, root: &Path) -> Result<Cost> {
     let scratch = tempfile::tempdir()?;
     let tree = scratch.path().join("csrc");
-    succeed(Command::new("cp").arg("-r").arg(original).arg(&tree))?;
+    succeed(&mut copy_tree(original, &tree))?;
     let mut sources = files_ending_in(&tree.join("pytorch"), &[if backend == "cpu" { "cpp" } else { "cu" }]);
     let folders: &[_] = if backend == "cpu" { &["pytorch", "cpu"] } else { &["cuda"] };
     sources.retain(|path| folders.iter().any(|folder| path.parent().is_some_and(|parent| parent.ends_with(folder))));
@@ -84,7 +84,7 @@ fn side_by_side(build: impl Fn(&str) -> Result<Cost> + Sync) -> Result<(Cost, Co
 
 pub fn run(args: &Args, root: &Path) -> Result<()> {
     println!("{} of mmcv 2.2.0's files       CPU s   peak MiB", args.files);
-    let original = registry::python_source(root, "mmcv", "2.2.0")?.join("mmcv/ops/csrc");
+    let original = MMCV.source(root)?.join("mmcv/ops/csrc");
     let mut ratios = Vec::new();
     for backend in &args.backends {
         let (name, compiler, target) = match backend.as_str() {

@@ -6,26 +6,20 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::{Cost, judge, measure, median};
-use crate::registry;
-use crate::tools::{files_ending_in, kernelwright, succeed};
+use crate::extension_packages::MMCV;
+use crate::tools::{copy_tree, files_ending_in, kernelwright, succeed};
 
 const ROUNDS: usize = 21;
 const COPIES: usize = 10;
 
-fn copy(from: &Path, to: &Path) -> Command {
-    let mut command = Command::new("cp");
-    command.arg("-r").arg(from).arg(to);
-    command
-}
-
 /// Ten trees side by side. Their headers share names, so the folders of one are given with -I to all.
 fn larger_input(sources: &Path, folder: &Path) -> Result<()> {
     std::fs::create_dir(folder)?;
-    (0..COPIES).try_for_each(|index| succeed(&mut copy(sources, &folder.join(index.to_string()))).map(drop))
+    (0..COPIES).try_for_each(|index| succeed(&mut copy_tree(sources, &folder.join(index.to_string()))).map(drop))
 }
 
 pub fn run(hipify_perl: &Path, root: &Path) -> Result<()> {
-    let sources = registry::python_source(root, "mmcv", "2.2.0")?.join("mmcv/ops/csrc");
+    let sources = MMCV.source(root)?.join("mmcv/ops/csrc");
     let (program, scratch) = (kernelwright(root, "release")?, tempfile::tempdir()?);
     let at = |name: &str| scratch.path().join(name);
     larger_input(&sources, &at("larger"))?;
@@ -40,7 +34,7 @@ pub fn run(hipify_perl: &Path, root: &Path) -> Result<()> {
     let out = at("out");
     let and_remove = |cost: Result<Cost>| cost.and_then(|cost| Ok(std::fs::remove_dir_all(&out).map(|()| cost)?));
     for _ in 0..ROUNDS {
-        copies.push(and_remove(measure(&mut copy(&sources, &out)))?);
+        copies.push(and_remove(measure(&mut copy_tree(&sources, &out)))?);
         ours.push(and_remove(hipify(&sources, &sources, &out))?);
         larger.push(and_remove(hipify(&at("larger"), &at("larger/0"), &out))?);
     }

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::Trial;
 use crate::simulated::{Simulated, rocm};
-use crate::tools::{files_ending_in, succeed};
+use crate::tools::{copy_tree, files_ending_in, succeed};
 
 /// The libraries that are too large to install, each with what its functions' names start with.
 const STAND_INS: [(&str, &str); 3] = [("hipblas", "hipblas"), ("hipfft", "hipfft"), ("rccl", "nccl")];
@@ -47,7 +47,7 @@ impl Trial<'_> {
             )?;
         }
         succeed(self.simulated().command("toolkit")?.arg(self.out.join("amd")).env("LIBRARY_PATH", libraries))?;
-        succeed(Command::new("cp").arg("-r").arg(project).arg(self.out.join("project")))?;
+        succeed(&mut copy_tree(project, &self.out.join("project")))?;
         Ok(self.out.join("project"))
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::Trial;
 use crate::extension_packages::{BUILD_IN_PLACE, CONVOLUTION, GSPLAT, MMCV, Python, SCATTER, TORCHSORT};
 use crate::simulated::ARCH;
-use crate::tools::{files_ending_in, succeed};
+use crate::tools::{files_ending_in, json_lines, succeed};
 
 /// What the packages import.
 const REQUIREMENTS: [&str; 5] = ["mmengine", "opencv-python-headless", "rich", "jaxtyping", "packaging"];
@@ -50,9 +50,11 @@ impl Trial<'_> {
             succeed(python.with_rocm_torch(&tree)?.args(["-c", &format!("import torch, {module}")]))?;
             let in_place =
                 files_ending_in(&tree, &["so"]).into_iter().filter(|path| !path.starts_with(tree.join("build")));
-            let inspect = |path| succeed(Command::new(&self.program).arg("inspect").arg(path));
+            let inspect =
+                |path| succeed(Command::new(&self.program).args(["inspect", "--message-format", "json"]).arg(path));
             let reports = in_place.map(inspect).collect::<Result<Vec<_>>>()?;
-            let found = reports.iter().filter(|report| report.contains(&format!("{ARCH} "))).count();
+            let records = reports.iter().flat_map(|report| json_lines(report));
+            let found = records.filter(|record| record["archs"] == serde_json::json!([ARCH])).count();
             ensure!(found >= with_kernels, "only {found} modules of {} have code for {ARCH}", package.name);
         }
         Ok(format!("torchsort, torch-scatter, gsplat and causal-conv1d build for {ARCH}, and import into the stand-in"))

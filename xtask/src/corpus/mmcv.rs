@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::Trial;
 use crate::extension_packages::{BUILD_IN_PLACE, MMCV};
-use crate::tools::{succeed, test_variable};
+use crate::tools::{copy_tree, succeed, test_variable};
 
 const THREE_OPERATORS: &str = r#"schema = 1
 [target._ext]
@@ -55,14 +55,9 @@ torch.testing.assert_close(pooled, torchvision.ops.roi_align(image, rois, (7, 5)
 
 impl Trial<'_> {
     /// A copy to put a manifest in.
-    fn copy(&self, folder: &Path) -> Result<PathBuf> {
-        let copy = self.out.with_file_name("copy");
-        succeed(Command::new("cp").arg("-r").arg(folder).arg(&copy))?;
-        Ok(copy)
-    }
-
     fn compile_for_rocm(&self, package: &Path, manifest: &str, sources: usize) -> Result<()> {
-        let tree = self.copy(&package.join("mmcv/ops/csrc"))?;
+        let tree = self.out.with_file_name("copy");
+        succeed(&mut copy_tree(&package.join("mmcv/ops/csrc"), &tree))?;
         std::fs::write(tree.join("kernelwright.toml"), manifest)?;
         let state = || -> Result<Vec<(PathBuf, SystemTime)>> {
             let entries = walkdir::WalkDir::new(&tree).sort_by_file_name().into_iter().flatten();

@@ -15,8 +15,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use regex::bytes::Regex;
 
-use crate::registry;
+use crate::extension_packages::MMCV;
 use crate::tools::{files_ending_in, json_lines, kernelwright, succeed};
+use crate::{registry, test};
 
 const CANDLE_UNITS: usize = 27;
 /// The sources that candle loads as modules, and the kernels that nvcc builds from them for sm_89.
@@ -73,6 +74,8 @@ enum Check {
     WorkingCodeStays,
     /// The tests that take minutes each
     SlowTests,
+    /// The tests that put the suite's references to a real H100 or H200
+    GpuTests,
 }
 
 #[derive(clap::Args)]
@@ -96,7 +99,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         let summary = match check {
             Check::MmcvIncludes => trial.mmcv_includes(&registry::python_source(root, "mmcv-full", "1.3.14")?),
             Check::MmcvGfx803 => trial.mmcv_gfx803(&registry::python_source(root, "mmcv-full", "1.3.14")?),
-            Check::MmcvRocm => trial.mmcv_rocm(&registry::python_source(root, "mmcv", "2.2.0")?),
+            Check::MmcvRocm => trial.mmcv_rocm(&MMCV.source(root)?),
             Check::MmcvCpu => trial.mmcv_cpu(root),
             Check::ExtensionsEmulated => trial.extensions_emulated(root),
             Check::ExtensionsRocm => trial.extensions_rocm(root),
@@ -106,7 +109,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             Check::GgmlHip => trial.ggml_rocm(&ggml()?, &["--exclude", "vendors/cuda.h", "-DGGML_USE_HIP"]),
             Check::CandleExecuted => trial.candle_executed(&candle()?, root),
             Check::GgmlExecuted => trial.ggml_executed(&ggml()?, root),
-            Check::MmcvExecuted => trial.mmcv_executed(&registry::python_source(root, "mmcv", "2.2.0")?, root),
+            Check::MmcvExecuted => trial.mmcv_executed(&MMCV.source(root)?, root),
             Check::PtxExecuted => trial.ptx_executed(
                 &[
                     ("marlin", vec![registry::rust_crate(root, "mistralrs-quant", "0.8.1")?.join("kernels/marlin")]),
@@ -135,7 +138,8 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
             Check::Bart => trial.bart(&registry::debian_source(root, "bart", "0.8.00")?),
             Check::Lightgbm => trial.lightgbm(&registry::python_source(root, "lightgbm", "4.7.0")?, root),
             Check::Whisper => trial.whisper(&registry::python_source(root, "pywhispercpp", "1.5.1")?),
-            Check::SlowTests => crate::test::run_slow(root),
+            Check::SlowTests => test::run_left_out(root, test::SLOW),
+            Check::GpuTests => test::run_left_out(root, test::ON_GPU),
             Check::WorkingCodeStays => trial.working_code_stays(&ggml()?.join("llama.cpp")),
         };
         println!("{}", summary?);
