@@ -16,7 +16,7 @@ use crate::unit::obstacles::Lacks;
 /// Each list is sorted by token.
 #[derive(Debug, Default)]
 pub struct FileFacts {
-    /// `cub`, `cuda` and `cuda_cub`, which are translated in some places only.
+    /// `cub`, `cuda` and the like, which are translated in some places only.
     pub namespaces: Vec<usize>,
     pub pastes: Vec<usize>,
     pub lenient: LenientWords,
@@ -55,7 +55,7 @@ impl FileFacts {
         // The first byte spares most identifiers every test.
         if matches!(word.first(), Some(b'_' | b'a' | b'c' | b'h' | b'o' | b'C' | b'U')) {
             match word {
-                b"cub" | b"cuda" | b"cuda_cub" => self.namespaces.push(token),
+                b"cub" | b"cuda" | b"cuda_cub" | b"cuda_category" => self.namespaces.push(token),
                 _ if redefinitions::is_builtin_name(word) => self.builtin_names.push(token),
                 _ => {}
             }

@@ -31,6 +31,7 @@ const MACRO_PARTS: &[&str] = &[
     "specifiers",
     "cuda_arch",
     "cuda_version",
+    "forced_inline",
     "inline_ptx",
     "launch_bounds",
     "narrowing",

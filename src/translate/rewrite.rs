@@ -150,7 +150,7 @@ pub fn rewrite<'a>(
     Rewritten { edits, ..result }
 }
 
-/// The HIP name of a library's namespace, where the word is one.
+/// The HIP name of a library's namespace, or of Thrust's category of errors, where the word is one.
 fn namespace(file: &SourceFile, token: usize) -> Option<&'static str> {
     let before = |distance| file.word_before(token, distance);
     let is_in_thrust =
@@ -158,6 +158,7 @@ fn namespace(file: &SourceFile, token: usize) -> Option<&'static str> {
     match file.word(token) {
         b"cuda" if is_in_thrust => Some("hip"),
         b"cuda_cub" if is_in_thrust => Some("hip_rocprim"),
+        b"cuda_category" if is_in_thrust => Some("hip_category"),
         b"cub" => {
             let is_namespace = file.word(token + 1) == b"::"
                 || before(1) == b"namespace"

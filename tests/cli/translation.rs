@@ -152,6 +152,23 @@ fn a_stub_that_loads_a_function_by_name_does_not_take_it_from_other_sources() {
 }
 
 #[test]
+fn a_ports_own_alias_for_the_device_library_joins_ours() {
+    let source = "#include <cuda/std/bit>\n#ifdef __HIPCC__\nnamespace cuda {\n  namespace std = ::std;\n}\n#endif\n\
+                  static_assert(cuda::std::is_same_v<int, int> && cuda::std::popcount(7u) == 3 && __LINE__ == 7);\n";
+    compiles(&[("src/a.cu", source)], &[]);
+}
+
+#[test]
+fn a_barrier_for_part_of_a_block_fails_only_where_code_is_generated() {
+    let source = "static __device__ inline void pair() { __barrier_sync_count(1, 64); }\n\
+                  __global__ void k() { __barrier_sync(1); }\n";
+    let sandbox = Sandbox::with(&[("src/a.cu", source)]);
+    assert_eq!(sandbox.build("rocm").succeeds().places("warning")[0], "no-hip-equivalent src/a.cu:1");
+    sandbox.append("src/a.cu", "__global__ void used() { pair(); }\n");
+    assert!(sandbox.build("rocm").exits(1).stdout.contains("part of a block"));
+}
+
+#[test]
 fn a_projects_own_hip_branch_is_taken() {
     let source = "#if defined(__CUDACC__)\n#error NVIDIA's branch\n#elif defined(__HIPCC__)\n#define OWN\n#endif\n\
                   #if !defined(OWN) || !defined(__NVCC__) || !defined(__DRIVER_TYPES_H__)\n#error\n#endif\n";

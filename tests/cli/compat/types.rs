@@ -87,3 +87,15 @@ fn code_that_reads_hips_types_first_is_told_so() {
     let run = sandbox.build("rocm").arg("--no-link").env("HIPFLAGS", "-include hip/hip_fp16.h").succeeds();
     assert!(run.stdout.contains("HIP's half differs from CUDA's and came first"), "{}", run.stdout);
 }
+
+/// As under torch, whose headers read hipBLAS with halves that are plain shorts.
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
+fn halves_reach_a_hipblas_that_was_read_first() {
+    let source = "#include <cuda_fp16.h>\nvoid f(cublasHandle_t blas, const __half* h, __half* out) {\n\
+                  cublasHgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, 8, 8, 8, h, h, 8, h, 8, h, out, 8);\n}\n";
+    let sandbox = Sandbox::with(&[("src/a.cu", source)]);
+    let flags = "-DHIPBLAS_V2 -include hipblas/hipblas.h";
+    let call = sandbox.build("rocm").arg("--no-link").env("HIPFLAGS", flags).env("ROCM_PATH", extra(ROCM_6));
+    assert_eq!(call.succeeds().compiled(), 1);
+}

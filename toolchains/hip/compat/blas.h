@@ -38,6 +38,10 @@ static inline hipblasStatus_t kw_blas_sgemm_ex(hipblasHandle_t handle, hipblasOp
 }
 
 #ifdef __cplusplus
+#include <type_traits>
+
+struct __half;
+
 // cuBLAS still takes the computation's type as a data type, as it did before CUDA 11.
 extern "C++" {
 namespace kernelwright_compat {
@@ -53,7 +57,24 @@ hipblasStatus_t with_compute_type(hipDataType type, Gemm gemm) {
   }
 }
 
+template <class T>
+T as_hipblas_takes(T argument) { return argument; }
+inline hipblasHalf* as_hipblas_takes(__half* values) { return reinterpret_cast<hipblasHalf*>(values); }
+inline const hipblasHalf* as_hipblas_takes(const __half* values) { return reinterpret_cast<const hipblasHalf*>(values); }
+
 }  // namespace kernelwright_compat
+
+// Where another library's header has read hipBLAS first, its halves are plain shorts.
+#define KERNELWRIGHT_WITH_HALVES(name)                                                                         \
+  template <class Half = __half, class... Rest, std::enable_if_t<!__is_same(Half, hipblasHalf), int> = 0>      \
+  hipblasStatus_t name(hipblasHandle_t handle, hipblasOperation_t a_operation, hipblasOperation_t b_operation, \
+                       int m, int n, int k, const __half* alpha, Rest... rest) {                               \
+    using kernelwright_compat::as_hipblas_takes;                                                               \
+    return name(handle, a_operation, b_operation, m, n, k, as_hipblas_takes(alpha), as_hipblas_takes(rest)...); \
+  }
+KERNELWRIGHT_WITH_HALVES(hipblasHgemm)
+KERNELWRIGHT_WITH_HALVES(hipblasHgemmStridedBatched)
+#undef KERNELWRIGHT_WITH_HALVES
 
 template <class = void>
 hipblasStatus_t hipblasGemmEx(hipblasHandle_t handle, hipblasOperation_t a_operation, hipblasOperation_t b_operation,

@@ -22,6 +22,14 @@ KERNELWRIGHT_DEVICE void __nanosleep(unsigned nanoseconds) {
   }
 }
 
+// Whatever its number, a barrier with no count is the whole block's.
+KERNELWRIGHT_SUPPLY void __barrier_sync(unsigned) { __syncthreads(); }
+
+// An AMD GPU has no other. As with untranslated PTX, the build fails only if code is generated for a call.
+KERNELWRIGHT_SUPPLY void __barrier_sync_count(unsigned, unsigned) {
+  __asm__ volatile(".error \"a barrier for part of a block cannot run on an AMD GPU\"");
+}
+
 // The host pass parses these too, though it never runs them, and there the builtins reject an ordinary pointer.
 #ifdef __HIP_DEVICE_COMPILE__
 #define KERNELWRIGHT_IS_IN(space, pointer) __builtin_amdgcn_is_##space(pointer)
