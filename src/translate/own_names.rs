@@ -2,20 +2,22 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Facts;
-use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
 use crate::sources::segments::Role;
 use crate::unit::declared::{Declaration, declaration};
 use crate::unit::platform::Topic;
 use crate::unit::survey::Survey;
 use crate::vendor::names::{self, Name};
+use crate::vocabulary::Language;
 
 #[derive(Debug, Default)]
 pub struct OwnNames<'a> {
     everywhere: FxHashSet<&'a [u8]>,
+    /// For each alias, the files that are read together with it.
+    beside_alias: FxHashMap<&'a [u8], FxHashSet<FileId>>,
     tokens: FxHashSet<(FileId, usize)>,
 }
 
@@ -30,7 +32,7 @@ impl<'a> OwnNames<'a> {
                 let is_parts = name.hip.is_some_and(|hip| hip.starts_with("kw_"));
                 match declaration(file, token) {
                     Some(declared) if !is_parts || matches!(declared, Declaration::Alias(_)) => {
-                        own.add(id, file, token, name, declared, is_compiled(token));
+                        own.add(graph, survey, id, token, name, declared);
                     }
                     _ => {}
                 }
@@ -59,14 +61,15 @@ impl<'a> OwnNames<'a> {
 
     fn add(
         &mut self,
+        graph: &'a IncludeGraph,
+        survey: &Survey,
         id: FileId,
-        file: &'a SourceFile,
         token: usize,
         name: Name,
         declared: Declaration,
-        is_compiled: bool,
     ) {
-        let spelling = file.word(token);
+        let (file, is_alias) = (&graph[id], matches!(declared, Declaration::Alias(_)));
+        let (spelling, is_compiled) = (file.word(token), survey.is_compiled(id, file.segment_of(token)));
         let is_hip = |word: &[u8]| word.starts_with(b"hip") || word.starts_with(b"__hip") || word.starts_with(b"HIP");
         let mentions =
             |tokens: &Range<usize>, accepts: &dyn Fn(&[u8]) -> bool| tokens.clone().any(|t| accepts(file.word(t)));
@@ -95,16 +98,25 @@ impl<'a> OwnNames<'a> {
             Declaration::Definition(_) => true,
         };
         self.tokens.insert((id, token));
-        if replaces_the_vendors && is_compiled {
+        if !replaces_the_vendors || !is_compiled {
+            return;
+        }
+        // Unlike a function, an alias reaches no further than the sources that read it. If none does, a flag may bring it.
+        let readers = survey.roots.iter().filter(|root| root.closure.contains(&id));
+        if is_alias && readers.clone().any(|root| Language::of(&graph[root.file].path).is_some()) {
+            self.beside_alias.entry(spelling).or_default().extend(readers.flat_map(|root| &root.closure));
+        } else {
             self.everywhere.insert(spelling);
         }
     }
 
     pub fn contains_name(&self, name: &[u8]) -> bool {
-        self.everywhere.contains(name)
+        self.everywhere.contains(name) || self.beside_alias.contains_key(name)
     }
 
     pub fn contains(&self, id: FileId, token: usize, name: &[u8]) -> bool {
-        self.contains_name(name) || self.tokens.contains(&(id, token))
+        self.everywhere.contains(name)
+            || self.beside_alias.get(name).is_some_and(|files| files.contains(&id))
+            || self.tokens.contains(&(id, token))
     }
 }

@@ -152,6 +152,16 @@ fn a_stub_that_loads_a_function_by_name_does_not_take_it_from_other_sources() {
 }
 
 #[test]
+fn an_alias_in_one_source_keeps_its_name_only_in_what_that_source_reads() {
+    let aliased = "#ifdef __HIPCC__\ntypedef hipEvent_t cudaStream_t;\n#endif\n#include \"own.h\"\n";
+    let own = "static_assert(__is_same(cudaStream_t, hipEvent_t));\n";
+    let other = "static_assert(__is_same(cudaStream_t, hipStream_t));\n";
+    compiles(&[("src/a.cu", aliased), ("src/own.h", own), ("src/b.cu", other)], &[]);
+    let through_header = ("src/a.cu", "#include \"alias.h\"\n");
+    compiles(&[through_header, ("src/alias.h", aliased), ("src/own.h", own), ("src/b.cu", other)], &[]);
+}
+
+#[test]
 fn a_ports_own_alias_for_the_device_library_joins_ours() {
     let source = "#include <cuda/std/bit>\n#ifdef __HIPCC__\nnamespace cuda {\n  namespace std = ::std;\n}\n#endif\n\
                   static_assert(cuda::std::is_same_v<int, int> && cuda::std::popcount(7u) == 3 && __LINE__ == 7);\n";

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::Diagnostic;
 use crate::sources::file::SourceFile;
 use crate::sources::graph::{FileId, IncludeGraph};
+use crate::sources::macros::parts;
 use crate::sources::segments::{Role, Segment};
 use crate::translate::facts::Facts;
 use crate::unit::code::Code;
@@ -159,8 +160,16 @@ impl<'a> Tree<'a> {
             let first = places.partition_point(|&place| place < (id, define.tokens.start));
             places.get(first).is_some_and(|&place| place < (id, define.tokens.end))
         });
+        let plain = macro_uses::defines(self.graph).filter(|(_, file, define)| parts(file, define).0.is_none());
+        let plain: FxHashSet<_> = plain.map(|(_, file, define)| file.macro_name(define)).collect();
         for (id, file) in self.graph.files() {
-            let uses = macro_uses::uses(file, &macros).into_iter().map(|token| (id, token));
+            // One with parameters is expanded only where it is called, or given to another macro.
+            let may_expand = |&token: &usize| {
+                let is_argument =
+                    matches!(file.word_before(token, 1), b"(" | b",") && matches!(file.word(token + 1), b")" | b",");
+                plain.contains(file.word(token)) || file.word(token + 1) == b"(" || is_argument
+            };
+            let uses = macro_uses::uses(file, &macros).into_iter().filter(may_expand).map(|token| (id, token));
             found.extend(uses.filter(|place| is_code(place) && self.is_compiled(*place)));
         }
         found.sort_unstable();

@@ -4,6 +4,9 @@
 
 #include <hip/hip_runtime.h>
 
+// The percentage of the first cache that a kernel would like as shared memory. It is only a hint.
+enum kw_shared_carveout { KERNELWRIGHT_CARVEOUT_DEFAULT = -1, KERNELWRIGHT_CARVEOUT_LEAST = 0, KERNELWRIGHT_CARVEOUT_MOST = 100 };
+
 typedef struct kw_graph_update_info {
   hipGraphExecUpdateResult result;
   hipGraphNode_t errorNode;
