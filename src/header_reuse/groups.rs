@@ -1,11 +1,17 @@
 //! The two ways in which units share the reading of headers.
 
+use std::path::PathBuf;
+
 use crate::sources::graph::FileId;
 
 /// A header to precompile, and the units that begin as it does.
 #[derive(Clone, Debug)]
 pub struct Prelude {
     pub text: String,
+    /// The libraries' headers in it, by the names that the project gives them.
+    pub headers: Vec<PathBuf>,
+    /// The earlier prelude of its target that it is made over.
+    pub base: Option<usize>,
     pub is_for_device: bool,
     pub users: Vec<FileId>,
     /// How many it has in all targets.

@@ -100,6 +100,9 @@ fn choose_for_one_compiler(sides: &[Side<'_>], chosen: &mut [HeaderReuse]) {
             batches = form(side, &preludes, chosen);
         }
         chosen.preludes.extend(preludes);
+        if side.is_for_hipcc() {
+            preludes::lengthen(side, &batches, &mut chosen.preludes);
+        }
         chosen.batches.extend(batches);
     }
 }

@@ -46,6 +46,13 @@ pub struct Precompiled {
     outputs: Vec<String>,
 }
 
+impl Precompiled {
+    fn serve(&self, action: &mut Action, invocation: &mut Invocation) {
+        action.inputs.extend_from_slice(&self.outputs);
+        invocation.head.extend_from_slice(&self.flags);
+    }
+}
+
 impl TargetPlanner<'_, '_> {
     pub fn compile_all(&mut self) -> Result<Vec<Object>> {
         let (target, header_reuse) = (&self.prepared.target, &self.prepared.header_reuse);
@@ -56,9 +63,10 @@ impl TargetPlanner<'_, '_> {
             let file = Output::bytes(self.name_header(), text);
             self.planner.plan.files.push(file);
         }
-        let precompiled =
-            header_reuse.preludes.iter().enumerate().map(|(index, prelude)| self.precompile(index, prelude));
-        let precompiled = precompiled.collect::<Result<Vec<_>>>()?;
+        let mut precompiled = Vec::new();
+        for prelude in &header_reuse.preludes {
+            precompiled.push(self.precompile(prelude, &precompiled)?);
+        }
         let users = header_reuse.preludes.iter().zip(&precompiled);
         let by_user: FxHashMap<_, _> =
             users.flat_map(|(prelude, made)| prelude.users.iter().map(move |&user| (user, made))).collect();
@@ -151,8 +159,7 @@ impl TargetPlanner<'_, '_> {
     }
 
     fn apply(&self, precompiled: &Precompiled, action: &mut Action, invocation: &mut Invocation) {
-        action.inputs.extend_from_slice(&precompiled.outputs);
-        invocation.head.extend_from_slice(&precompiled.flags);
+        precompiled.serve(action, invocation);
         // clang refuses a precompiled header that was made without one of the command's macros.
         if let Some(define) = self.module_name() {
             invocation.movable.retain(|word| word.strip_prefix("-D") != Some(define));
@@ -161,7 +168,8 @@ impl TargetPlanner<'_, '_> {
         }
     }
 
-    fn precompile(&mut self, index: usize, prelude: &Prelude) -> Result<Precompiled> {
+    /// `earlier` is what the target's preludes before this one have become.
+    fn precompile(&mut self, prelude: &Prelude, earlier: &[Precompiled]) -> Result<Precompiled> {
         let name = short_hash(format!("{}{}", prelude.is_for_device, prelude.text).as_bytes());
         let (folder, key) = (format!("{}/prelude-{name}", self.folder), (self.prepared.header_reuse.family, name));
         if let Some(made) = self.planner.precompiled.get(&key) {
@@ -191,7 +199,7 @@ impl TargetPlanner<'_, '_> {
             let compile = Compile { source: &header, output, depfile: &depfile, module: None };
             let (dialect, host) = (&self.planner.dialect, &self.planner.request.toolchain.host);
             let invocation = has_passes.then(|| dialect.precompile(&options, compile, *arch)).flatten();
-            let invocation = invocation.unwrap_or_else(|| {
+            let mut invocation = invocation.unwrap_or_else(|| {
                 // The result serves only compiles with the very same flags.
                 let language = if prelude.is_for_device { Language::Cuda } else { Language::Cpp };
                 let mut invocation = dialect.compile(host, language, &options, compile);
@@ -202,7 +210,10 @@ impl TargetPlanner<'_, '_> {
             let description = format!("Precompile the headers of {} sources for {pass}", prelude.all_users);
             let mut action = self.step(description, output, std::slice::from_ref(&header));
             action.fingerprint.insert_str(0, &prelude.fingerprint);
-            action.reuse = Some(Reuse::Prelude(index));
+            action.reuse = Some(Reuse::Prelude(earlier.len()));
+            if let Some(base) = prelude.base {
+                earlier[base].serve(&mut action, &mut invocation);
+            }
             self.planner.push(action, invocation)?;
         }
         let made = Precompiled { flags, outputs: outputs.into_iter().map(|(output, _)| output).collect() };

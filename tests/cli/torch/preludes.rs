@@ -75,6 +75,47 @@ fn overloads_for_the_host_and_the_device_stay_two_under_cpp_20() {
     }
 }
 
+fn a_longer_one_is_made_over_the_first(rocm: &std::path::Path) {
+    let sandbox = miniature("rocm", &[]);
+    let weight = |words| format!("// {}\n", "weighty ".repeat(words));
+    sandbox.write("torch/include/ATen/ATen.h", format!("{LIBRARY}{}", weight(4000)));
+    let more = |value| {
+        let both = "__host__ inline int more() { return 1; }\n__device__ inline int more()";
+        sandbox.write(
+            "torch/include/torch/more.h",
+            format!("#pragma once\n{both} {{ return {value}; }}\n{}", weight(1000)),
+        );
+    };
+    for (name, has_more) in [("a", false), ("b", true), ("c", true)] {
+        let (include, value) = if has_more { ("#include <torch/more.h>\n", "more()") } else { ("", "0") };
+        let kernel = format!("extern \"C\" __global__ void work_{name}(int* p) {{ *p = at::scaled(*p) + {value}; }}\n");
+        sandbox.write(&format!("src/{name}.cu"), format!("#include <ATen/ATen.h>\n{include}{kernel}"));
+    }
+    let build = || compile(&sandbox, "rocm").args(&["--std", "c++20"]).env("ROCM_PATH", rocm);
+    more(2);
+    let run = build().succeeds();
+    assert!(run.stderr.matches("Precompile").count() == 4 && !run.stderr.contains("Retrying"), "{}", run.stderr);
+    assert_eq!(build().succeeds().compiled(), 0);
+    more(3);
+    let run = build().succeeds();
+    assert!(run.compiled() == 2 && !run.stderr.contains("Retrying"), "{}", run.stderr);
+    let plain = build().args(&["--no-shortcuts", "--out", "plain"]).succeeds();
+    assert_eq!(code_of("work_", &run.artifacts()), code_of("work_", &plain.artifacts()));
+}
+
+#[test]
+#[ignore = "needs ROCm 6.4"]
+fn on_rocm_6_a_longer_one_is_made_over_the_first() {
+    a_longer_one_is_made_over_the_first(&extra("KERNELWRIGHT_TEST_ROCM6"));
+}
+
+#[test]
+#[ignore = "needs ROCm 7.2 and Debian's hipcc"]
+fn slow_so_it_is_on_the_other_releases() {
+    a_longer_one_is_made_over_the_first("/usr".as_ref());
+    a_longer_one_is_made_over_the_first(&extra("KERNELWRIGHT_TEST_ROCM7"));
+}
+
 #[test]
 fn torchs_headers_come_earlier_only_where_none_of_them_can_tell() {
     let openings = [
