@@ -58,6 +58,19 @@ fn slow_they_give_cudas_answers_on_rocm_7() {
     all_are_right(Some(&extra("KERNELWRIGHT_TEST_ROCM7")), &["gfx942"], |_| true);
 }
 
+/// Some of them use names that CUDA 13's CUB has dropped.
+#[test]
+#[ignore = "needs an H100 or H200, and KERNELWRIGHT_TEST_CUDA12"]
+fn gpu_gives_the_answers_that_they_ask_for() {
+    let sandbox = Sandbox::with(&[]);
+    let call = build(&sandbox, "cuda", |_| true).args(&["--arch", crate::machine::HOPPER]);
+    let programs = call.env("CUDA_HOME", extra("KERNELWRIGHT_TEST_CUDA12")).succeeds().artifacts();
+    assert!(programs.len() > 20);
+    for program in programs {
+        sandbox.tool(program, &[]);
+    }
+}
+
 #[test]
 fn the_emulator_gives_the_same_answers_for_warps_groups_and_ptx() {
     let sandbox = Sandbox::with(&[]);

@@ -34,6 +34,12 @@ fn slow_on_rocm_7() {
     agree_on(Machine::Amd("gfx942", Some(ROCM_7)));
 }
 
+#[test]
+#[ignore = "needs an H100 or H200"]
+fn gpu_gives_what_the_references_say() {
+    agree_on(Machine::Hopper);
+}
+
 /// nvcc must find each row's type, and CUDA's own host code each row's values, to be what the tables say.
 #[test]
 #[ignore = "needs KERNELWRIGHT_TEST_CUDA12"]

@@ -29,6 +29,13 @@ fn plain_casts_saturate() {
     assert_eq!(execute(OLDEST_HIP, "casts"), "");
 }
 
+#[test]
+#[ignore = "needs an H100 or H200"]
+fn gpu_has_those_layouts_and_casts() {
+    layouts_are_nvccs_on(&[Machine::Hopper]);
+    assert_eq!(execute(Machine::Hopper, "casts"), "");
+}
+
 fn all_hold_on(machine: Machine) {
     layouts_are_nvccs_on(&[machine]);
     assert_eq!([execute(machine, "own_code"), execute(machine, "casts")], ["", ""]);

@@ -15,7 +15,7 @@ fn is_reproducible(kit: &Kit, flags: &[&str]) {
 }
 
 #[test]
-fn gpu_libraries_do_not_depend_on_their_folders() {
+fn libraries_for_gpus_do_not_depend_on_their_folders() {
     let [rocm, cuda] = Kit::usual();
     is_reproducible(&rocm, &["--rdc"]);
     is_reproducible(&rocm, &["--debug"]);

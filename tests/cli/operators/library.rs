@@ -75,6 +75,15 @@ fn every_kernel_matches_its_cpu_version_at_32_and_64_lanes() {
     }
 }
 
+#[test]
+#[ignore = "needs an H100 or H200"]
+fn gpu_kernels_match_their_cpu_versions() {
+    let sandbox = kernels();
+    sandbox.tool("cp", &[&in_repository("fixtures/operator-values/compare.cu"), "src/cuda"]);
+    let printed = crate::machine::Machine::Hopper.execute(&sandbox, "src");
+    assert_eq!(printed, format!("32 lanes\n{}", all_operators(&sandbox)));
+}
+
 /// Returns the build and run of a program that compares each kernel with its CPU version.
 fn comparison(sandbox: &Sandbox, arch: &str) -> Call {
     sandbox.tool("cp", &[&in_repository("fixtures/operator-values/compare.cu"), "src/cuda"]);

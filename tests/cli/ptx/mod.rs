@@ -110,3 +110,17 @@ fn every_form_is_right_on_the_oldest_hip() {
 fn forms_on_warps_are_right_with_32_lanes_on_rocm_7() {
     agree_on(Machine::Amd("gfx1100", Some(ROCM_7)), is_on_lanes);
 }
+
+/// ptxas has these from sm_100 on.
+fn is_newer_than_hopper(instance: &Instance) -> bool {
+    let has_type = |name: &str| instance.types.iter().any(|kind| kind == name);
+    let is_256_bits = instance.has("v8") || (instance.has("v4") && instance.types[0].ends_with("64"));
+    let limits_tf32 = instance.name == "cvt" && has_type("tf32") && instance.has("satfinite") && !instance.has("rna");
+    has_type("f32x2") || has_type("e2m1x2") || is_256_bits || limits_tf32
+}
+
+#[test]
+#[ignore = "needs an H100 or H200"]
+fn gpu_gives_what_the_references_say() {
+    agree_on(Machine::Hopper, |instance| !is_newer_than_hopper(instance));
+}
