@@ -7,6 +7,13 @@
 #ifdef KERNELWRIGHT_KERNELS
 namespace kernelwright_compat {
 
+// An argument. It takes a conversion, so that a port's own function wins whichever integers that has as parameters.
+struct Fields {
+  template <class T, only_if<std::is_convertible<const T&, unsigned>::value> = 0>
+  KERNELWRIGHT_ANYWHERE Fields(const T& value) : word(value) {}
+  unsigned word;
+};
+
 template <class Field>
 KERNELWRIGHT_ANYWHERE int saturate(int value) {
   constexpr int highest = (1 << (8 * sizeof(Field) - std::is_signed<Field>::value)) - 1;
@@ -25,19 +32,19 @@ KERNELWRIGHT_ANYWHERE unsigned sum_of_fields(unsigned word) {
 
 }  // namespace kernelwright_compat
 
-#define KERNELWRIGHT_UNARY_OF(name, Type, result)              \
-  template <class = void>                                      \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned x) {              \
-    using namespace kernelwright_compat;                       \
-    using Field = kernelwright_compat::Type;                   \
-    return map_fields<Field>([](int a) { return result; }, x); \
+#define KERNELWRIGHT_UNARY_OF(name, Type, result)                    \
+  template <class = void>                                            \
+  KERNELWRIGHT_DEVICE unsigned name(kernelwright_compat::Fields x) { \
+    using namespace kernelwright_compat;                             \
+    using Field = kernelwright_compat::Type;                         \
+    return map_fields<Field>([](int a) { return result; }, x.word);  \
   }
-#define KERNELWRIGHT_BINARY_OF(name, Type, result)                       \
-  template <class = void>                                                \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned x, unsigned y) {            \
-    using namespace kernelwright_compat;                                 \
-    using Field = kernelwright_compat::Type;                             \
-    return map_fields<Field>([](int a, int b) { return result; }, x, y); \
+#define KERNELWRIGHT_BINARY_OF(name, Type, result)                                                  \
+  template <class = void>                                                                           \
+  KERNELWRIGHT_DEVICE unsigned name(kernelwright_compat::Fields x, kernelwright_compat::Fields y) { \
+    using namespace kernelwright_compat;                                                            \
+    using Field = kernelwright_compat::Type;                                                        \
+    return map_fields<Field>([](int a, int b) { return result; }, x.word, y.word);                  \
   }
 #define KERNELWRIGHT_UNARY(name, result) \
   KERNELWRIGHT_UNARY_OF(name##2, S16, result) KERNELWRIGHT_UNARY_OF(name##4, S8, result)
@@ -46,10 +53,10 @@ KERNELWRIGHT_ANYWHERE unsigned sum_of_fields(unsigned word) {
 // A true field is all ones from __vcmp* and 1 from __vset*.
 #define KERNELWRIGHT_COMPARISON(name, sign, holds) \
   KERNELWRIGHT_BINARY(__vcmp##name, sign, holds ? -1 : 0) KERNELWRIGHT_BINARY(__vset##name, sign, holds ? 1 : 0)
-#define KERNELWRIGHT_SUM_OF(name, Type, difference)                                         \
-  template <class = void>                                                                   \
-  KERNELWRIGHT_DEVICE unsigned name(unsigned x, unsigned y) {                               \
-    return kernelwright_compat::sum_of_fields<kernelwright_compat::Type>(difference(x, y)); \
+#define KERNELWRIGHT_SUM_OF(name, Type, difference)                                                 \
+  template <class = void>                                                                           \
+  KERNELWRIGHT_DEVICE unsigned name(kernelwright_compat::Fields x, kernelwright_compat::Fields y) { \
+    return kernelwright_compat::sum_of_fields<kernelwright_compat::Type>(difference(x, y));         \
   }
 
 KERNELWRIGHT_UNARY(__vabs, magnitude(a))
