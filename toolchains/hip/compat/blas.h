@@ -66,7 +66,8 @@ inline const hipblasHalf* as_hipblas_takes(const __half* values) { return reinte
 
 // Where another library's header has read hipBLAS first, its halves are plain shorts.
 #define KERNELWRIGHT_WITH_HALVES(name)                                                                         \
-  template <class Half = __half, class... Rest, std::enable_if_t<!__is_same(Half, hipblasHalf), int> = 0>      \
+  template <class Half = __half, class... Rest,                                                                \
+            typename std::enable_if<!__is_same(Half, hipblasHalf), int>::type = 0>                             \
   hipblasStatus_t name(hipblasHandle_t handle, hipblasOperation_t a_operation, hipblasOperation_t b_operation, \
                        int m, int n, int k, const __half* alpha, Rest... rest) {                               \
     using kernelwright_compat::as_hipblas_takes;                                                               \
