@@ -44,6 +44,8 @@ mod operators;
 
 mod header_reuse;
 
+mod matrix_pass;
+
 mod backend;
 
 mod plan;

@@ -110,6 +110,11 @@ pub trait Dialect {
         Vec::new()
     }
 
+    /// Whether a unit that multiplies matrices is to be compiled through `matrix_pass`.
+    fn has_matrix_pass(&self, _options: &Options) -> bool {
+        false
+    }
+
     /// What the host compiler needs to use the vendor's runtime.
     fn host_flags(&self) -> Vec<String> {
         Vec::new()

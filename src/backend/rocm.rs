@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::{Compile, Dialect, Driver, Invocation, Link, Options, compiler_path, system_folder, words};
 use super::plain_paths::PlainPaths;
+use crate::matrix_pass;
 use crate::options::{Compiler, Flags, PER_THREAD_MACROS, Role};
 use crate::toolchain::DeviceCompiler;
 use crate::toolchain::archs::Arch;
@@ -17,6 +18,9 @@ const NO_MODULES: [&str; 2] = ["-Xclang", "-fno-cxx-modules"];
 
 /// From this release on, the symbols of linked device code have a suffix of their own.
 pub const NAMES_ITS_BUNDLES: Version = Version(6, 2);
+
+/// An older release's clang may merge the votes of different sets of lanes.
+const TAKES_MATRIX_PASS: Version = Version(6, 2);
 
 /// A toolkit stores it, so that its nvcc need not question the compiler again.
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +67,12 @@ impl Hipcc {
         self.include.iter().flat_map(|folder| words(&["-isystem", folder])).collect()
     }
 
+    fn defines_any(&self, options: &Options, macros: &[&str]) -> bool {
+        let in_flags = options.device_flags.values(&[Role::Define]).chain(self.variable_flags.values(&[Role::Define]));
+        let mut defines = options.defines.iter().map(String::as_str).chain(in_flags);
+        defines.any(|define| define.split('=').next().is_some_and(|name| macros.contains(&name)))
+    }
+
     /// Every call names the architectures, or hipcc would look for a GPU.
     fn invocation(&self, options: &Options, flags: &[&str], movable: Vec<String>, tail: Vec<String>) -> Invocation {
         let mut head = vec![self.program.clone()];
@@ -101,9 +111,7 @@ impl Dialect for Hipcc {
         flags.extend(["-mllvm", "-pragma-unroll-threshold=262144"]);
         flags.extend(compile.module.map(|_| "--cuda-device-only"));
         // The macro alone moves copies and waits to the thread's stream, and would leave launches on the other.
-        let in_flags = options.device_flags.values(&[Role::Define]).chain(self.variable_flags.values(&[Role::Define]));
-        let mut defines = options.defines.iter().map(String::as_str).chain(in_flags);
-        if defines.any(|define| define.split('=').next().is_some_and(|name| PER_THREAD_MACROS.contains(&name))) {
+        if self.defines_any(options, &PER_THREAD_MACROS) {
             flags.push("-fgpu-default-stream=per-thread");
         }
         let movable = [
@@ -137,6 +145,12 @@ impl Dialect for Hipcc {
 
     fn over_precompiled(&self, folder: &str) -> Vec<String> {
         [words(&NO_MODULES), words(&["-include-pch", folder])].concat()
+    }
+
+    fn has_matrix_pass(&self, options: &Options) -> bool {
+        self.version >= TAKES_MATRIX_PASS
+            && options.archs.iter().any(|arch| matrix_pass::serves(&arch.name))
+            && !self.defines_any(options, &["KERNELWRIGHT_NO_MATRIX_PASS", "KERNELWRIGHT_NO_MATRIX_CORES"])
     }
 
     fn host_flags(&self) -> Vec<String> {

@@ -4,16 +4,16 @@
 //! commands run, so a long build speeds up as the other crates finish.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jobserver::{Acquired, Client};
-use rustix::fs::{CWD, Mode, mkfifoat};
 
 use crate::diagnostic::{IoContext, Result};
 use crate::execute::GATE_VARIABLE;
 use crate::host::environment::Environment;
+use crate::host::fifo;
 
 /// Runs `work` in an environment whose builds keep to cargo's limit.
 pub fn serve<T>(environment: &Environment, work: impl FnOnce(&Environment) -> T) -> Result<T> {
@@ -33,45 +33,19 @@ pub fn serve<T>(environment: &Environment, work: impl FnOnce(&Environment) -> T)
 }
 
 fn while_serving<T>(client: &Client, folder: &Path, work: impl FnOnce() -> T) -> Result<T> {
-    let (ask, grant) = (fifo(&folder.join("ask"))?, fifo(&folder.join("grant"))?);
+    let (ask, grant) = (fifo::create(&folder.join("ask"))?, fifo::create(&folder.join("grant"))?);
     let slots = Arc::new(Mutex::new(Slots { grant, waiting: 0, running: 0, tokens: Vec::new() }));
     let for_helper = Arc::clone(&slots);
     let on_token = move |token: std::io::Result<Acquired>| {
         change(&for_helper, |slots| slots.tokens.extend(token));
     };
     let helper = client.clone().into_helper_thread(on_token).cannot("join the job server in", folder)?;
-    let listen = || {
-        for line in BufReader::new(&ask).lines().map_while(std::io::Result::ok) {
-            match line.as_str() {
-                "+" if change(&slots, |slots| slots.waiting += 1) > 0 => helper.request_token(),
-                "+" => {}
-                "-" => {
-                    change(&slots, |slots| slots.running = slots.running.saturating_sub(1));
-                }
-                _ => break,
-            }
-        }
+    let hear = |line: String| match line.as_str() {
+        "+" if change(&slots, |slots| slots.waiting += 1) > 0 => helper.request_token(),
+        "+" => {}
+        _ => _ = change(&slots, |slots| slots.running = slots.running.saturating_sub(1)),
     };
-    Ok(std::thread::scope(|scope| {
-        scope.spawn(listen);
-        let _stop = Stop(&ask);
-        work()
-    }))
-}
-
-/// Ends the listener, even if the work panics.
-struct Stop<'a>(&'a File);
-
-impl Drop for Stop<'_> {
-    fn drop(&mut self) {
-        let _ = self.0.write_all(b"stop\n");
-    }
-}
-
-/// Holding both ends means that no open blocks, and no read meets the end.
-fn fifo(path: &Path) -> Result<File> {
-    mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR).cannot("create", path)?;
-    File::options().read(true).write(true).open(path).cannot("open", path)
+    Ok(fifo::listen(&ask, hear, work))
 }
 
 /// The script's own slot, and one for each token.

@@ -79,7 +79,7 @@ pub fn rewrite(target: &Target, layout: &Layout) -> Result<(Translation, u32)> {
     }
     let (cuda_arch, mut findings) = survey::take(target, &mentions, &given)?;
     findings.extend(warnings.into_iter().map(|diagnostic| Finding { diagnostic, blocks: Vec::new() }));
-    Ok((Translation { files: outputs, findings, warp_models: Vec::new() }, cuda_arch))
+    Ok((Translation { files: outputs, findings, warp_models: Vec::new(), multiplying_units: Vec::new() }, cuda_arch))
 }
 
 /// The macros that bring in the large parts of the device library which a target may need.

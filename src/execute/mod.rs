@@ -3,6 +3,7 @@
 pub mod build_folder;
 pub mod explain;
 pub mod jobs;
+mod matrix_pass;
 pub mod messages;
 mod ninja_file;
 pub mod ninja_log;

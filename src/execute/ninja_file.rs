@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::matrix_pass::{PASS_VARIABLE, SCRIPT_FILE};
 use crate::host::owned_tree::JOURNAL_FILE;
 use crate::plan::{Action, Plan, Report};
 
@@ -37,7 +38,7 @@ pub fn text(plan: &Plan, actions: &[usize]) -> String {
 /// The plan's paths are plain and its arguments hold no line break, so only `$` needs escaping.
 fn write_edge(text: &mut String, action: &Action) {
     let Action { output, inputs, key, .. } = action;
-    let before = match action.header_log() {
+    let mut before = match action.header_log() {
         // Each of clang's passes adds to this log, whereas they overwrite each other's depfile or write none.
         Some(log) => format!("CC_PRINT_HEADERS=1 CC_PRINT_HEADERS_FILE={log} "),
         // nvcc's errors do not name their architecture, but the steps that it shows do.
@@ -47,6 +48,9 @@ fn write_edge(text: &mut String, action: &Action) {
         None if action.appends => format!("rm -f {output} && "),
         None => String::new(),
     };
+    if action.takes_matrix_pass {
+        before.insert_str(0, &format!("$${{{PASS_VARIABLE}:+sh \"$${PASS_VARIABLE}/{SCRIPT_FILE}\"}} env "));
+    }
     let line = action.command_line().replace('$', "$$");
     let _ = writeln!(text, "\nbuild {output}: run {}\n  line = {before}{line}\n  key = {key}", inputs.join(" "));
     if let (Report::Compiler(depfile), false) = (&action.report, action.reads_odd_names) {

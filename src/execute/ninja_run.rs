@@ -8,6 +8,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::build_folder::BuildFolder;
+use super::matrix_pass::PASS_VARIABLE;
 use super::messages::nvcc_pass;
 use super::ninja_file::{STALE_PART_FILE, STARTED_VARIABLE, STATUS_PREFIX, TAKE_VARIABLE};
 use crate::diagnostic::{Diagnostic, IoContext, Result};
@@ -53,6 +54,8 @@ pub struct Pass<'a> {
     pub started: &'a str,
     /// The value of [`TAKE_VARIABLE`].
     pub take: &'a str,
+    /// The value of [`PASS_VARIABLE`].
+    pub matrix_service: Option<&'a Path>,
     /// Is told of each action once its output is complete.
     pub observer: Option<&'a dyn Fn(&Outcome)>,
 }
@@ -85,6 +88,7 @@ impl Ninja<'_> {
             .current_dir(&folder.path)
             .env(TAKE_VARIABLE, pass.take)
             .env(STARTED_VARIABLE, pass.started)
+            .env(PASS_VARIABLE, pass.matrix_service.unwrap_or(Path::new("")))
             .env("NINJA_STATUS", format!("{PROGRESS_PREFIX}%f %t "))
             .env_remove("CLICOLOR_FORCE")
             .env_remove("NVCC_CCBIN");

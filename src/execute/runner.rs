@@ -1,8 +1,10 @@
 //! What running a plan needs, with or without a cache.
 
+use std::path::Path;
 use std::time::Instant;
 
 use super::build_folder::BuildFolder;
+use super::matrix_pass;
 use super::ninja_run::{Ninja, Outcome, Pass};
 use super::options::Execution;
 use super::timings::Timings;
@@ -28,7 +30,13 @@ impl Runner<'_> {
         reporter: &mut dyn Reporter,
     ) -> Result<()> {
         let (start, known) = (Instant::now(), outcomes.len());
-        let ending = self.ninja.run(self.folder, plan, pass, outcomes, reporter);
+        let mut run = |pass: Pass<'_>| self.ninja.run(self.folder, plan, pass, outcomes, reporter);
+        let ending = if plan.actions.iter().any(|action| action.takes_matrix_pass) {
+            let served = |folder: &Path| run(Pass { matrix_service: Some(folder), ..pass });
+            matrix_pass::serve(self.ninja.environment, &self.folder.path, self.ninja.interrupt, served).flatten()
+        } else {
+            run(pass)
+        };
         let succeeded = outcomes[known..].iter().filter(|outcome| !outcome.failed);
         self.timings.add_ninja_run(start, &self.folder.path, succeeded.map(|outcome| &plan.actions[outcome.action]));
         ending

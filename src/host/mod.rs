@@ -1,7 +1,9 @@
 //! The machine: its environment, files, processes and resources.
 
+pub mod bounded;
 pub mod descendants;
 pub mod environment;
+pub mod fifo;
 pub mod files;
 pub mod ledger;
 pub mod observed;

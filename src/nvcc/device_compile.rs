@@ -97,9 +97,11 @@ pub fn run(session: &mut Session<'_>, source: &Source<'_>, goal: Goal, output: &
     let log = session.write("headers", "")?;
     let variables =
         call.lists_system_headers().map(|_| ["CC_PRINT_HEADERS=1".to_owned(), format!("CC_PRINT_HEADERS_FILE={log}")]);
+    let is_code_in_a_file = matches!(goal, Goal::Object | Goal::Module) && output != "-";
     let reply = session.run_hipcc(
         invocation,
         &variables.unwrap_or_default().into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>(),
+        unit.multiplies_matrices && is_code_in_a_file && settings.hipcc.has_matrix_pass(&options),
     )?;
     if goal != Goal::Headers || !reply.success {
         report(session, &unit, &reply)?;

@@ -123,7 +123,7 @@ fn linked_code(session: &mut Session<'_>, objects: &[String]) -> Result<String> 
     let options = Options { is_relocatable: true, ..session.hipcc_options() };
     let mut invocation = session.settings.hipcc.archive(&options, objects, &archive).unwrap_or_default();
     invocation.movable.insert(0, "-O3".to_owned());
-    let reply = session.run_hipcc(invocation, &[])?;
+    let reply = session.run_hipcc(invocation, &[], false)?;
     if !reply.success {
         let lines: Vec<_> = messages::gist(&reply.text).into_iter().map(demangle).collect();
         let hint = "a device function or variable must be defined once, in a source that is compiled with -dc and given to this link";

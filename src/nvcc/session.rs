@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::{Event, Reporter};
 use crate::host::environment::Environment;
 use crate::host::process::{Reply, shell_line};
+use crate::matrix_pass::Compiler;
 use crate::options::Role;
 use crate::toolchain::archs::Arch;
 use crate::toolkit::settings::Settings;
@@ -93,7 +94,7 @@ impl<'a> Session<'a> {
     }
 
     /// Runs hipcc with these variables too, and returns its messages.
-    pub fn run_hipcc(&mut self, invocation: Invocation, variables: &[String]) -> Result<Reply> {
+    pub fn run_hipcc(&mut self, invocation: Invocation, variables: &[String], takes_pass: bool) -> Result<Reply> {
         let Invocation { environment, mut head, movable, tail, .. } = invocation;
         // Since 20, clang's own choice is a driver that registers kernels only if it does the final link itself.
         head.extend(self.settings.clang.is_some_and(|major| major >= 20).then(|| "--no-offload-new-driver".to_owned()));
@@ -103,6 +104,12 @@ impl<'a> Session<'a> {
         self.show(format!("cat {file}: {}", shell_line(&rest)));
         let line = [words(&["env"]), environment, variables.to_vec(), head, vec![format!("@{file}")]].concat();
         let Some(mut command) = self.command(&line) else { return Ok(Reply { success: true, text: String::new() }) };
+        if takes_pass {
+            let (environment, scratch) = (self.environment, self.scratch());
+            let working_directory = environment.working_directory();
+            let ending = Compiler { environment, working_directory, scratch, stop: &|| false }.run(&line);
+            return Ok(Reply { success: ending.succeeded(), text: ending.text });
+        }
         let output =
             command.stdout(Stdio::inherit()).stderr(Stdio::piped()).output().cannot("run", Path::new("hipcc"))?;
         Ok(Reply { success: output.status.success(), text: String::from_utf8_lossy(&output.stderr).into_owned() })

@@ -38,6 +38,7 @@ pub struct Unit {
     /// The options that show the compiler the translation.
     pub flags: Vec<String>,
     pub findings: Vec<Finding>,
+    pub multiplies_matrices: bool,
 }
 
 /// The overlay is looked up by a path's spelling, so one that leads through a link must be replaced.
@@ -130,7 +131,8 @@ impl Unit {
         let overlay = json!({ "version": 0, "use-external-names": false, "roots": overlay });
         let mut flags = vec!["-ivfsoverlay".to_owned(), session.write("overlay.yaml", overlay.to_string())?];
         flags.extend(has_own_entry.then(|| format!("-ffile-prefix-map={entry}={}", source.path)));
-        Ok(Self { graph, source: real, entry, flags, findings: translation.findings })
+        let multiplies_matrices = !translation.multiplying_units.is_empty();
+        Ok(Self { graph, source: real, entry, flags, findings: translation.findings, multiplies_matrices })
     }
 }
 

@@ -28,6 +28,7 @@ pub struct Action {
     pub reads_odd_names: bool,
     pub driver: Driver,
     pub has_hidden_passes: bool,
+    pub takes_matrix_pass: bool,
     /// Covers what the plan knows of its inputs: their content, which header a name means, and the compiler itself.
     pub fingerprint: String,
     /// A hash of the command and the fingerprint.

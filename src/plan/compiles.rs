@@ -16,6 +16,7 @@ use crate::header_reuse::{Batch, Prelude};
 use crate::host::files::{normalize, relative, short_hash};
 use crate::host::owned_tree::Output;
 use crate::manifest::Unit;
+use crate::matrix_pass;
 use crate::sources::graph::FileId;
 use crate::toolchain::archs::Arch;
 use crate::vocabulary::{DeviceFormat, Language};
@@ -109,16 +110,22 @@ impl TargetPlanner<'_, '_> {
     /// A unit's action, without its command. Returns the source to give the compiler too.
     fn action(&mut self, unit: &Unit, output: &str) -> Result<(Action, String)> {
         let (graph, source) = (&self.prepared.target.graph, self.inputs.source(self.planner, unit, output)?);
-        let closure = graph.closure(self.inputs.entry(unit));
+        let entry = self.inputs.entry(unit);
+        let closure = graph.closure(entry);
         let size: u64 = closure.iter().map(|&id| graph[id].text.len() as u64).sum();
+        let takes_matrix_pass = unit.language.is_device()
+            && self.prepared.mirror.as_ref().is_some_and(|it| it.translation.multiplying_units.contains(&entry))
+            && self.planner.dialect.has_matrix_pass(&self.options);
+        let revision = if takes_matrix_pass { matrix_pass::REVISION.as_str() } else { "" };
         let action = Action {
+            takes_matrix_pass,
             target: self.index,
             unit: Some((unit.file, self.inputs.file(unit))),
             description: format!("Compile {}", self.relative_path(unit).display()),
             output: output.to_owned(),
             inputs: vec![source.clone()],
             reads_odd_names: !self.inputs.has_readable_depfile(unit, &closure),
-            fingerprint: format!("{}{}", self.inputs.fingerprint(&closure), self.tools),
+            fingerprint: format!("{}{}{revision}", self.inputs.fingerprint(&closure), self.tools),
             weight: if unit.language.is_device() { size * DEVICE_FACTOR } else { size },
             ..Action::default()
         };
@@ -253,6 +260,7 @@ impl TargetPlanner<'_, '_> {
             text += &format!("{}#include \"{}\"\n{}", pragmas("push"), self.name_in_batch(&member), pragmas("pop"));
             whole.fingerprint += &action.fingerprint;
             whole.weight += action.weight;
+            whole.takes_matrix_pass |= action.takes_matrix_pass;
             whole.reads_odd_names |= action.reads_odd_names;
             let compile = Compile { source: &member, output: &alone, depfile: &format!("{alone}.d"), module: None };
             self.tell_editors(action, self.invocation(unit, compile));

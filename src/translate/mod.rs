@@ -78,5 +78,6 @@ pub fn translate(input: &TranslationInput<'_>) -> Result<Translation> {
         graph.files().map(|(id, _)| Output::bytes(input.layout.home(id), prologues.finish(id))).collect();
     files.extend(prologues.compat_files().into_iter().filter(|file| input.layout.resident(&file.path).is_none()));
     files.extend(includes::forwarders(graph, input.layout, &survey.computed_includes));
-    Ok(Translation { files, findings, warp_models: warps.models_of(input.units) })
+    let (warp_models, multiplying_units) = (warps.models_of(input.units), prologues.multiplying_units());
+    Ok(Translation { files, findings, warp_models, multiplying_units })
 }

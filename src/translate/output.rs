@@ -1,6 +1,7 @@
 //! What a translation gives back, and how its files are known again.
 
 use crate::host::owned_tree::Output;
+use crate::sources::graph::FileId;
 use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::unit::survey::Finding;
 use crate::vocabulary::WarpModel;
@@ -12,6 +13,8 @@ pub struct Translation {
     pub findings: Vec<Finding>,
     /// Those of its units: one, unless only some of them need native warps.
     pub warp_models: Vec<WarpModel>,
+    /// The units that may multiply on matrix cores.
+    pub multiplying_units: Vec<FileId>,
 }
 
 pub const FIRST_LINE: &str = "// Translated to HIP by kernelwright. Edit the CUDA source, not this file.";

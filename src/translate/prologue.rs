@@ -16,12 +16,13 @@ use crate::sources::lexer::BYTE_ORDER_MARK;
 use crate::unit::pass::LEVELS;
 use crate::unit::platform;
 use crate::unit::survey::Survey;
-use crate::vendor::compat::{self, RULES, RuleSet};
+use crate::vendor::compat::{self, MATRIX_PASS, RULES, RuleSet};
 use crate::vendor::headers;
 use crate::vocabulary::{Language, WarpModel};
 
 const RUNTIME: &str = "#include <hip/hip_runtime.h>";
 const FOR_HIPCC: &str = "#ifdef __HIPCC__";
+const MATRIX_CORES: &str = "matrix_cores";
 const PASTED_NAMES: &str = "pasted_names";
 /// The parts that need none of HIP's headers. They come last, so that no other part sees them.
 const MACRO_PARTS: &[&str] = &[
@@ -243,14 +244,22 @@ impl<'a> Prologues<'a> {
         text
     }
 
-    /// The parts that any file reads, directly or not.
-    fn parts_in_use(&self) -> BTreeSet<&'static str> {
-        let direct = self
-            .needs
-            .iter()
-            .zip(self.rewritten)
-            .flat_map(|(needs, file)| needs.parts.iter().chain(&needs.leader).chain(&file.included_parts));
-        compat::with_dependencies(direct.copied())
+    /// The parts that any of the files reads, directly or not.
+    fn parts_of(&self, files: impl Iterator<Item = FileId>) -> BTreeSet<&'static str> {
+        let direct = |id: FileId| {
+            let needs = &self.needs[id];
+            needs.parts.iter().chain(&needs.leader).chain(&self.rewritten[id].included_parts)
+        };
+        let mut parts = compat::with_dependencies(files.flat_map(direct).copied());
+        parts.extend(parts.contains(MATRIX_CORES).then_some(MATRIX_PASS));
+        parts
+    }
+
+    pub fn multiplying_units(&self) -> Vec<FileId> {
+        let multiplies = |id| self.parts_of([id].into_iter()).contains(MATRIX_CORES);
+        let files: Vec<_> = (0..self.needs.len()).map(multiplies).collect();
+        let units = self.survey.roots.iter().take(self.input.units.len());
+        units.filter(|unit| unit.closure.iter().any(|&id| files[id])).map(|unit| unit.file).collect()
     }
 
     pub fn compat_files(&self) -> Vec<Output> {
@@ -263,7 +272,7 @@ impl<'a> Prologues<'a> {
                 .replace("@CUB@", &platform::CUB_RELEASE.to_string()),
             None => self.pasted_names_header(),
         };
-        self.parts_in_use().into_iter().map(|part| Output::bytes(part_path(part), text(part))).collect()
+        self.parts_of(0..self.needs.len()).into_iter().map(|part| Output::bytes(part_path(part), text(part))).collect()
     }
 
     fn pasted_names_header(&self) -> String {

@@ -30,7 +30,9 @@ impl Machine {
         };
         let with_release = |call: Call| release.into_iter().fold(call, |call, name| call.env("ROCM_PATH", extra(name)));
         let call = build("rocm").args(&["--arch", archs]).env("CXXFLAGS", "-O0").env("HIPFLAGS", "-Xarch_host -O0");
-        let program = with_release(call).succeeds().artifact();
+        let built = with_release(call).succeeds();
+        assert!(!built.stdout.contains("matrix pass failed"), "{}", built.stdout);
+        let program = built.artifact();
         let simulate = |arch| with_release(sandbox.kernelwright(&["simulate", "--arch", arch, "--", &program]));
         let mut outputs: Vec<_> = archs.split(',').map(|arch| simulate(arch).succeeds().stdout).collect();
         outputs.dedup();

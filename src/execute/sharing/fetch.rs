@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 
-use super::bounded::Stop;
 use super::job::Job;
 use super::remote_action::RemoteAction;
 use super::scan::{Scan, Scanner, Unscanned};
@@ -16,6 +15,7 @@ use super::service::{Reply, Service};
 use crate::event::{Event, Reporter};
 use crate::execute::build_folder::SCRATCH_FOLDER;
 use crate::execute::timings::Timings;
+use crate::host::bounded::Stop;
 use crate::host::files::parent;
 
 pub const TAKE_FILE: &str = "take";

@@ -4,7 +4,6 @@
 //! can be, into a scratch folder. Ninja runs as always: it takes what was fetched and compiles the rest. So whatever
 //! goes wrong with a store or a service ends in an ordinary local compile, and no output is ever half written.
 
-mod bounded;
 mod compilers;
 mod fetch;
 mod headers;

@@ -5,10 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::bounded::Stop;
 use super::headers::Header;
 use super::job::{Job, response_file};
 use super::scan::{Scan, Scanner, is_input};
+use crate::host::bounded::Stop;
 use crate::host::files::{normalize, parent};
 use crate::host::process::{quote, shell_line};
 use crate::options::{Compiler, Flags};
@@ -27,10 +27,10 @@ pub struct RemoteAction<'a> {
 }
 
 impl<'a> RemoteAction<'a> {
-    /// A worker has the toolchain at the same absolute path, and nothing of ours that is not mapped.
+    /// A worker has the toolchain at the same absolute path, and nothing of ours that is not mapped: no pass either.
     pub fn is_possible(job: &Job<'_>) -> bool {
         let mut programs = job.action.arguments[..job.program_words].iter().filter(|word| !word.starts_with('-'));
-        programs.all(|program| program.starts_with('/')) && !job.folders.is_empty()
+        programs.all(|program| program.starts_with('/')) && !job.folders.is_empty() && !job.action.takes_matrix_pass
     }
 
     pub fn new(job: &'a Job<'a>, scan: &Scan, scanner: &Scanner<'_>) -> Self {

@@ -5,13 +5,14 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::bounded::{self, Stop};
 use super::compilers::Compilers;
 use super::headers::{Header, Headers};
 use super::job::{Job, depfile};
 use crate::execute::receipts::depfile::escaped;
 use crate::execute::receipts::named_files::embedded_names;
+use crate::host::bounded::{self, Stop};
 use crate::host::environment::Environment;
+use crate::matrix_pass;
 use crate::plan::relocatable_paths::TOOLKIT;
 use crate::toolchain::Toolchain;
 
@@ -113,7 +114,8 @@ impl Scanner<'_> {
         let flags = job.words[job.program_words..].iter().filter(|word| **word != action.output && **word != depfile);
         let rest =
             action.environment.iter().chain(flags).chain([&self.toolchain.compiler_variables]).map(String::as_str);
-        let text = programs.chain(rest).chain([output_name]).collect::<Vec<_>>().join("\0");
+        let pass = action.takes_matrix_pass.then(|| matrix_pass::REVISION.as_str());
+        let text = programs.chain(rest).chain([output_name]).chain(pass).collect::<Vec<_>>().join("\0");
         match job.is_tied_to_folders {
             true => format!("{}\0{}\0{text}", self.build_folder.display(), action.output),
             false => job.folders.portable(&text),

@@ -12,10 +12,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::bounded::{self, Ending, Stop};
 use super::rules::RULES;
 use crate::diagnostic::{Diagnostic, IoContext, Result, counted};
 use crate::event::Reporter;
+use crate::host::bounded::{self, Ending, Stop};
 use crate::host::environment::Environment;
 use crate::host::files::identity;
 use crate::toolchain::install::{self, Installer, Tool};

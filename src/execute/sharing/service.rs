@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::bounded::{self, Ending, Stop, read_text};
 use super::remote_action::{SCRIPT, TREE, WORKER_DIFFERS};
 use crate::backend::words;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::execute::options::Execution;
+use crate::host::bounded::{self, Ending, Stop, read_text};
 use crate::host::environment::Environment;
 
 const SCHEMES: [&str; 5] = ["grpc://", "grpcs://", "http://", "https://", "unix:"];

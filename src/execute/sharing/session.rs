@@ -6,7 +6,6 @@ use std::sync::mpsc;
 
 use rustc_hash::FxHashSet;
 
-use super::bounded::read_text;
 use super::compilers::Compilers;
 use super::fetch::{Fetcher, Slots, Source, TAKE_FILE, TAKE_SCRIPT, job_folder};
 use super::headers::Headers;
@@ -20,6 +19,7 @@ use crate::event::{Event, Reporter};
 use crate::execute::build_folder::SCRATCH_FOLDER;
 use crate::execute::ninja_run::{Outcome, Pass};
 use crate::execute::runner::Runner;
+use crate::host::bounded::read_text;
 use crate::plan::Plan;
 use crate::toolchain::install::Installer;
 use crate::toolchain::probes::Probes;

@@ -1,6 +1,7 @@
 //! `--cache`, with a real sccache on a socket of the test's own.
 
 use super::*;
+use crate::ptx::matrix_pass::{went_through_pass, write_loop};
 
 /// The settings of one sccache server, which kernelwright starts and this stops.
 struct Sccache(Vec<(&'static str, PathBuf)>);
@@ -188,4 +189,16 @@ fn a_dry_run_shows_the_lookups_and_starts_nothing() {
     let commands: Vec<_> = run.records("command").iter().map(|record| record["command"].to_string()).collect();
     assert!(commands.len() == 4 && commands[0].contains(" -E ") && commands[1].contains("sccache"), "{commands:?}");
     assert_eq!(sandbox.files(""), ["bin/sccache", "src/a.cpp"]);
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_TOOLS and KERNELWRIGHT_TEST_ROCM6"]
+fn what_the_matrix_pass_made_is_kept() {
+    let sandbox = Sandbox::with(&[]);
+    write_loop(&sandbox, "");
+    let (sccache, rocm) = (Sccache::on_disk(&sandbox), extra("KERNELWRIGHT_TEST_ROCM6"));
+    let build = |out| sandbox.build("rocm").args(&["--no-link", "--out", out]).env("ROCM_PATH", &rocm);
+    let [built, fetched] = ["one", "other"].map(|out| sccache.serve(build(out)).succeeds());
+    assert_eq!((lookups(&built), lookups(&fetched)), ([0, 1, 0], [1, 0, 0]));
+    assert!(went_through_pass(&fetched.artifact()));
 }

@@ -3,8 +3,10 @@
 
 mod inputs;
 mod instances;
+pub mod matrix_pass;
 mod numbers;
 mod program;
+mod random_kernels;
 mod reference;
 #[allow(dead_code)]
 #[path = "../../../src/ptx/table.rs"]

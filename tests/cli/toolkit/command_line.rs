@@ -1,6 +1,7 @@
 //! nvcc's command line.
 
 use super::*;
+use crate::ptx::matrix_pass::{went_through_pass, write_loop};
 
 const PRINTS: &str = r#"#include <cstdio>
 __global__ void tell() {
@@ -166,4 +167,16 @@ fn host_code_in_a_cuda_source_runs_on_gccs_openmp() {
 fn so_it_does_under_newer_releases() {
     check_openmp(&Project::on_rocm_6(&[]));
     check_openmp(&Project::on(extra(crate::machine::ROCM_7), "gfx942", &[]));
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
+fn products_go_through_the_matrix_pass() {
+    let project = Project::on_rocm_6(&[]);
+    write_loop(&project, "");
+    project.shell("nvcc -arch=sm_80 src/loop.cu -o plain -DKERNELWRIGHT_NO_MATRIX_PASS").succeeds();
+    assert_eq!(project.shell("nvcc -arch=sm_80 -MD -c src/loop.cu && nvcc loop.o -o fast").succeeds().stderr, "");
+    assert!(went_through_pass(project.path("fast").to_str().unwrap()));
+    assert!(project.read("loop.d").contains("products.h") && !project.read("loop.d").contains("matrix_pass.h"));
+    assert_eq!(project.simulate("./fast"), project.simulate("./plain"));
 }

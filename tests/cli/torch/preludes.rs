@@ -1,6 +1,7 @@
 //! Precompiled headers.
 
 use super::*;
+use crate::ptx::matrix_pass::{went_through_pass, write_loop};
 
 fn project(backend: &str) -> Sandbox {
     let sandbox = miniature(
@@ -194,4 +195,18 @@ fn editors_are_given_plain_commands() {
     compile(&sandbox, "cpu").succeeds();
     let database = sandbox.read("out/cpu-release/compile_commands.json");
     assert!(database.matches("\"file\"").count() == 3 && !database.contains("prelude"), "{database}");
+}
+
+#[test]
+#[ignore = "needs KERNELWRIGHT_TEST_ROCM6"]
+fn a_source_goes_through_the_matrix_pass_over_one() {
+    let sandbox = project("rocm");
+    write_loop(&sandbox, "");
+    for name in ["src/a.cu", "src/b.cu", "src/loop.cu"] {
+        sandbox.write(name, format!("#include <ATen/ATen.h>\n#include <cuda_fp16.h>\n{}", sandbox.read(name)));
+    }
+    let build = || compile(&sandbox, "rocm").env("ROCM_PATH", extra("KERNELWRIGHT_TEST_ROCM6"));
+    assert!(users(build()).contains(&"loop".to_owned()));
+    let run = build().succeeds();
+    assert!(!run.stderr.contains("Retrying") && run.artifacts().iter().any(|object| went_through_pass(object)));
 }

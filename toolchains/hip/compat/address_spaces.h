@@ -24,7 +24,7 @@ KERNELWRIGHT_SUPPLY void* __cvta_shared_to_generic(size_t offset) {
 }
 #else
 KERNELWRIGHT_SUPPLY size_t __cvta_generic_to_shared(const void* pointer) {
-  return static_cast<unsigned>(reinterpret_cast<size_t>(pointer));
+  return static_cast<unsigned>((size_t)(KERNELWRIGHT_IN_SPACE(3))pointer);
 }
 KERNELWRIGHT_SUPPLY void* __cvta_shared_to_generic(size_t offset) {
   return (char*)(KERNELWRIGHT_IN_SPACE(3))static_cast<size_t>(static_cast<unsigned>(offset));

@@ -6,14 +6,10 @@
 #ifndef KERNELWRIGHT_COMPAT_MATRIX_CORES_H
 #define KERNELWRIGHT_COMPAT_MATRIX_CORES_H
 
-#include "lanes.h"
-#include "ptx_numbers.h"
+#include "matrix_mfma.h"
 
 #ifdef KERNELWRIGHT_KERNELS
-#if defined(KERNELWRIGHT_NO_MATRIX_CORES) || !defined(__HIP_DEVICE_COMPILE__)
-#elif defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__)
-#define KERNELWRIGHT_MFMA
-#elif defined(__GFX11__) && KERNELWRIGHT_WAVEFRONT_SIZE == 32 && __clang_major__ >= 16
+#if defined(KERNELWRIGHT_MAY_USE_CORES) && defined(__GFX11__) && KERNELWRIGHT_WAVEFRONT_SIZE == 32 && __clang_major__ >= 16
 #define KERNELWRIGHT_WMMA
 #endif
 
@@ -59,29 +55,19 @@ struct Factors {
     }
   }
 
+  // Integers wrap around.
+  static KERNELWRIGHT_DEVICE Sum plus(Sum left, Sum right) {
+    if constexpr (is_real(A)) return left + right;
+    else return static_cast<unsigned>(left) + right;
+  }
+
 #if defined(KERNELWRIGHT_MFMA) || defined(KERNELWRIGHT_WMMA)
   static constexpr bool fits_cores = A == B && (A == KW_F16 || A == KW_BF16 || A == KW_S8);
-  template <class T, int Length>
-  using Vector = T __attribute__((ext_vector_type(Length)));
   static KERNELWRIGHT_DEVICE unsigned from_lane(unsigned bits, int lane) { return __builtin_amdgcn_ds_bpermute(lane << 2, bits); }
 #endif
 
 #ifdef KERNELWRIGHT_MFMA
-  static KERNELWRIGHT_DEVICE Vector<Sum, 4> mfma(Vector<unsigned, 2> x, Vector<unsigned, 2> y) {
-    constexpr Vector<Sum, 4> zero = {};
-    if constexpr (A == KW_F16) {
-      return __builtin_amdgcn_mfma_f32_16x16x16f16(bit_cast<Vector<_Float16, 4>>(x), bit_cast<Vector<_Float16, 4>>(y), zero, 0, 0, 0);
-    } else if constexpr (A == KW_BF16) {
-      return __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(bit_cast<Vector<short, 4>>(x), bit_cast<Vector<short, 4>>(y), zero, 0, 0, 0);
-    } else {
-#ifdef __gfx90a__
-      const auto first = __builtin_amdgcn_mfma_i32_16x16x16i8(x[0], y[0], zero, 0, 0, 0);
-      return Steps == 1 ? first : __builtin_amdgcn_mfma_i32_16x16x16i8(x[1], y[1], first, 0, 0, 0);
-#else
-      return __builtin_amdgcn_mfma_i32_16x16x32_i8(bit_cast<long>(x), bit_cast<long>(y), zero, 0, 0, 0);
-#endif
-    }
-  }
+  static constexpr int halves = Halves, steps = Steps;
 
   // Inlined, this would double the size of every product, and loops of them would no longer be unrolled.
   static __device__ __attribute__((noinline)) Product alone(Rows a, Column b) {
@@ -91,23 +77,18 @@ struct Factors {
     return product;
   }
 
-  // An MFMA's 16 rows take the columns of both warps, and its 16 columns take eight rows of each. Half of its sums mix
-  // the two warps, and are dropped. The rows are so ordered that a lane ends with the pair of sums that one lane wants.
   KERNELWRIGHT_DEVICE Product on_cores() const {
-    const int lane = lane_id(), quarter = lane >> 4;
-    const int with_column = (lane & 2) << 4 | (lane & 12) << 1 | (lane & 1) << 2 | quarter;
-    const int with_row = (lane & 15) << 2 | quarter, with_sums = lane >> 2 | (lane & 3) << 4;
-    Vector<unsigned, 2> columns = {};
-    for (int step = 0; step < Steps; ++step) columns[step] = from_lane(b.at[step], with_column);
+    unsigned column[2] = {};
+    for (int step = 0; step < Steps; ++step) column[step] = from_lane(b.at[step], kw_mfma_lane_with_column());
     Product product;
     for (int half = 0; half < Halves; ++half) {
-      Vector<unsigned, 2> rows = {};
-      for (int step = 0; step < Steps; ++step) rows[step] = from_lane(a.at[step][half], with_row);
-      const auto sums = bit_cast<Vector<unsigned, 4>>(mfma(columns, rows));
+      unsigned row[2] = {};
+      for (int step = 0; step < Steps; ++step) row[step] = from_lane(a.at[step][half], kw_mfma_lane_with_rows());
+      const auto sums = bit_cast<Vector<unsigned, 4>>(kw_mfma_in_layout<A, Steps, Sum>(row[0], row[1], column[0], column[1], {}));
       for (int side = 0; side < 2; ++side) {
         // A conditional would become an index into the vector, at three times the cost.
-        const unsigned kept = __builtin_amdgcn_perm(sums[2 + side], sums[side], lane & 8 ? 0x07060504 : 0x03020100);
-        product.at[half][side] = bit_cast<Sum>(from_lane(kept, with_sums));
+        const unsigned kept = __builtin_amdgcn_perm(sums[2 + side], sums[side], kw_mfma_serves_second_warp() ? 0x07060504 : 0x03020100);
+        product.at[half][side] = bit_cast<Sum>(from_lane(kept, kw_mfma_lane_with_sums()));
       }
     }
     return product;
@@ -153,28 +134,42 @@ struct Factors {
 #endif
 
   KERNELWRIGHT_DEVICE Product product(Site site) const {
-    Product product = {};
-#if defined(KERNELWRIGHT_WMMA)
+#ifdef KERNELWRIGHT_WMMA
     if constexpr (fits_cores) return on_cores();
-#elif defined(KERNELWRIGHT_MFMA)
-    // An MFMA reads and writes all 64 lanes, active or not, so a warp that is here alone must do without.
-    if constexpr (fits_cores) {
-      if (__builtin_expect(__builtin_amdgcn_read_exec() == ~0ull, true)) return on_cores();
-      return alone(a, b);
-    }
 #endif
+    Product product = {};
     for (int quarter = 0; quarter < 4; ++quarter) add_quarter(product, quarter, site);
     return product;
   }
+
+  KERNELWRIGHT_DEVICE Product added_to(Product sums, Site site) const {
+#ifdef KERNELWRIGHT_MFMA
+    if constexpr (fits_cores) {
+      unsigned x[2][2] = {}, y[2] = {};
+      Sum z[2][2] = {};
+      for (int step = 0; step < Steps; ++step) __builtin_memcpy(x[step], a.at[step], sizeof a.at[step]);
+      __builtin_memcpy(y, b.at, sizeof b);
+      __builtin_memcpy(z, sums.at, sizeof sums);
+      const auto after = kw_mfma_anywhere<Factors>(x[0][0], x[0][1], x[1][0], x[1][1], y[0], y[1], z[0][0], z[0][1], z[1][0], z[1][1]);
+      __builtin_memcpy(sums.at, &after, sizeof sums);
+      return sums;
+    }
+#endif
+    const Product added = product(site);
+    for (int half = 0; half < Halves; ++half) {
+      for (int side = 0; side < 2; ++side) sums.at[half][side] = plus(sums.at[half][side], added.at[half][side]);
+    }
+    return sums;
+  }
 };
 
-KERNELWRIGHT_DEVICE int integer_sum(int a, int b, bool saturates) {
+KERNELWRIGHT_DEVICE int saturated_sum(int a, int b) {
   int sum;
-  const bool overflows = __builtin_add_overflow(a, b, &sum);
-  return overflows && saturates ? (a < 0 ? -__INT_MAX__ - 1 : __INT_MAX__) : sum;
+  return __builtin_add_overflow(a, b, &sum) ? (a < 0 ? -__INT_MAX__ - 1 : __INT_MAX__) : sum;
 }
 
 }  // namespace kernelwright_compat::ptx
+#undef KERNELWRIGHT_MAY_USE_CORES
 #undef KERNELWRIGHT_MFMA
 #undef KERNELWRIGHT_WMMA
 #endif

@@ -77,12 +77,14 @@ KERNELWRIGHT_DEVICE auto kw_ptx_mma(List<OfA> a, List<Steps> b, List<OfC> c, KER
   Factors<F::type_at(1), F::type_at(2), halves, Steps, F::has(KW_AND) ? KW_AND : KW_XOR> factors;
   for (int index = 0; index < OfA; ++index) factors.a.at[index / halves][index % halves] = a.items[index];
   for (int step = 0; step < Steps; ++step) factors.b.at[step] = b.items[step];
-  const auto product = factors.product(site);
+  constexpr bool saturates = F::has(KW_SATFINITE);
+  typename decltype(factors)::Product before = {};
+  for (int index = 0; index < 2 * halves && !saturates; ++index) before.at[index / 2][index % 2] = sum_at<F::type_at(3)>(c, index);
+  const auto after = factors.added_to(before, site);
   typename decltype(factors)::Sum sums[2 * halves];
   for (int index = 0; index < 2 * halves; ++index) {
-    const auto before = sum_at<F::type_at(3)>(c, index), added = product.at[index / 2][index % 2];
-    if constexpr (is_real(F::type)) sums[index] = before + added;
-    else sums[index] = integer_sum(before, added, F::has(KW_SATFINITE));
+    sums[index] = after.at[index / 2][index % 2];
+    if constexpr (saturates) sums[index] = saturated_sum(sum_at<F::type_at(3)>(c, index), sums[index]);
   }
   return in_registers<F::type>(sums);
 }

@@ -177,9 +177,14 @@ KERNELWRIGHT_DEVICE void mma_sync(fragment<accumulator, m, n, k, Sum>& d, const 
     kernelwright_compat::ptx::Factors<tiles::word_of<T>, tiles::word_of<T>, Shape::halves, Shape::steps> factors;
     __builtin_memcpy(&factors.a, static_cast<const char*>(left) + tile / across * sizeof factors.a, sizeof factors.a);
     __builtin_memcpy(&factors.b, static_cast<const char*>(right) + tile % across * sizeof factors.b, sizeof factors.b);
-    const auto product = factors.product(site);
+    // An integer that saturates is added last, where its overflow can be seen.
+    const bool is_added_last = saturates && std::is_integral<Sum>::value;
+    typename decltype(factors)::Product sums = {};
+    for (int i = 0; i < in_tile && !is_added_last; ++i) sums.at[i / 2][i % 2] = tiles::start_sum(c.x[tile * in_tile + i]);
+    sums = factors.added_to(sums, site);
     for (int i = 0; i < in_tile; ++i) {
-      tiles::finish_sum(d.x[tile * in_tile + i], tiles::start_sum(c.x[tile * in_tile + i]) + product.at[i / 2][i % 2], saturates);
+      const auto sum = sums.at[i / 2][i % 2];
+      tiles::finish_sum(d.x[tile * in_tile + i], is_added_last ? tiles::start_sum(c.x[tile * in_tile + i]) + sum : sum, saturates);
     }
   }
 }
