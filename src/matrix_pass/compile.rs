@@ -1,4 +1,4 @@
-//! Runs the steps of a hipcc command itself, with the pass between the two halves of each that compiles for MFMA.
+//! Runs the steps of a hipcc command itself. Each that compiles for MFMA is cut in two, with the pass in between.
 
 use std::fs;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::vendor::compat::MATRIX_PASS;
 /// Those for which `matrix_mfma.h` has something.
 const ARCHS: [&str; 5] = ["gfx90a", "gfx940", "gfx941", "gfx942", "gfx950"];
 const OUTPUT_KINDS: [&str; 2] = ["-emit-obj", "-emit-llvm-bc"];
-/// Options with a value, which the second half must not repeat.
+/// Options with a value, which are only for the reading of the source.
 const ONLY_FOR_SOURCE: [&str; 4] = ["-mlink-builtin-bitcode", "-dependency-file", "-include-pch", "-x"];
 
 /// `arch` may have features after its name.

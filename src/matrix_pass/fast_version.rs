@@ -1,6 +1,7 @@
 //! Writes what a kernel's version for whole wavefronts has beyond the original.
 //!
-//! Nothing is taken out: the products in NVIDIA's layout, and what only they needed, lose their users, and clang drops them.
+//! Nothing is taken out. The products in NVIDIA's layout lose their users, and clang drops them with all that only they
+//! needed.
 
 use rustc_hash::FxHashMap;
 

@@ -14,6 +14,8 @@ mod library;
 mod module;
 mod products;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod versions;
 
 use std::sync::LazyLock;

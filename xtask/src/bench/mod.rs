@@ -24,7 +24,7 @@ enum Suite {
     Builds,
     /// Compiling mmcv's sources, beside torch's cpp_extension
     Extensions,
-    /// Building mmcv whole for ROCm, beside torch's BuildExtension
+    /// Building mmcv and torch-scatter whole for ROCm, beside torch's BuildExtension
     Packages,
     /// Instructions executed with warps of 32 lanes, beside HIP written by hand
     Warps,
@@ -49,6 +49,8 @@ pub struct Args {
     #[command(flatten)]
     extensions: extensions::Args,
     #[command(flatten)]
+    packages: packages::Args,
+    #[command(flatten)]
     simulator: simulator::Args,
 }
 
@@ -57,7 +59,7 @@ pub fn run(args: &Args, root: &Path) -> Result<()> {
         Suite::Translation => translation::run(&args.hipify_perl, root),
         Suite::Builds => builds::run(&args.builds, root),
         Suite::Extensions => extensions::run(&args.extensions, root),
-        Suite::Packages => packages::run(root),
+        Suite::Packages => packages::run(&args.packages, root),
         Suite::Warps => warps::run(root),
         Suite::Matrices => matrices::run(root),
         Suite::Nvcc => nvcc::run(root),
