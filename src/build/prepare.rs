@@ -84,7 +84,7 @@ pub fn all(
         if let Some(compiler) = &toolchain.device {
             prepared.archs = choose_archs(&prepared, project, options, compiler, probes, reporter)?;
             reporter.diagnostics(compiler.judge_sources(&prepared.target, &prepared.archs));
-            prepared.is_relocatable = is_relocatable(&prepared.target, reporter);
+            prepared.is_relocatable = is_relocatable(&prepared.target, toolchain, reporter);
             if options.backend.translates_to_hip() {
                 let Prepared { target, archs, torch, .. } = &mut prepared;
                 let translate =
@@ -134,7 +134,7 @@ fn choose_archs(
     Ok(archs)
 }
 
-fn is_relocatable(target: &Target, reporter: &mut dyn Reporter) -> bool {
+fn is_relocatable(target: &Target, toolchain: &Toolchain, reporter: &mut dyn Reporter) -> bool {
     let units: Vec<_> = target.device_units().map(|unit| unit.file).collect();
     let is_needed = || {
         let symbol = shared_device_symbol(&target.graph, &units);
@@ -144,7 +144,9 @@ fn is_relocatable(target: &Target, reporter: &mut dyn Reporter) -> bool {
             })
             .is_some()
     };
-    target.kind() != Kind::DeviceCode && !units.is_empty() && target.settings.rdc.unwrap_or_else(is_needed)
+    // The compiler obeys its variables in any case, and the link must match.
+    let asked = toolchain.device_flags.clone().take_relocatable().or(target.settings.rdc);
+    target.kind() != Kind::DeviceCode && !units.is_empty() && asked.unwrap_or_else(is_needed)
 }
 
 fn mirror(

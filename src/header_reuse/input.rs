@@ -14,6 +14,8 @@ use crate::translate::{self, Translation, library_header};
 use crate::vendor::headers;
 use crate::vocabulary::Language;
 
+pub const RUNTIME_LINE: &str = "#include <hip/hip_runtime.h>\n";
+
 pub struct ReuseInput<'a> {
     pub target: &'a Target,
     pub torch: &'a TorchUse,
@@ -64,7 +66,7 @@ impl Side<'_> {
 
     /// Includes these headers, after the runtime that nvcc would have read unasked.
     pub fn include_lines(&self, names: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
-        let runtime = self.is_for_hipcc().then(|| "#include <hip/hip_runtime.h>\n".to_owned());
+        let runtime = self.is_for_hipcc().then(|| RUNTIME_LINE.to_owned());
         runtime.into_iter().chain(names.into_iter().filter_map(|name| self.include_line(name.as_ref()))).collect()
     }
 

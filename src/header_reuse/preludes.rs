@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::groups::{Batch, Prelude, assert_undefined};
-use super::input::Side;
+use super::input::{RUNTIME_LINE, Side};
 use super::items;
 use super::library::Library;
 use super::library::order::SurelyRead;
@@ -97,10 +97,11 @@ pub fn choose(sides: &[Side<'_>], batches: &[Vec<Batch>]) -> Vec<Vec<Prelude>> {
 pub fn lengthen(side: &Side<'_>, batches: &[Batch], preludes: &mut Vec<Prelude>) {
     let library = side.knowledge.library;
     // Every prelude starts with the runtime, so torch's headers have passed it already.
-    let is_runtime = |name: &&Path| side.include_line(name) == Some(side.include_lines([""; 0]));
+    let is_runtime = |name: &&Path| side.include_line(name).as_deref() == Some(RUNTIME_LINE);
     let with_opening =
         |units| (units, Vec::from_iter(opening(side, units).0.into_iter().filter(|name| !is_runtime(name))));
-    let compiles: Vec<(&[FileId], _)> = compiles(side, batches).map(with_opening).collect();
+    let has_prelude = |units: &&[FileId]| preludes.iter().any(|prelude| prelude.users.contains(&units[0]));
+    let compiles: Vec<(&[FileId], _)> = compiles(side, batches).filter(has_prelude).map(with_opening).collect();
     let mut index = 0;
     while let Some(base) = preludes.get(index).cloned() {
         let read: Vec<_> = base.headers.iter().map(PathBuf::as_path).collect();

@@ -28,25 +28,33 @@ pub struct Compiler<'a> {
     pub stop: Stop<'a>,
 }
 
-enum Failure {
-    /// The command would fail without the pass too.
-    Source,
-    /// With the source's name and the reason.
-    Pass(String, String),
-}
+/// What a step said if it succeeded, or else why it failed.
+type Outcome = Result<String, String>;
 
 impl Compiler<'_> {
     /// Ends as the command would. After any failure it runs as it is, so that errors are hipcc's own.
     pub fn run(&self, command: &[String]) -> Ending {
-        let failure = match self.run_steps(command) {
+        let listing = self.run_one(&[command, &["-###".to_owned()]].concat());
+        let lines = || listing.text.split_inclusive('\n');
+        let steps: Vec<_> = lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
+        let is_accepted = listing.succeeded() && !listing.text.contains("error: ");
+        let Some(source) = steps.iter().find(|step| is_accepted && takes_pass(step)).and_then(|step| step.last())
+        else {
+            return self.run_one(command);
+        };
+        let warnings = lines().filter(|line| line.contains("warning: ")).map(|line| Ok(line.to_owned()));
+        let run = |step: &Vec<_>| if takes_pass(step) { self.with_pass(step) } else { self.outcome(step) };
+        let reason = match warnings.chain(steps.iter().map(run)).collect() {
             Ok(text) => return Ending { status: Some(0), text },
-            Err(failure) => failure,
+            Err(reason) => reason,
         };
         let mut ending = self.run_one(command);
-        if let (Failure::Pass(source, reason), true) = (failure, ending.succeeded()) {
+        if ending.succeeded() {
             ending.text += &format!(
                 "{source}:1: warning: kernelwright's matrix pass failed on this source, so its products are several \
-                 times slower than they could be; please report this\n{reason}\n"
+                 times slower than they could be; please report this\n{}\n",
+                // The compile has succeeded, so this must not read as one of its errors.
+                reason.replace("error: ", "")
             );
         }
         ending
@@ -60,47 +68,26 @@ impl Compiler<'_> {
         bounded::run(&mut command, &self.scratch.join("log"), self.stop)
     }
 
-    fn output_of(&self, words: &[String]) -> Result<String, Failure> {
-        Some(self.run_one(words)).filter(Ending::succeeded).map(|ending| ending.text).ok_or(Failure::Source)
+    fn outcome(&self, step: &[String]) -> Outcome {
+        let ending = self.run_one(step);
+        if ending.succeeded() { Ok(ending.text) } else { Err(ending.reason()) }
     }
 
-    fn run_steps(&self, command: &[String]) -> Result<String, Failure> {
-        let listing = self.output_of(&[command, &["-###".to_owned()]].concat())?;
-        let steps: Vec<_> = listing.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
-        if listing.contains("error: ") || !steps.iter().any(|step| takes_pass(step)) {
-            return Err(Failure::Source);
-        }
-        let mut output: String = listing.split_inclusive('\n').filter(|line| line.contains("warning: ")).collect();
-        for step in steps {
-            output += &if takes_pass(&step) { self.run_with_pass(&step) } else { self.output_of(&step) }?;
-        }
-        Ok(output)
-    }
-
-    fn run_with_pass(&self, step: &[String]) -> Result<String, Failure> {
+    fn with_pass(&self, step: &[String]) -> Outcome {
         let module = self.scratch.join("module.ll").display().to_string();
+        let read = || fs::read_to_string(&module).map_err(|cause| cause.to_string());
+        let write = |text: String| fs::write(&module, text).map_err(|cause| cause.to_string());
         // A `-D` would not suit a precompiled header.
         let switch = ["-include".to_owned(), part_path(MATRIX_PASS).display().to_string()];
-        let said = self.output_of(&printing(&[step, &switch].concat(), &module))?;
-        let ending = self.finish(&reading(step, &module), &module);
-        Ok(said + &ending.map_err(|reason| Failure::Pass(step[step.len() - 1].clone(), reason))?)
-    }
-
-    /// `step` reads `module`. Returns what it says, or why it failed.
-    fn finish(&self, step: &[String], module: &str) -> Result<String, String> {
-        let read = || fs::read_to_string(module).map_err(|cause| cause.to_string());
-        let run = |step: &[String], text: String| {
-            fs::write(module, text).map_err(|cause| cause.to_string())?;
-            let ending = self.run_one(step);
-            // The compile goes on, so this must not read as one of its errors.
-            if ending.succeeded() { Ok(ending.text) } else { Err(ending.reason().replace("error: ", "")) }
-        };
-        let mut text = read()?;
+        let said = self.outcome(&printing(&[step, &switch].concat(), &module))?;
+        let (rest, mut text) = (reading(step, &module), read()?);
         if let Some(marked) = with_products_in_kernels(&text) {
-            run(&printing(step, module), marked)?;
+            write(marked)?;
+            self.outcome(&printing(&rest, &module))?;
             text = read()?;
         }
-        run(step, rewrite(&text))
+        write(rewrite(&text))?;
+        Ok(said + &self.outcome(&rest)?)
     }
 }
 
@@ -120,8 +107,11 @@ fn printing(step: &[String], module: &str) -> Vec<String> {
     // Sums must stay single values, and the order of a value's uses would not fit the rewritten text.
     let is_kept =
         |word: &&str| !["-vectorize-slp", "-emit-llvm-uselists"].contains(word) && !OUTPUT_KINDS.contains(word);
+    // In a large kernel clang would leave even `blockIdx` as a call, of whose result the pass knows nothing.
+    let inlining = ["-mllvm", "-amdgpu-inline-max-bb=0"];
     // Of several outputs, the last counts.
-    step.iter().map(String::as_str).filter(is_kept).chain(["-emit-llvm", "-o", module]).map(str::to_owned).collect()
+    let output = ["-emit-llvm", "-o", module];
+    step.iter().map(String::as_str).filter(is_kept).chain(inlining).chain(output).map(str::to_owned).collect()
 }
 
 /// The step, from that text in place of its source, which is its last word.

@@ -9,7 +9,7 @@ use regex::Regex;
 pub fn locals(text: &str) -> Vec<Range<usize>> {
     let after_string = |start: usize| text[start + 1..].find('"').map_or(text.len(), |length| start + length + 2);
     let (mut found, mut next) = (Vec::new(), 0);
-    while let Some(start) = text[next..].find(['%', '"']).map(|offset| next + offset) {
+    while let Some(start) = memchr::memchr2(b'%', b'"', &text.as_bytes()[next..]).map(|offset| next + offset) {
         if text[start..].starts_with('"') {
             next = after_string(start);
             continue;

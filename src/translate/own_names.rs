@@ -71,6 +71,7 @@ impl<'a> OwnNames<'a> {
         let (file, is_alias) = (&graph[id], matches!(declared, Declaration::Alias(_)));
         let (spelling, is_compiled) = (file.word(token), survey.is_compiled(id, file.segment_of(token)));
         let is_hip = |word: &[u8]| word.starts_with(b"hip") || word.starts_with(b"__hip") || word.starts_with(b"HIP");
+        let is_quoted_name = |word: &[u8]| matches!(word, [b'"', inside @ .., b'"'] if inside == spelling);
         let mentions =
             |tokens: &Range<usize>, accepts: &dyn Fn(&[u8]) -> bool| tokens.clone().any(|t| accepts(file.word(t)));
         let replaces_the_vendors = match declared {
@@ -91,9 +92,7 @@ impl<'a> OwnNames<'a> {
             // An overload that calls the vendor's function must stay its overload.
             Declaration::Definition(body) if mentions(&body, &|word| word == spelling) => return,
             // A stub that loads NVIDIA's function by name. Other sources know only the toolkit's declaration.
-            Declaration::Definition(body) if mentions(&body, &|word| word == [b"\"", spelling, b"\""].concat()) => {
-                false
-            }
+            Declaration::Definition(body) if mentions(&body, &is_quoted_name) => false,
             Declaration::Definition(body) if !is_compiled && !mentions(&body, &is_hip) => return,
             Declaration::Definition(_) => true,
         };

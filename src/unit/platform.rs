@@ -111,3 +111,12 @@ pub fn is_presence_test(file: &SourceFile, token: usize) -> bool {
 pub fn is_hip_macro(word: &[u8]) -> bool {
     AMD_MACROS.iter().chain(&HIP_COMPILER_MACROS).chain(&HIP_DEVICE_MACROS).any(|name| *name == word)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_emulator_takes_the_branches_for_the_same_release_of_cub() {
+        let header = include_str!("../../toolchains/emulator/include/kernelwright/cub/basics.h");
+        assert!(header.contains(&format!("#define CUB_VERSION {}\n", super::CUB_RELEASE)));
+    }
+}

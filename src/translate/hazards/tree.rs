@@ -82,6 +82,7 @@ pub struct Tree<'a> {
     /// By file: its own code, and then that of each macro which has any, with their device functions.
     codes: Vec<OnceCell<Vec<CodeWithBodies<'a>>>>,
     device_macros: OnceCell<FxHashSet<&'a [u8]>>,
+    macros_without_parameters: OnceCell<FxHashSet<&'a [u8]>>,
     qualifiers: OnceCell<QualifierWords<'a>>,
     searches: Cell<usize>,
 }
@@ -89,8 +90,8 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     pub fn new(graph: &'a IncludeGraph, facts: &'a Facts, survey: &'a Survey) -> Self {
         let codes = graph.files().map(|_| OnceCell::new()).collect();
-        let (device_macros, qualifiers, searches) = Default::default();
-        Self { graph, facts, survey, codes, device_macros, qualifiers, searches }
+        let (device_macros, macros_without_parameters, qualifiers, searches) = Default::default();
+        Self { graph, facts, survey, codes, device_macros, macros_without_parameters, qualifiers, searches }
     }
 
     pub fn word(&self, (id, token): Place) -> &'a [u8] {
@@ -160,8 +161,10 @@ impl<'a> Tree<'a> {
             let first = places.partition_point(|&place| place < (id, define.tokens.start));
             places.get(first).is_some_and(|&place| place < (id, define.tokens.end))
         });
-        let plain = macro_uses::defines(self.graph).filter(|(_, file, define)| parts(file, define).0.is_none());
-        let plain: FxHashSet<_> = plain.map(|(_, file, define)| file.macro_name(define)).collect();
+        let plain = self.macros_without_parameters.get_or_init(|| {
+            let plain = macro_uses::defines(self.graph).filter(|(_, file, define)| parts(file, define).0.is_none());
+            plain.map(|(_, file, define)| file.macro_name(define)).collect()
+        });
         for (id, file) in self.graph.files() {
             // One with parameters is expanded only where it is called, or given to another macro.
             let may_expand = |&token: &usize| {

@@ -65,7 +65,7 @@ fn its_header_holds_the_current_common_types() {
 #[test]
 fn every_kernel_matches_its_cpu_version_at_32_and_64_lanes() {
     let sandbox = kernels();
-    sandbox.tool("cp", &[&in_repository("fixtures/operator-values/compare.cu"), "src/cuda"]);
+    add_comparison(&sandbox);
     for lanes in [32, 64] {
         let arch = format!("wave{lanes}");
         let run = sandbox.build_at("src", "emulator").args(&["--arch", &arch, "--kind", "executable"]).succeeds();
@@ -79,14 +79,19 @@ fn every_kernel_matches_its_cpu_version_at_32_and_64_lanes() {
 #[ignore = "needs an H100 or H200"]
 fn gpu_kernels_match_their_cpu_versions() {
     let sandbox = kernels();
-    sandbox.tool("cp", &[&in_repository("fixtures/operator-values/compare.cu"), "src/cuda"]);
+    add_comparison(&sandbox);
     let printed = crate::machine::Machine::Hopper.execute(&sandbox, "src");
     assert_eq!(printed, format!("32 lanes\n{}", all_operators(&sandbox)));
 }
 
-/// Returns the build and run of a program that compares each kernel with its CPU version.
-fn comparison(sandbox: &Sandbox, arch: &str) -> Call {
+/// Adds a program that compares each kernel with its CPU version.
+fn add_comparison(sandbox: &Sandbox) {
     sandbox.tool("cp", &[&in_repository("fixtures/operator-values/compare.cu"), "src/cuda"]);
+}
+
+/// Returns the build and run of that program.
+fn comparison(sandbox: &Sandbox, arch: &str) -> Call {
+    add_comparison(sandbox);
     let flags = ["--backend", "rocm", "--arch", arch, "--kind", "executable", "--simulate", "--out", "out"];
     sandbox.kernelwright(&["run", "src"]).args(&flags)
 }

@@ -103,3 +103,9 @@ fn portable_code_needs_a_translator() {
     let build = sandbox.build_at("src", "rocm").args(&["--arch", "amdgcnspirv"]).env("ROCM_PATH", extra(ROCM7));
     build.env("PATH", "/usr/bin:/bin").exits(1).says("unsupported-arch", &["amdgcnspirv", "llvm-spirv"]);
 }
+
+#[test]
+fn relocatable_code_that_a_variable_asks_for_is_linked_as_such() {
+    let sandbox = Sandbox::with(&[("src/a.cu", KERNEL)]);
+    sandbox.dlopen(&sandbox.build("rocm").env("HIPFLAGS", "-fgpu-rdc").succeeds().artifact());
+}

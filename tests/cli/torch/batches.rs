@@ -20,6 +20,11 @@ fn build(sandbox: &Sandbox) -> Call {
     compile(sandbox, "cuda").env("CUDAFLAGS", "-Xfatbin=-compress=false")
 }
 
+/// The machine code of the kernels alone.
+fn of_device(run: &Run) -> Vec<((String, u32), Vec<u8>)> {
+    code_of("work_", &run.artifacts()).into_iter().filter(|(key, _)| key.1 != 0).collect()
+}
+
 #[test]
 fn files_that_define_a_macro_differently_stay_apart_and_the_code_is_the_same() {
     let sandbox = project(&[
@@ -41,8 +46,6 @@ fn files_that_define_a_macro_differently_stay_apart_and_the_code_is_the_same() {
 
     let plain = build(&sandbox).args(&["--no-shortcuts", "--out", "plain"]).succeeds();
     assert_eq!(plain.compiled(), 4);
-    let of_device =
-        |run: &Run| Vec::from_iter(code_of("work_", &run.artifacts()).into_iter().filter(|(key, _)| key.1 != 0));
     assert_eq!(of_device(&run).len(), 4);
     assert_eq!(of_device(&run), of_device(&plain));
 }
@@ -168,8 +171,6 @@ fn many_light_kernels_are_batched_for_hipcc_and_the_code_is_the_same() {
         "{run:?}"
     );
     let plain = compile(&sandbox, "rocm").args(&["--no-shortcuts", "--out", "plain"]).succeeds();
-    let of_device =
-        |run: &Run| Vec::from_iter(code_of("work_", &run.artifacts()).into_iter().filter(|(key, _)| key.1 != 0));
     assert_eq!(of_device(&run).len(), 12);
     assert_eq!(of_device(&run), of_device(&plain));
 }

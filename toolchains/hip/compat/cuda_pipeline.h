@@ -5,7 +5,7 @@
 #define KERNELWRIGHT_COMPAT_CUDA_PIPELINE_H
 
 #include "cuda_atomic.h"
-#include "groups.h"
+#include "group_copy.h"
 #include "pipeline.h"
 
 #ifdef KERNELWRIGHT_WARP_FUNCTION
@@ -53,23 +53,8 @@ KERNELWRIGHT_DEVICE void pipeline_consumer_wait_prior(pipeline<thread_scope_thre
 
 namespace kernelwright_compat {
 
-template <class Size, class Element>
-constexpr size_t alignment_of_copy = alignof(std::conditional_t<std::is_void<Element>::value, char, Element>);
 template <size_t Alignment, class Element>
 constexpr size_t alignment_of_copy<cuda::aligned_size_t<Alignment>, Element> = Alignment;
-
-// Copies every `threads`th piece, from the `rank`th on.
-template <class To, class Size>
-KERNELWRIGHT_DEVICE void copy_share(To* to, const void* from, Size size, size_t rank, size_t threads) {
-  constexpr size_t piece = alignment_of_copy<Size, To> < 16 ? alignment_of_copy<Size, To> : 16;
-  char* const target = static_cast<char*>(static_cast<void*>(to));
-  const char* const source = static_cast<const char*>(from);
-  const size_t bytes = size, whole = bytes - bytes % piece;
-  for (size_t at = rank * piece; at < whole; at += threads * piece) {
-    __builtin_memcpy(__builtin_assume_aligned(target + at, piece), __builtin_assume_aligned(source + at, piece), piece);
-  }
-  for (size_t at = whole + rank; at < bytes; at += threads) target[at] = source[at];
-}
 
 // Of two types, only a shared one says how both addresses are aligned.
 template <class To, class From>

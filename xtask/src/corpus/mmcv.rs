@@ -54,7 +54,6 @@ torch.testing.assert_close(pooled, torchvision.ops.roi_align(image, rois, (7, 5)
 "#;
 
 impl Trial<'_> {
-    /// A copy to put a manifest in.
     fn compile_for_rocm(&self, package: &Path, manifest: &str, sources: usize) -> Result<()> {
         let tree = self.out.with_file_name("copy");
         succeed(&mut copy_tree(&package.join("mmcv/ops/csrc"), &tree))?;

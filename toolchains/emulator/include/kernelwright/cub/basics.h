@@ -10,10 +10,10 @@
 #include <type_traits>
 #include <vector>
 
-#define CUB_VERSION 200001
+#define CUB_VERSION 200500
 #define CUB_MAJOR_VERSION 2
-#define CUB_MINOR_VERSION 0
-#define CUB_SUBMINOR_VERSION 1
+#define CUB_MINOR_VERSION 5
+#define CUB_SUBMINOR_VERSION 0
 #define CUB_PTX_WARP_THREADS KERNELWRIGHT_WARP_SIZE
 #define CUB_WARP_THREADS(arch) KERNELWRIGHT_WARP_SIZE
 #define CUB_MAX(a, b) ((b) > (a) ? (b) : (a))
