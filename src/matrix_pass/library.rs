@@ -75,5 +75,6 @@ pub fn released(line: &str) -> Option<String> {
     let (type_, members) = rest.split_once(" x ")?.1.split_once("] [")?;
     let (mut members, end) = syntax::pieces(members);
     members.retain(|member| !member.contains(PREFIX));
-    Some(format!("@llvm.compiler.used = {start} [{} x {type_}] [{}]{end}", members.len(), members.join(", ")))
+    let list = format!("@llvm.compiler.used = {start} [{} x {type_}] [{}]{end}", members.len(), members.join(", "));
+    Some(if members.is_empty() { String::new() } else { list })
 }

@@ -23,6 +23,7 @@ KERNELWRIGHT_SUPPLY void* __cvta_shared_to_generic(size_t offset) {
   return kw_emulator::shared_arena + static_cast<unsigned>(offset);
 }
 #else
+// Through the space's own pointer, so that clang folds constant offsets into the loads.
 KERNELWRIGHT_SUPPLY size_t __cvta_generic_to_shared(const void* pointer) {
   return static_cast<unsigned>((size_t)(KERNELWRIGHT_IN_SPACE(3))pointer);
 }
