@@ -10,7 +10,7 @@ use crate::diagnostic::{IoContext, Result};
 use crate::host::environment::Environment;
 use crate::host::fifo;
 use crate::host::process::Interrupt;
-use crate::matrix_pass::Compiler;
+use crate::matrix_pass::StepwiseHipcc;
 
 /// Names the folder of the script. Where it is not set, as when ninja is run by hand, the command runs as it is.
 pub const PASS_VARIABLE: &str = "KERNELWRIGHT_PASS_FOLDER";
@@ -42,7 +42,7 @@ pub fn serve<T>(
     let answer = |scratch: &Path| {
         let mut reply = Reply { pipe: File::options().read(true).write(true).open(scratch.join("status"))?, status: 1 };
         let command = Vec::from_iter(fs::read_to_string(scratch.join("command"))?.lines().map(str::to_owned));
-        let ending = Compiler { environment, working_directory: build_folder, scratch, stop: &stop }.run(&command);
+        let ending = StepwiseHipcc { environment, working_directory: build_folder, scratch, stop: &stop }.run(&command);
         fs::write(scratch.join("output"), ending.text)?;
         reply.status = ending.status.unwrap_or(reply.status);
         std::io::Result::Ok(())

@@ -20,7 +20,7 @@ pub fn serves(arch: &str) -> bool {
     arch.split(':').next().is_some_and(|name| ARCHS.contains(&name))
 }
 
-pub struct Compiler<'a> {
+pub struct StepwiseHipcc<'a> {
     pub environment: &'a Environment,
     pub working_directory: &'a Path,
     /// A folder that no other compile uses.
@@ -31,7 +31,7 @@ pub struct Compiler<'a> {
 /// What a step said if it succeeded, or else why it failed.
 type Outcome = Result<String, String>;
 
-impl Compiler<'_> {
+impl StepwiseHipcc<'_> {
     /// Ends as the command would. After any failure it runs as it is, so that errors are hipcc's own.
     pub fn run(&self, command: &[String]) -> Ending {
         let listing = self.run_one(&[command, &["-###".to_owned()]].concat());

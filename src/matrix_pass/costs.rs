@@ -5,10 +5,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::analysis::Analysis;
 use super::divergence::plainly_loads;
 use super::kernel::Id;
 use super::library::PERMUTE;
-use super::products::Survey;
 
 const SHARED_POINTER: &str = "ptr addrspace(3)";
 /// In instructions: a move is waited for, and takes shared memory's time.
@@ -71,7 +71,7 @@ struct Choice {
 }
 
 pub struct Costs<'a> {
-    survey: &'a Survey<'a>,
+    analysis: &'a Analysis<'a>,
     chosen: FxHashMap<(Id, Lanes), Choice>,
 }
 
@@ -85,8 +85,8 @@ pub fn casts(type_: &str) -> Option<[&'static str; 2]> {
 }
 
 impl<'a> Costs<'a> {
-    pub fn new(survey: &'a Survey<'a>) -> Self {
-        Self { survey, chosen: FxHashMap::default() }
+    pub fn new(analysis: &'a Analysis<'a>) -> Self {
+        Self { analysis, chosen: FxHashMap::default() }
     }
 
     pub fn way(&mut self, want: Want<'a>) -> Way {
@@ -94,23 +94,23 @@ impl<'a> Costs<'a> {
     }
 
     fn choose(&mut self, want: Want<'a>, depth: usize) -> Choice {
-        let (survey, key) = (self.survey, (want.value, want.lanes));
+        let (analysis, key) = (self.analysis, (want.value, want.lanes));
         if let Some(&choice) = self.chosen.get(&key) {
             return choice;
         }
-        let place = want.lanes.through.map_or(want.value, |index| survey.later(index, want.value));
-        let turns = TURNS_OF_A_LOOP.powf(survey.flow.depth[survey.kernel[place].block].min(8) as f64);
+        let place = want.lanes.through.map_or(want.value, |index| analysis.later(index, want.value));
+        let turns = TURNS_OF_A_LOOP.powf(analysis.flow.depth[analysis.kernel[place].block].min(8) as f64);
         let direct = |way, cost| Choice { way, cost, chain: 0 };
         let moved = direct(Way::Move, casts(want.type_).map_or(f64::INFINITY, |_| MOVE * turns));
-        let choice = match survey.sums.get(&want.value).filter(|_| want.lanes == Layout::Rows.into()) {
-            _ if !survey.divergence.differs[want.value] => direct(Way::Keep, 0.0),
+        let choice = match analysis.sums.get(&want.value).filter(|_| want.lanes == Layout::Rows.into()) {
+            _ if !analysis.divergence.differs[want.value] => direct(Way::Keep, 0.0),
             Some(sum) => direct(if sum.origin.is_some() { Way::Select } else { Way::Phi }, turns),
             None => match self.other_way(want).filter(|_| depth < LONGEST_CHAIN) {
                 Some((way, operands)) => {
                     // A way round a loop comes back to the phi, and adds nothing to it.
                     self.chosen.extend((way == Way::Phi).then(|| (key, direct(way, 0.0))));
                     // Where nothing else uses the original, its copy replaces it.
-                    let is_added = way == Way::Repeat && survey.kernel.users[want.value].len() > 1;
+                    let is_added = way == Way::Repeat && analysis.kernel.users[want.value].len() > 1;
                     let computed = self.adding(direct(way, if is_added { turns } else { 0.0 }), &operands, depth);
                     if computed.cost < moved.cost && computed.chain <= LONGEST_CHAIN { computed } else { moved }
                 }
@@ -125,7 +125,7 @@ impl<'a> Costs<'a> {
         for &operand in operands {
             let choice = self.choose(operand, depth + 1);
             // Its other users are likely to want it in the same lanes, and share its cost.
-            total.cost += choice.cost / self.survey.kernel.users[operand.value].len().max(1) as f64;
+            total.cost += choice.cost / self.analysis.kernel.users[operand.value].len().max(1) as f64;
             total.chain = total.chain.max(choice.chain + 1);
         }
         total
@@ -133,9 +133,9 @@ impl<'a> Costs<'a> {
 
     /// The way to compute a value that is no sum, with what it needs.
     fn other_way(&self, Want { value, type_, lanes }: Want<'a>) -> Option<(Way, Vec<Want<'a>>)> {
-        let (survey, kernel) = (self.survey, &self.survey.kernel);
+        let (analysis, kernel) = (self.analysis, &self.analysis.kernel);
         // What precedes the guard is repeated just behind it.
-        let can_repeat = |id| survey.has_every_lane(id) || !survey.is_behind_guard(id);
+        let can_repeat = |id| analysis.has_every_lane(id) || !analysis.is_behind_guard(id);
         let instruction = can_repeat(value).then(|| &kernel[value])?;
         let counts_lanes = |id: Id| kernel[id].text.contains("@llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)");
         if instruction.text.contains("@llvm.amdgcn.mbcnt.hi(i32 -1, i32 %") && kernel.operands(value).all(counts_lanes)
@@ -147,12 +147,12 @@ impl<'a> Costs<'a> {
         }
         let alike = |(value, type_)| Want { value, type_, lanes };
         // Otherwise the copy comes later than the original, when memory may have changed or another block begun.
-        let is_in_place = lanes.through.is_none() && survey.has_every_lane(value);
+        let is_in_place = lanes.through.is_none() && analysis.has_every_lane(value);
         let loads_shared = plainly_loads(instruction).is_some_and(|address| address.starts_with(SHARED_POINTER));
-        if survey.divergence.is_lanewise[value] || (is_in_place && loads_shared) {
+        if analysis.divergence.is_lanewise[value] || (is_in_place && loads_shared) {
             return Some((Way::Repeat, kernel.typed_operands(value).into_iter().map(alike).collect()));
         }
-        if is_in_place && survey.is_common_choice(value) && casts(type_).is_some() {
+        if is_in_place && analysis.is_common_choice(value) && casts(type_).is_some() {
             return Some((Way::Phi, kernel.operands(value).map(|operand| alike((operand, type_))).collect()));
         }
         let is_move = is_in_place && instruction.call().is_some_and(|call| call.function == PERMUTE);

@@ -5,10 +5,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::analysis::Analysis;
 use super::costs::{Costs, Lanes, Layout, Want, Way, casts};
 use super::kernel::Id;
 use super::library::{Library, PERMUTE};
-use super::products::{Product, Survey};
+use super::product::Product;
 use super::syntax;
 
 const SECOND_WARP: &str = "%.second";
@@ -31,7 +32,7 @@ struct OpenPhi<'a> {
 }
 
 struct Writer<'a> {
-    survey: &'a Survey<'a>,
+    analysis: &'a Analysis<'a>,
     library: &'a Library<'a>,
     costs: Costs<'a>,
     changes: Changes,
@@ -42,11 +43,11 @@ struct Writer<'a> {
     open_phis: Vec<OpenPhi<'a>>,
 }
 
-pub fn write<'a>(survey: &'a Survey<'a>, library: &'a Library<'a>) -> Changes {
+pub fn write<'a>(analysis: &'a Analysis<'a>, library: &'a Library<'a>) -> Changes {
     let mut writer = Writer {
-        survey,
+        analysis,
         library,
-        costs: Costs::new(survey),
+        costs: Costs::new(analysis),
         changes: Changes::default(),
         written: FxHashMap::default(),
         known: FxHashMap::default(),
@@ -55,10 +56,10 @@ pub fn write<'a>(survey: &'a Survey<'a>, library: &'a Library<'a>) -> Changes {
     };
     writer.ask_for_lanes();
     // What is made of a product's sums must be written after them.
-    let mut products = Vec::from_iter(&survey.products);
-    products.sort_by_key(|product| survey.flow.rank[survey.kernel[product.id].block]);
+    let mut products = Vec::from_iter(&analysis.products);
+    products.sort_by_key(|product| analysis.flow.rank[analysis.kernel[product.id].block]);
     products.into_iter().for_each(|product| writer.multiply(product));
-    survey.kernel.ids().for_each(|id| writer.give_back_sums(id));
+    analysis.kernel.ids().for_each(|id| writer.give_back_sums(id));
     while let Some(phi) = writer.open_phis.pop() {
         writer.close(phi);
     }
@@ -87,18 +88,18 @@ impl<'a> Writer<'a> {
     }
 
     fn start(&self) -> Id {
-        self.survey.kernel.start_of(self.survey.flow.guard)
+        self.analysis.kernel.start_of(self.analysis.flow.guard)
     }
 
     /// The first place at which a value is there.
     fn place_of(&self, id: Id) -> Id {
-        let kernel = &self.survey.kernel;
-        let id = self.survey.sums.get(&id).and_then(|sum| sum.origin).map_or(id, |(product, _)| product);
-        if self.survey.is_behind_guard(id) { id.max(kernel.start_of(kernel[id].block)) } else { self.start() }
+        let kernel = &self.analysis.kernel;
+        let id = self.analysis.sums.get(&id).and_then(|sum| sum.origin).map_or(id, |(product, _)| product);
+        if self.analysis.is_behind_guard(id) { id.max(kernel.start_of(kernel[id].block)) } else { self.start() }
     }
 
     fn ask_for_lanes(&mut self) {
-        let (start, library, line) = (self.start(), self.library, self.survey.first_line());
+        let (start, library, line) = (self.start(), self.library, self.analysis.first_line());
         let sources = [
             ("%.rows", library.lane_with_rows),
             ("%.column", library.lane_with_column),
@@ -113,7 +114,7 @@ impl<'a> Writer<'a> {
 
     fn multiply(&mut self, product: &Product<'a>) {
         let Product { id, sum_type, mfma, .. } = *product;
-        let (block, four) = (self.survey.kernel[id].block, format!("<4 x {sum_type}>"));
+        let (block, four) = (self.analysis.kernel[id].block, format!("<4 x {sum_type}>"));
         let [b0, b1] = product.column.map(|value| self.operand(value, "i32", Layout::Column.into(), block));
         for half in 0..2 {
             let [a0, a1] =
@@ -124,7 +125,7 @@ impl<'a> Writer<'a> {
                 let sum = self.sum_for(warp, product.sums[index], sum_type, block);
                 sums = self.add(id, format!("insertelement {four} {sums}, {sum_type} {sum}, i64 {place}"));
             }
-            let line = self.survey.source_line(id);
+            let line = self.analysis.source_line(id);
             let sums = self
                 .add(id, format!("call {four} @{mfma}(i32 {a0}, i32 {a1}, i32 {b0}, i32 {b1}, {four} {sums}){line}"));
             for (place, (index, warp)) in places.into_iter().enumerate() {
@@ -136,7 +137,7 @@ impl<'a> Writer<'a> {
     /// A value in the layout of sums, which need be right only in the lanes that serve one warp.
     fn sum_for(&mut self, warp: usize, value: &str, type_: &'a str, user: usize) -> String {
         let lanes = Layout::Rows.into();
-        match self.survey.kernel.id_of(value).and_then(|id| Some((id, self.survey.sums.get(&id)?.origin))) {
+        match self.analysis.kernel.id_of(value).and_then(|id| Some((id, self.analysis.sums.get(&id)?.origin))) {
             Some((_, Some((product, index)))) => sum_name(product, index, warp),
             Some((value, None)) => self.phi(Want { value, type_, lanes }, Some(warp)),
             _ => self.operand(value, type_, lanes, user),
@@ -145,38 +146,39 @@ impl<'a> Writer<'a> {
 
     /// `user` is the block that needs it.
     fn operand(&mut self, value: &str, type_: &'a str, lanes: Lanes, user: usize) -> String {
-        let id = self.survey.kernel.id_of(value);
+        let id = self.analysis.kernel.id_of(value);
         id.map_or_else(|| value.to_owned(), |value| self.in_lanes(Want { value, type_, lanes }, user))
     }
 
     fn in_lanes(&mut self, want: Want<'a>, user: usize) -> String {
-        let (survey, Want { value, type_, lanes }) = (self.survey, want);
+        let (analysis, Want { value, type_, lanes }) = (self.analysis, want);
         if let Some(name) = self.known.get(&(value, lanes)) {
             return name.clone();
         }
         let own_place = self.place_of(value);
-        let place = lanes.through.map_or(own_place, |index| survey.later(self.place_of(index), own_place));
+        let place = lanes.through.map_or(own_place, |index| analysis.later(self.place_of(index), own_place));
         let (block, is_sum) =
-            (survey.kernel[place].block, lanes == Layout::Rows.into() && survey.sums.contains_key(&value));
+            (analysis.kernel[place].block, lanes == Layout::Rows.into() && analysis.sums.contains_key(&value));
         let name = match self.costs.way(want) {
-            Way::Keep => survey.kernel.name(value),
+            Way::Keep => analysis.kernel.name(value),
             Way::Move => return self.moved(want, place, user),
             Way::Lane => self.source_lane(lanes, place),
             Way::Thread => {
-                let (lane, line) = (self.source_lane(lanes, place), survey.first_line());
+                let (lane, line) = (self.source_lane(lanes, place), analysis.first_line());
                 self.add(place, format!("call i32 @{}(i32 {lane}){line}", self.library.thread_of))
             }
             Way::Phi if !is_sum => self.phi(want, None),
             Way::Phi | Way::Select => {
-                let [first, second] = [0, 1].map(|warp| self.sum_for(warp, &survey.kernel.name(value), type_, block));
+                let [first, second] = [0, 1].map(|warp| self.sum_for(warp, &analysis.kernel.name(value), type_, block));
                 self.add(place, format!("select i1 {SECOND_WARP}, {type_} {second}, {type_} {first}"))
             }
             Way::Repeat => {
-                let operands: FxHashMap<_, _> = (survey.kernel.typed_operands(value).into_iter())
+                let operands: FxHashMap<_, _> = (analysis.kernel.typed_operands(value).into_iter())
                     .map(|(value, type_)| (value, self.in_lanes(Want { value, type_, lanes }, block)))
                     .collect();
-                let text =
-                    syntax::renamed(survey.kernel[value].text, |it| operands.get(&survey.kernel.id_of(it)?).cloned());
+                let text = syntax::renamed(analysis.kernel[value].text, |it| {
+                    operands.get(&analysis.kernel.id_of(it)?).cloned()
+                });
                 self.add(place, text)
             }
             Way::Combine(index, value) => {
@@ -189,10 +191,10 @@ impl<'a> Writer<'a> {
 
     /// Moves a value as soon after `earliest` as all lanes are there, which takes the move out of later loops.
     fn moved(&mut self, Want { value, type_, lanes }: Want<'a>, earliest: Id, user: usize) -> String {
-        let (survey, kernel) = (self.survey, &self.survey.kernel);
-        let way_back = survey.flow.between(user, kernel[earliest].block);
-        let block = way_back.filter(|&block| survey.divergence.has_every_lane[block]).last().unwrap_or(user);
-        let place = survey.later(earliest, kernel.start_of(block));
+        let (analysis, kernel) = (self.analysis, &self.analysis.kernel);
+        let way_back = analysis.flow.between(user, kernel[earliest].block);
+        let block = way_back.filter(|&block| analysis.divergence.has_every_lane[block]).last().unwrap_or(user);
+        let place = analysis.later(earliest, kernel.start_of(block));
         let (index, original) = (self.index(lanes, block), self.in_nvidia_layout(value, block));
         self.permute(place, &index, &original, type_)
     }
@@ -207,7 +209,7 @@ impl<'a> Writer<'a> {
     }
 
     fn source_lane(&mut self, lanes: Lanes, place: Id) -> String {
-        let index = self.index(lanes, self.survey.kernel[place].block);
+        let index = self.index(lanes, self.analysis.kernel[place].block);
         let lane = self.add(place, format!("lshr i32 {index}, 2"));
         self.add(place, format!("and i32 {lane}, 63"))
     }
@@ -233,7 +235,7 @@ impl<'a> Writer<'a> {
             Some(warp) => writer.sum_for(warp, value, type_, from),
             None => writer.operand(value, type_, lanes, from),
         });
-        self.changes.phis.entry(self.survey.kernel[phi].block).or_default().push(format!("{name} = {text}"));
+        self.changes.phis.entry(self.analysis.kernel[phi].block).or_default().push(format!("{name} = {text}"));
     }
 
     /// A phi like this one, with other values.
@@ -243,7 +245,7 @@ impl<'a> Writer<'a> {
         type_: &str,
         mut value_for: impl FnMut(&mut Self, &str, usize) -> String,
     ) -> String {
-        let kernel = &self.survey.kernel;
+        let kernel = &self.analysis.kernel;
         let pair =
             |(value, from)| format!("[ {}, {} ]", value_for(self, value, from), kernel.name(kernel.blocks[from].start));
         format!("phi {type_} {}", Vec::from_iter(kernel.incoming(phi).into_iter().map(pair)).join(", "))
@@ -251,19 +253,20 @@ impl<'a> Writer<'a> {
 
     /// A sum goes back to its own lane as late as it can, and so after the loop that adds to it.
     fn in_nvidia_layout(&mut self, value: Id, user: usize) -> String {
-        let (survey, kernel) = (self.survey, &self.survey.kernel);
-        let Some(&sum) = survey.sums.get(&value) else { return kernel.name(value) };
+        let (analysis, kernel) = (self.analysis, &self.analysis.kernel);
+        let Some(&sum) = analysis.sums.get(&value) else { return kernel.name(value) };
         let place = self.place_of(value);
-        let blocks = survey.flow.between(user, kernel[place].block).filter(|&it| survey.divergence.has_every_lane[it]);
-        let block = blocks.min_by_key(|&block| survey.flow.depth[block]).unwrap_or(kernel[place].block);
+        let blocks =
+            analysis.flow.between(user, kernel[place].block).filter(|&it| analysis.divergence.has_every_lane[it]);
+        let block = blocks.min_by_key(|&block| analysis.flow.depth[block]).unwrap_or(kernel[place].block);
         let in_rows = self.in_lanes(Want { value, type_: sum.type_, lanes: Layout::Rows.into() }, block);
-        self.permute(survey.later(place, kernel.start_of(block)), "%.back", &in_rows, sum.type_)
+        self.permute(analysis.later(place, kernel.start_of(block)), "%.back", &in_rows, sum.type_)
     }
 
     fn give_back_sums(&mut self, user: Id) {
-        let (survey, kernel) = (self.survey, &self.survey.kernel);
-        let Some(sum) = kernel.operands(user).find_map(|operand| survey.sums.get(&operand)) else { return };
-        if survey.is_replaced(user) || kernel[user].is_for_debugger() {
+        let (analysis, kernel) = (self.analysis, &self.analysis.kernel);
+        let Some(sum) = kernel.operands(user).find_map(|operand| analysis.sums.get(&operand)) else { return };
+        if analysis.is_replaced(user) || kernel[user].is_for_debugger() {
             return;
         }
         let restored =

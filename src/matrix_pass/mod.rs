@@ -4,6 +4,7 @@
 //! wavefront passes, each kernel gets a second version in which a lane computes what the MFMA wants of it, and sums stay
 //! where the MFMA leaves them until other code reads them. clang then optimises that, and generates its code.
 
+mod analysis;
 mod compile;
 mod costs;
 mod divergence;
@@ -12,7 +13,7 @@ mod flow;
 mod kernel;
 mod library;
 mod module;
-mod products;
+mod product;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ mod versions;
 
 use std::sync::LazyLock;
 
-pub use self::compile::{Compiler, serves};
+pub use self::compile::{StepwiseHipcc, serves};
 
 /// Changes with the pass, so that what an earlier one made is made again.
 pub static REVISION: LazyLock<String> = LazyLock::new(|| {

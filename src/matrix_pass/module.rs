@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
+use super::analysis::Analysis;
 use super::kernel::Kernel;
 use super::library::{self, Library, inlined};
-use super::products::Survey;
 use super::{fast_version, syntax, versions};
 
 /// A function, and what stands between it and the one before. The module's last part has no function.
@@ -75,7 +75,7 @@ fn with_fast_version(part: &Part<'_>, library: &Library<'_>) -> Option<String> {
         if body.starts_with(' ') { format!("{}:\n", syntax::call(head)?.arguments.len()) } else { String::new() };
     // Only a switch takes several lines.
     let body = label + &body.replace("\n    i", " i").replace("\n  ]", " ]");
-    let survey = Survey::of(Kernel::parse(&body), library)?;
-    let changes = fast_version::write(&survey, library);
-    Some(format!("\n{head}\n{}\n}}\n", versions::print(&survey, library, &changes)))
+    let analysis = Analysis::of(Kernel::parse(&body), library)?;
+    let changes = fast_version::write(&analysis, library);
+    Some(format!("\n{head}\n{}\n}}\n", versions::print(&analysis, library, &changes)))
 }

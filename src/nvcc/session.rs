@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, IoContext, Result};
 use crate::event::{Event, Reporter};
 use crate::host::environment::Environment;
 use crate::host::process::{Reply, shell_line};
-use crate::matrix_pass::Compiler;
+use crate::matrix_pass::StepwiseHipcc;
 use crate::options::Role;
 use crate::toolchain::archs::Arch;
 use crate::toolkit::settings::Settings;
@@ -107,7 +107,7 @@ impl<'a> Session<'a> {
         if takes_pass {
             let (environment, scratch) = (self.environment, self.scratch());
             let working_directory = environment.working_directory();
-            let ending = Compiler { environment, working_directory, scratch, stop: &|| false }.run(&line);
+            let ending = StepwiseHipcc { environment, working_directory, scratch, stop: &|| false }.run(&line);
             return Ok(Reply { success: ending.succeeded(), text: ending.text });
         }
         let output =

@@ -1,4 +1,4 @@
-//! The products that can stay in AMD's layout, and the values that carry their sums from one to the next.
+//! Finds a kernel's products that can stay in AMD's layout, and the values that carry their sums from one to the next.
 
 use rustc_hash::FxHashMap;
 
@@ -6,32 +6,8 @@ use super::divergence::Divergence;
 use super::flow::Flow;
 use super::kernel::{Id, Kernel};
 use super::library::Library;
+use super::product::Product;
 use super::syntax;
-
-/// A call of `kw_mfma_anywhere`.
-pub struct Product<'a> {
-    pub id: Id,
-    /// By step, and then by half.
-    pub rows: [&'a str; 4],
-    pub column: [&'a str; 2],
-    /// By half, and then by side.
-    pub sums: [&'a str; 4],
-    pub sum_type: &'a str,
-    pub mfma: &'a str,
-}
-
-impl<'a> Product<'a> {
-    fn at(id: Id, kernel: &Kernel<'a>, library: &Library<'a>) -> Option<Self> {
-        let call = kernel[id].call()?;
-        let mfma = library.mfma_of(call.function)?;
-        let values: Vec<_> = call.arguments.iter().filter_map(|argument| argument.rsplit(' ').next()).collect();
-        let [a0, a1, a2, a3, b0, b1, c0, c1, c2, c3] = values[..] else { return None };
-        let sum_type = syntax::first_type(call.arguments.last()?)?;
-        let is_taken_apart = kernel.users[id].iter().all(|&user| kernel[user].opcode() == "extractvalue");
-        let (rows, column, sums) = ([a0, a1, a2, a3], [b0, b1], [c0, c1, c2, c3]);
-        is_taken_apart.then_some(Self { id, rows, column, sums, sum_type, mfma })
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Sum<'a> {
@@ -41,7 +17,7 @@ pub struct Sum<'a> {
 }
 
 /// All that is known of a kernel before it is changed.
-pub struct Survey<'a> {
+pub struct Analysis<'a> {
     pub kernel: Kernel<'a>,
     pub flow: Flow,
     pub divergence: Divergence,
@@ -49,16 +25,16 @@ pub struct Survey<'a> {
     pub sums: FxHashMap<Id, Sum<'a>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Analysis<'a> {
     /// `None` if no product is sure to have every lane.
     pub fn of(kernel: Kernel<'a>, library: &Library<'a>) -> Option<Self> {
         let mut products: Vec<_> = kernel.ids().filter_map(|id| Product::at(id, &kernel, library)).collect();
         let flow = Flow::of(&kernel, &Vec::from_iter(products.iter().map(|product| kernel[product.id].block)))?;
         let divergence = Divergence::of(&kernel, &flow, library);
         products.retain(|product| divergence.has_every_lane[kernel[product.id].block]);
-        let mut survey = Self { kernel, flow, divergence, products, sums: FxHashMap::default() };
-        survey.sums = survey.find_sums();
-        (!survey.products.is_empty()).then_some(survey)
+        let mut analysis = Self { kernel, flow, divergence, products, sums: FxHashMap::default() };
+        analysis.sums = analysis.find_sums();
+        (!analysis.products.is_empty()).then_some(analysis)
     }
 
     /// Whether the instruction is in the part of the kernel that has two versions.
